@@ -1,0 +1,52 @@
+"""The `meshcorr` command, and the one place where errors become messages."""
+
+import os
+import warnings
+from typing import Any
+
+import click
+
+from meshcorr import __version__
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", MeshcorrWarning)
+            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            try:
+                return super().invoke(ctx)
+            except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+                raise
+            except Exception as error:
+                if ctx.params["verbose"]:
+                    raise
+                raise click.ClickException(_describe(error)) from error
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MeshcorrError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{os.fsdecode(error.filename)}: {error.strerror}"
+    return f"{type(error).__name__}: {error} (run `meshcorr -v ...` for the traceback)"
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="meshcorr")
+@click.option("-v", "--verbose", is_flag=True, help="Show a traceback with an error.")
+def main(verbose: bool) -> None:
+    """Dense correspondence between triangle meshes.
+
+    The mesh being worked on always comes first, and a map has one row for each of its vertices.
+
+    \b
+    Example:
+      meshcorr preprocess MPI-FAUST -o cache
+      meshcorr train cache -o monet.model --train 0-79
+      meshcorr eval cache --model monet.model --curves
+    """

@@ -1,0 +1,1 @@
+"""Data types, settings and errors."""

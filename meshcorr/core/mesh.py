@@ -1,0 +1,59 @@
+"""A mesh as its file gives it."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+
+TextureSlot: TypeAlias = Literal[
+    "base_color", "normal", "roughness", "metallic", "metallic_roughness", "occlusion", "emissive"
+]
+
+
+@dataclass(frozen=True)
+class Texture:
+    """An image, still encoded, so that passing it on loses nothing."""
+
+    name: str
+    """A bare file name with its extension."""
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    base_color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
+    """RGBA factor, 0 to 1."""
+    textures: dict[TextureSlot, Texture] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices in the file's order and units. Nothing is welded, dropped or turned: see `Surface` for that."""
+
+    vertices: Floats
+    """(N, 3) float64."""
+    faces: Ints
+    """(F, 3) int64, with polygons triangulated."""
+    name: str = "mesh"
+    """What messages call it: the path, for a mesh that was read from a file."""
+    corner_uvs: Floats | None = None
+    """(F, 3, 2) float64, origin at the bottom left; NaN on faces that have none."""
+    materials: tuple[Material, ...] = ()
+    face_materials: Ints | None = None
+    """(F,) index into `materials`, -1 for none."""
+    colors: Floats | None = None
+    """(N, 4) float32 sRGB and alpha, 0 to 1."""
+    missing_files: tuple[str, ...] = ()
+    """Material and texture files that the mesh names but that were not found."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the geometry and its numbering."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.vertices, "<f8"))
+        digest.update(np.ascontiguousarray(self.faces, "<i8"))
+        return digest.hexdigest()[:32]

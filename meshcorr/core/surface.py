@@ -1,0 +1,60 @@
+"""The cleaned working copy of a mesh."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A mesh welded at its seams, without empty faces or unused vertices, facing outward, centred and of area 1.
+
+    Lengths on it are therefore in units of the square root of the mesh's area.
+    """
+
+    vertices: Floats
+    """(V, 3) float64."""
+    faces: Ints
+    """(F, 3) int64."""
+    from_file: Ints
+    """(N,) the surface vertex that stands for each vertex of the file; the nearest one for an unused vertex."""
+    to_file: Ints
+    """(V,) the first vertex of the file at each surface vertex."""
+    center: Floats
+    """(3,) in the file's units, so that a file position is `center + scale * vertex`."""
+    scale: float
+
+    @cached_property
+    def face_vectors(self) -> Floats:
+        """(F, 3) outward normal times area."""
+        return area_vectors(self.vertices, self.faces)
+
+    @cached_property
+    def vertex_areas(self) -> Floats:
+        """(V,) a third of the area of the faces around each vertex; sums to 1."""
+        return self.sum_at_vertices(np.linalg.norm(self.face_vectors, axis=1, keepdims=True) / 3)[:, 0]
+
+    @cached_property
+    def normals(self) -> Floats:
+        """(V, 3) unit, area-weighted."""
+        sums = self.sum_at_vertices(self.face_vectors)
+        # Faces back to back cancel; any one of them then gives the direction.
+        a_face = np.empty(len(sums), np.int64)
+        a_face[self.faces] = np.arange(len(self.faces))[:, None]
+        cancelled = np.linalg.norm(sums, axis=1) < 1e-9 * self.vertex_areas
+        sums[cancelled] = self.face_vectors[a_face[cancelled]]
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+    def sum_at_vertices(self, face_values: Floats) -> Floats:
+        """(F, C) to (V, C): each vertex gets the sum over the faces around it."""
+        corners = self.faces.ravel()
+        return np.stack([np.bincount(corners, column.repeat(3), len(self.vertices)) for column in face_values.T], 1)
+
+
+def area_vectors(vertices: Floats, faces: Ints) -> Floats:
+    """(F, 3) each triangle's right-handed normal times its area."""
+    first = vertices[faces[:, 0]]
+    return np.cross(vertices[faces[:, 1]] - first, vertices[faces[:, 2]] - first) / 2

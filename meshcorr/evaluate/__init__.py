@@ -1,0 +1,1 @@
+"""Scores and curves of maps against the truth."""

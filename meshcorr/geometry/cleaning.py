@@ -1,0 +1,81 @@
+"""From a mesh as found to a `Surface` that the algorithms can rely on."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import Surface, area_vectors
+from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
+
+_EMPTY_FACE = 1e-9  # of the mean face area
+
+
+def clean(mesh: Mesh) -> Surface:
+    """Weld seams, drop repeated and empty faces and unused vertices, turn faces outward, and normalise the size."""
+    faces = weld_seams(mesh.vertices, mesh.faces)[mesh.faces]
+    faces = _without_repeats(faces)
+    areas = np.linalg.norm(area_vectors(mesh.vertices, faces), axis=1)
+    if not 0 < areas.sum() < np.inf:
+        raise MeshcorrError(f"{mesh.name}: has no triangle with an area, so there is no surface to work on")
+    kept = areas > _EMPTY_FACE * areas.mean()
+    faces, areas = faces[kept], areas[kept]
+
+    to_file = np.unique(faces)
+    from_file = np.full(len(mesh.vertices), -1)
+    from_file[to_file] = np.arange(len(to_file))
+    center = np.average(mesh.vertices[faces].mean(axis=1), axis=0, weights=areas)
+    scale = float(np.sqrt(areas.sum()))
+    positions = (mesh.vertices - center) / scale
+    vertices, faces = positions[to_file], from_file[faces]
+    if (dropped := from_file < 0).any():
+        from_file[dropped] = KDTree(vertices).query(positions[dropped])[1]
+    return Surface(vertices, _turned_outward(vertices, faces), from_file, to_file, center, scale)
+
+
+def weld_seams(vertices: Floats, faces: Ints) -> Ints:
+    """(N,) the vertex that stands for each vertex once seams are closed.
+
+    Only coincident vertices on open edges, or joined by an edge, are welded: closed parts that merely touch stay apart.
+    """
+    edges, _, face_counts = undirected_edges(faces)
+    on_rim = np.unique(edges[face_counts == 1])
+    _, first, group = np.unique(vertices[on_rim] + 0.0, axis=0, return_index=True, return_inverse=True)
+    collapsed = edges[(vertices[edges[:, 0]] == vertices[edges[:, 1]]).all(axis=1)]
+    links = np.concatenate([np.stack([on_rim, on_rim[first[group.ravel()]]], axis=1), collapsed])
+    pieces = label_components(links, len(vertices))
+    return np.unique(pieces, return_index=True)[1][pieces]
+
+
+def _without_repeats(faces: Ints) -> Ints:
+    corners = np.sort(faces, axis=1)
+    order = np.lexsort(corners.T)
+    is_first = np.ones(len(faces), bool)
+    is_first[order[1:]] = (np.diff(corners[order], axis=0) != 0).any(axis=1)
+    return faces[is_first]
+
+
+def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
+    """Wind each piece consistently, the way that encloses a positive volume. Flat pieces keep their usual winding."""
+    count = len(faces)
+    _, edge_of_half, face_counts = undirected_edges(faces)
+    shared = np.flatnonzero(face_counts[edge_of_half] == 2)
+    left, right = shared[np.argsort(edge_of_half[shared], kind="stable")].reshape(-1, 2).T
+    tails = half_edges(faces)[:, 0]
+    opposed = tails[left] == tails[right]
+    # Node f is face f as it is and node count + f is face f reversed; linked nodes agree along their edge.
+    links = np.stack([left // 3, right // 3 + count * opposed], axis=1)
+    sheets = label_components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count)
+    signs = np.where(sheets[:count] <= sheets[count:], 1.0, -1.0)
+    pieces = np.minimum(sheets[:count], sheets[count:])
+
+    vectors = area_vectors(vertices, faces)
+    areas = np.linalg.norm(vectors, axis=1)
+    centroids = vertices[faces].mean(axis=1)
+    piece_areas = np.bincount(pieces, areas)[pieces]
+    middles = np.stack([np.bincount(pieces, areas * axis)[pieces] / piece_areas for axis in centroids.T], axis=1)
+    volumes = np.bincount(pieces, signs * np.einsum("fi,fi->f", centroids - middles, vectors))[pieces] / 3
+    is_flat = np.abs(volumes) < 1e-3 * piece_areas**1.5
+    outward = np.where(is_flat, np.bincount(pieces, signs * areas)[pieces], volumes)
+    return np.where((signs * outward < 0)[:, None], faces[:, ::-1], faces)

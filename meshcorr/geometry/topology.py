@@ -1,0 +1,27 @@
+"""How triangles join: edges, and connected pieces."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from meshcorr.core.arrays import Ints
+
+
+def half_edges(faces: Ints) -> Ints:
+    """(3F, 2) tail and head; row 3f + c leaves corner c of face f."""
+    return faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+
+
+def undirected_edges(faces: Ints) -> tuple[Ints, Ints, Ints]:
+    """The (E, 2) edges, the (3F,) edge of each half-edge, and the (E,) number of faces at each edge."""
+    tails, heads = half_edges(faces).T
+    stride = int(faces.max(initial=0)) + 1
+    keys = np.minimum(tails, heads) * stride + np.maximum(tails, heads)
+    keys, edge_of_half, face_counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return np.stack(np.divmod(keys, stride), axis=1), edge_of_half, face_counts
+
+
+def label_components(links: Ints, count: int) -> Ints:
+    """(count,) the connected piece of each node, given (links, 2) pairs of nodes."""
+    graph = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(count, count))
+    return connected_components(graph, directed=False)[1].astype(np.int64)

@@ -1,0 +1,1 @@
+"""Patch operators, the convolution on them, and labelers."""

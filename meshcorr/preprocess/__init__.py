@@ -1,0 +1,1 @@
+"""From a mesh to the descriptors and patches that a network reads."""

@@ -1,0 +1,1 @@
+"""Generated shapes with known correspondence."""

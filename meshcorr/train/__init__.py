@@ -1,0 +1,1 @@
+"""Fitting a labeler to shapes with known labels."""

@@ -1,0 +1,1 @@
+"""Carrying textures along a map."""
