@@ -1,0 +1,5 @@
+"""Writing meshes: OBJ and GLB with their textures, PLY and OFF as geometry alone."""
+
+from meshcorr.formats.export.by_suffix import EXPORT_SUFFIXES, output_files, write_mesh
+
+__all__ = ["EXPORT_SUFFIXES", "output_files", "write_mesh"]

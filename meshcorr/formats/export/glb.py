@@ -1,0 +1,97 @@
+"""Binary glTF. It has one UV a vertex, so a vertex on a seam is repeated, after all of the mesh's own."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from meshcorr.core.arrays import Bools, Floats, Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import area_vectors
+from meshcorr.formats.export.faces import PLAIN_MATERIAL, faces_with_uvs, materials_of_faces
+from meshcorr.formats.export.gltf_document import GltfDocument
+from meshcorr.formats.export.rows import distinct_rows
+from meshcorr.geometry.cleaning import weld_seams
+
+_VISIBLE_ROUNDING = 1e-6  # of the mesh's longest side
+
+
+def encode_glb(mesh: Mesh) -> bytes:
+    """One primitive for each material, all on the same vertices. Faces keep their order within a material."""
+    if not len(mesh.faces):
+        raise MeshcorrError(f"{mesh.name}: has no triangles, which a GLB needs; write it as PLY, OFF or OBJ")
+    has_uvs = faces_with_uvs(mesh)
+    originals, faces, uvs = _split_at_seams(mesh, has_uvs)
+    origin = _local_origin(mesh)
+
+    document = GltfDocument()
+    attributes = {
+        "POSITION": document.add_attribute((mesh.vertices - origin)[originals]),
+        "NORMAL": document.add_attribute(_smooth_normals(mesh)[originals]),
+    }
+    if mesh.colors is not None:
+        attributes["COLOR_0"] = document.add_attribute(_in_linear_light(mesh.colors)[originals])
+    uv_attribute = {"TEXCOORD_0": document.add_attribute(uvs)} if has_uvs.any() else {}
+
+    face_materials = materials_of_faces(mesh)
+    primitives = []
+    for first in distinct_rows(face_materials, has_uvs)[0]:
+        index, is_mapped = face_materials[first], has_uvs[first]
+        material = mesh.materials[index] if index >= 0 else PLAIN_MATERIAL
+        primitives.append(
+            {
+                "attributes": attributes | uv_attribute if is_mapped else attributes,
+                "indices": document.add_indices(faces[(face_materials == index) & (has_uvs == is_mapped)]),
+                "material": document.add_material(material if is_mapped else replace(material, textures={})),
+            }
+        )
+    node: dict[str, Any] = {"name": Path(mesh.name).stem, "mesh": document.add("meshes", {"primitives": primitives})}
+    if origin.any():
+        node["translation"] = origin.tolist()
+    document.add("scenes", {"nodes": [document.add("nodes", node)]})
+    return document.as_glb()
+
+
+def _split_at_seams(mesh: Mesh, has_uvs: Bools) -> tuple[Ints, Ints, Floats]:
+    """The mesh's vertex behind each one written, the (F, 3) faces on those, and their UVs from the top left."""
+    count = len(mesh.vertices)
+    if mesh.corner_uvs is None:
+        return np.arange(count), mesh.faces, np.zeros((count, 2))
+    corner_vertices = mesh.faces[has_uvs].ravel()
+    corner_uvs = (mesh.corner_uvs[has_uvs].reshape(-1, 2) * [1, -1] + [0, 1]).astype(np.float32)
+    distinct, pair_of_corner = distinct_rows(corner_vertices, *corner_uvs.T)
+    vertex_of_pair = corner_vertices[distinct]
+    is_repeat = np.diff(vertex_of_pair, prepend=-1) == 0
+    written_as = np.where(is_repeat, count + np.cumsum(is_repeat) - 1, vertex_of_pair)
+
+    originals = np.concatenate([np.arange(count), vertex_of_pair[is_repeat]])
+    faces = mesh.faces.copy()
+    faces[has_uvs] = written_as[pair_of_corner].reshape(-1, 3)
+    uvs = np.zeros((len(originals), 2), np.float32)
+    uvs[written_as] = corner_uvs[distinct]
+    return originals, faces, uvs
+
+
+def _local_origin(mesh: Mesh) -> Floats:
+    """(3,) zero, or the middle of a mesh that lies too far out for float32."""
+    used = mesh.vertices[np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)) > 0]
+    low, high = used.min(axis=0), used.max(axis=0)
+    rounding = np.abs(used.astype(np.float32) - used).max()
+    return (low + high) / 2 if rounding > _VISIBLE_ROUNDING * (high - low).max() else np.zeros(3)
+
+
+def _smooth_normals(mesh: Mesh) -> Floats:
+    """(N, 3) unit and area-weighted, also across seams at which the mesh is already split."""
+    welded = weld_seams(mesh.vertices, mesh.faces)
+    corners, vectors = welded[mesh.faces].ravel(), area_vectors(mesh.vertices, mesh.faces)
+    sums = np.stack([np.bincount(corners, axis.repeat(3), len(welded)) for axis in vectors.T], axis=1)[welded]
+    sums[np.linalg.norm(sums, axis=1) == 0] = (0, 0, 1)  # glTF demands a unit normal even of an unused vertex
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+def _in_linear_light(colors: Floats) -> Floats:
+    """(N, 4) from sRGB and alpha."""
+    srgb, alpha = np.hsplit(np.clip(colors.astype(np.float64), 0, 1), [3])
+    return np.hstack([np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4), alpha])

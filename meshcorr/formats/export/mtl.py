@@ -1,0 +1,89 @@
+"""The material library and the images that lie beside an OBJ."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from meshcorr.core.mesh import Material, Texture, TextureSlot
+from meshcorr.formats.export.faces import PLAIN_MATERIAL
+from meshcorr.formats.export.images import as_png_or_jpeg, one_channel
+
+# Programs disagree on the statement for a normal map, and each skips the one that it does not know.
+_STATEMENTS: dict[TextureSlot, tuple[str, ...]] = {
+    "base_color": ("map_Kd",),
+    "normal": ("map_Bump", "norm"),
+    "roughness": ("map_Pr",),
+    "metallic": ("map_Pm",),
+    "occlusion": ("map_ao",),
+    "emissive": ("map_Ke",),
+}
+_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".gif", ".webp", ".dds", ".exr", ".hdr"}
+_LONGEST_WORD = 180  # bytes, which leaves room for an ending within a file name's 255
+
+
+def material_files(materials: Sequence[Material], obj_path: Path) -> dict[Path, bytes]:
+    """The library and each distinct image; nothing if there are no materials."""
+    if not materials:
+        return {}
+    library = library_path(obj_path)
+    images: dict[bytes, Path] = {}
+    lines = []
+    for index, (material, name) in enumerate(zip([*materials, PLAIN_MATERIAL], material_names(materials), strict=True)):
+        lines += [f"newmtl {name}", *_factors(material)]
+        for slot, texture in _separate_textures(material).items():
+            data, suffix = _image_file(texture)
+            image = images.setdefault(data, library.with_name(f"{library.stem}_{index}_{slot}{suffix}"))
+            lines += [f"{statement} {image.name}" for statement in _STATEMENTS[slot]]
+        lines.append("")
+    return {library: "\n".join(lines).encode(), **{path: data for data, path in images.items()}}
+
+
+def library_path(obj_path: Path) -> Path:
+    """`out.mtl` for `out.obj`. A name that has to change gains a digest, so that no two outputs share files."""
+    stem = _as_word(obj_path.stem)
+    if f"{stem}.obj" != obj_path.name:
+        stem += "-" + hashlib.sha256(os.fsencode(obj_path.name)).hexdigest()[:8]
+    return obj_path.with_name(f"{stem}.mtl")
+
+
+def material_names(materials: Sequence[Material]) -> list[str]:
+    """A distinct single word for each material, and last (so at index -1) one for faces that have none."""
+    names: dict[str, None] = {}
+    for index, material in enumerate([*materials, PLAIN_MATERIAL]):
+        name = _as_word(material.name) or "material"
+        while name in names:
+            name += f"_{index}"
+        names[name] = None
+    return list(names)
+
+
+def _as_word(text: str) -> str:
+    """Text that no reader takes for several words, a new line, a comment, an option or a path."""
+    return re.sub(r"^-|[^\w.-]", "_", text).encode()[:_LONGEST_WORD].decode(errors="ignore")
+
+
+def _factors(material: Material) -> list[str]:
+    red, green, blue, alpha = material.base_color
+    lines = [f"Kd {red} {green} {blue}", "Ks 0 0 0", f"d {alpha}", "illum 2"]
+    return [*lines, "Ke 1 1 1"] if "emissive" in material.textures else lines
+
+
+def _separate_textures(material: Material) -> dict[TextureSlot, Texture]:
+    """MTL has one grey image for each of the quantities that glTF packs into the channels of one."""
+    textures = dict(material.textures)
+    if packed := textures.pop("metallic_roughness", None):
+        textures.setdefault("roughness", one_channel(packed, "G"))
+        textures.setdefault("metallic", one_channel(packed, "B"))
+        if "occlusion" in textures and textures["occlusion"].data == packed.data:
+            textures["occlusion"] = one_channel(packed, "R")
+    return textures
+
+
+def _image_file(texture: Texture) -> tuple[bytes, str]:
+    suffix = Path(texture.name).suffix.lower()
+    if suffix in _IMAGE_SUFFIXES:
+        return texture.data, suffix
+    data, kind = as_png_or_jpeg(texture)
+    return data, f".{kind}"

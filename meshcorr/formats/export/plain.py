@@ -1,0 +1,22 @@
+"""PLY and OFF, with vertices and triangles only."""
+
+import numpy as np
+
+from meshcorr.core.mesh import Mesh
+from meshcorr.formats.export.rows import format_rows
+
+
+def encode_off(mesh: Mesh) -> bytes:
+    header = f"OFF\n{len(mesh.vertices)} {len(mesh.faces)} 0\n"
+    return (header + format_rows("%r %r %r\n", mesh.vertices) + format_rows("3 %d %d %d\n", mesh.faces)).encode()
+
+
+def encode_ply(mesh: Mesh) -> bytes:
+    header = (
+        "ply\nformat binary_little_endian 1.0\n"
+        f"element vertex {len(mesh.vertices)}\nproperty double x\nproperty double y\nproperty double z\n"
+        f"element face {len(mesh.faces)}\nproperty list uchar int vertex_indices\nend_header\n"
+    )
+    faces = np.empty(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, mesh.faces
+    return header.encode() + mesh.vertices.astype("<f8").tobytes() + faces.tobytes()
