@@ -1,0 +1,59 @@
+"""Reading meshes, with the vertices numbered as their files number them."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+
+# Each module has `read(data, path) -> PolygonMesh`. They are imported on use, as some stand on slow imports.
+_READERS = {
+    ".off": "off",
+    ".ply": "ply",
+    ".obj": "obj",
+    ".stl": "stl",
+    ".gltf": "gltf",
+    ".glb": "gltf",
+    ".vtk": "vtk",
+    ".vtp": "vtk",
+    ".vert": "tosca",
+    ".mat": "mat",
+}
+MESH_SUFFIXES = tuple(_READERS)
+
+_NOT_MESHES = {
+    rb"\s*\Z": "the file is empty",
+    rb"\s*<(?i:!doctype html|html|head|body)": "is an HTML page, not a mesh; download the file itself again",
+    rb"version https://git-lfs": "is a Git LFS pointer, not a mesh; fetch the file with `git lfs pull`",
+    rb"\x1f\x8b\x08|PK\x03\x04": "is a compressed archive, not a mesh; unpack it first",
+    rb"\xff\xfe|\xfe\xff": "is UTF-16 text; save it as UTF-8 or ASCII",
+}
+
+
+def read_mesh(path: Path | str) -> Mesh:
+    """Read a mesh in the format that its suffix names. Raises MeshcorrError for a file that holds no sound mesh."""
+    path = Path(path)
+    try:
+        data = _contents(path)
+        return import_module(f"{__name__}.{_READERS[path.suffix.lower()]}").read(data, path).to_mesh(str(path))
+    except MeshcorrError as error:  # readers give the cause, and the file is named here, once
+        raise MeshcorrError(f"{path}: {error}") from error
+    except OSError as error:
+        raise MeshcorrError(f"{error.filename or path}: cannot be read: {error.strerror or error}") from error
+
+
+def _contents(path: Path) -> bytes:
+    if path.is_dir():
+        raise MeshcorrError("is a folder; give a mesh file")
+    if not path.exists():
+        raise MeshcorrError("no such file")
+    if path.suffix.lower() == ".tri":
+        raise MeshcorrError(f"holds only triangles; give {path.stem}.vert, which is read together with it")
+    if path.suffix.lower() not in _READERS:
+        raise MeshcorrError(f"unknown mesh format; expected a name ending in {', '.join(MESH_SUFFIXES)}")
+    data = path.read_bytes()
+    for start, cause in _NOT_MESHES.items():
+        if re.match(rb"(?:\xef\xbb\xbf)?(?:" + start + b")", data):
+            raise MeshcorrError(cause)
+    return data

@@ -1,0 +1,93 @@
+"""Wavefront MTL, the materials of an OBJ file."""
+
+import codecs
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from meshcorr.core.mesh import Material, TextureSlot
+from meshcorr.formats.meshes.side_files import SideFiles, find_file
+
+# Where two statements fill one slot, the later of this list wins. Exporters put normal maps under map_Bump.
+_SLOTS: dict[bytes, TextureSlot] = {
+    b"map_kd": "base_color",
+    b"map_bump": "normal",
+    b"map_kn": "normal",
+    b"norm": "normal",
+    b"map_pr": "roughness",
+    b"map_pm": "metallic",
+    b"map_ao": "occlusion",
+    b"map_ke": "emissive",
+}
+_NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\S)"
+_MAP_OPTION = re.compile(
+    rb"-(?:(o|s|t|mm|bm|boost|texres)((?:\s+" + _NUMBER + rb"){1,3})"
+    rb"|(?:blendu|blendv|cc|clamp|imfchan|type|colorspace)\s+\S+)\s+"
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One `newmtl` block, with no image loaded yet."""
+
+    folder: Path
+    statements: dict[bytes, bytes] = field(default_factory=dict)
+
+    def material(self, name: str, mesh_folder: Path, side_files: SideFiles) -> Material:
+        files = {slot: _split_map(self.statements[key])[0] for key, slot in _SLOTS.items() if self.statements.get(key)}
+        found = {slot: side_files.texture(file, self.folder, mesh_folder) for slot, file in files.items()}
+        color = _numbers(self.statements.get(b"kd", b"")) or [1.0]
+        if "base_color" in files and not any(color):  # Maya writes black for a colour that a map replaces
+            color = [1.0]
+        opacity = _numbers(self.statements.get(b"d", b"")) or [1.0]  # Tr is left out: exporters disagree on its sense
+        red, green, blue, alpha = (min(max(value, 0.0), 1.0) for value in [*(color * 3)[:3], opacity[0]])
+        return Material(name, (red, green, blue, alpha), {slot: image for slot, image in found.items() if image})
+
+    def uv_transform(self) -> tuple[list[float], list[float]]:
+        """The scale and then the offset that the colour map applies to UVs."""
+        options = _split_map(self.statements.get(b"map_kd", b""))[1]
+        return [*options.get(b"s", []), 1.0, 1.0][:2], [*options.get(b"o", []), 0.0, 0.0][:2]
+
+
+def read_libraries(lines: list[bytes], folder: Path, side_files: SideFiles) -> dict[bytes, Definition]:
+    """The materials, by name, of the files that these `mtllib` lines name."""
+    definitions: dict[bytes, Definition] = {}
+    for line in dict.fromkeys(map(os.fsdecode, lines)):
+        # A line holds one name, which may have spaces, or several names.
+        names = [line] if find_file(line, folder) else re.split(r"(?i)(?<=\.mtl)\"?\s+", line)
+        for name in names:
+            if name.startswith("#"):
+                break
+            if path := find_file(name, folder):
+                definitions = _read_library(path) | definitions
+            else:
+                side_files.missing.append(name)
+    return definitions
+
+
+def _read_library(path: Path) -> dict[bytes, Definition]:
+    definitions: dict[bytes, Definition] = {}
+    current = Definition(path.parent)
+    for line in path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines():
+        keyword, value, *_ = [*line.strip().split(maxsplit=1), b"", b""]
+        if keyword.lower() == b"newmtl":
+            current = definitions[value] = Definition(path.parent)
+        else:
+            current.statements[keyword.lower()] = value
+    return definitions
+
+
+def _split_map(statement: bytes) -> tuple[str, dict[bytes, list[float]]]:
+    """A map's file name, and those of the options before it that are numbers."""
+    options = {}
+    while option := _MAP_OPTION.match(statement):
+        if option[1]:
+            options[option[1]] = _numbers(option[2])
+        statement = statement[option.end() :]
+    # Only what follows a whole file name is a comment or a late option: names may hold `#` and `-`.
+    return os.fsdecode(re.sub(rb"(\.[A-Za-z]{3,4}\"?)\s+(?:#|-bm\s).*", rb"\1", statement)), options
+
+
+def _numbers(text: bytes) -> list[float]:
+    return [float(word) for word in text.split(b"#")[0].split() if re.fullmatch(_NUMBER, word)]

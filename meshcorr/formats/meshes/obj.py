@@ -1,0 +1,168 @@
+"""Wavefront OBJ. Vertices are the `v` lines in order, whatever UVs, normals, groups and materials do."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Material
+from meshcorr.formats.meshes.mtl import Definition, read_libraries
+from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, checked_indices, truncated, unit_colors
+from meshcorr.formats.meshes.side_files import SideFiles
+from meshcorr.formats.meshes.text import (
+    NEWLINE,
+    SPACE,
+    Rows,
+    count_by_line,
+    parse_numbers,
+    plain_lines,
+    quoted,
+    without_comments,
+    word_starts,
+)
+
+_SLASH = ord("/")
+
+
+class _Lines:
+    """The file's lines, to be picked out by their keyword."""
+
+    def __init__(self, text: bytes) -> None:
+        text = b"\n" + text + b"\n"
+        if b"\\" in text:  # a comment that ends in a Windows folder does not continue
+            text = re.sub(rb"\\[ \t]*\n", b" ", re.sub(rb"\n[ \t]*#[^\n]*", b"", text))
+        self._text = re.sub(rb"\n[ \t]+", b"\n", text)[1:]
+        self._bytes = np.frombuffer(self._text, np.uint8)
+        self._ends = np.flatnonzero(self._bytes == NEWLINE) + 1
+        self._lengths = np.diff(self._ends, prepend=0)
+        self._starts = self._ends - self._lengths
+        self._initials = self._bytes[self._starts]
+
+    def find(self, keyword: bytes) -> Ints:
+        """The numbers of the lines that start with `keyword` and no further letter."""
+        lines = np.flatnonzero(self._initials == keyword[0])
+        for place, letter in enumerate(keyword[1:], 1):
+            lines = lines[self._bytes[self._starts[lines] + place] == letter]
+        following = self._bytes[self._starts[lines] + len(keyword)] | 0x20  # in lower case
+        return lines[(following < ord("a")) | (following > ord("z"))]
+
+    def arguments(self, keyword: bytes) -> list[bytes]:
+        return [self._text[self._starts[line] + len(keyword) : self._ends[line]].strip() for line in self.find(keyword)]
+
+    def block(self, keyword: bytes) -> bytes:
+        """All lines that start with `keyword`, without it and without comments."""
+        lines = self.find(keyword)
+        is_chosen = np.zeros(len(self._starts), bool)
+        is_chosen[lines] = True
+        block = self._bytes[is_chosen.repeat(self._lengths)]
+        starts = np.cumsum(self._lengths[lines]) - self._lengths[lines]
+        for place in range(len(keyword)):
+            block[starts + place] = SPACE
+        return without_comments(block.tobytes())
+
+    def rows(self, keyword: bytes) -> Rows:
+        block = self.block(keyword)
+        starts = word_starts(block)
+        return Rows(parse_numbers(block, len(starts)), count_by_line(block, starts)[:-1])
+
+
+def read(data: bytes, path: Path) -> PolygonMesh:
+    text = plain_lines(data)
+    _check_last_line(text[text.rfind(b"\n") + 1 :])
+    lines = _Lines(text)
+    points = lines.rows(b"v")
+    if not len(points):
+        raise MeshcorrError(f"has no vertices: it starts with {quoted(text)}, and no line starts with `v`")
+    face_lines = lines.find(b"f")
+    corners, uv_indices, sizes = _faces(lines.block(b"f"))
+    corner_lines = face_lines.repeat(sizes)
+    uvs = _corner_uvs(lines.rows(b"vt"), _absolute(uv_indices, corner_lines, lines.find(b"vt")))
+
+    side_files = SideFiles()
+    definitions = read_libraries([line for line in lines.arguments(b"mtllib") if line], path.parent, side_files)
+    names, polygon_materials = _material_names(lines, face_lines, list(definitions))
+    materials: list[Material] = []
+    for name in names:
+        definition = definitions.get(name, Definition(path.parent))
+        scale, offset = definition.uv_transform()
+        if uvs is not None and (scale, offset) != ([1, 1], [0, 0]):
+            is_its = (polygon_materials == len(materials)).repeat(sizes)
+            uvs[is_its] = uvs[is_its] * scale + offset
+        materials.append(definition.material(name.decode(errors="replace"), path.parent, side_files))
+    return PolygonMesh(
+        points.columns(0, 3, "vertex"),
+        _absolute(corners, corner_lines, lines.find(b"v")),
+        sizes,
+        index_base=1,
+        corner_uvs=uvs,
+        materials=tuple(materials),
+        polygon_materials=polygon_materials,
+        colors=_colors(points),
+        missing_files=tuple(side_files.missing),
+    )
+
+
+def _check_last_line(line: bytes) -> None:
+    """OBJ declares no counts, so the only sign of a cut is a last line that is unfinished."""
+    keyword, *words = without_comments(line).split() or [b""]
+    corner_forms = {re.sub(rb"-?\d+", b"1", word) for word in words}
+    is_short = len(words) < {b"f": 3, b"v": 3, b"vn": 3, b"vt": 2}.get(keyword, 0)
+    if is_short or (keyword == b"f" and len(corner_forms) > 1):
+        raise truncated(f"it ends in the unfinished line {quoted(line)}")
+
+
+def _faces(block: bytes) -> tuple[Ints, Ints, Ints]:
+    """The (C,) vertex and (C,) UV index of each corner as written, 0 for no UV, and the (P,) corners of each face."""
+    spaced = block.replace(b"/", b" ")
+    starts = word_starts(spaced)
+    indices = parse_numbers(spaced, len(starts), whole=True)
+    if b"/" not in block:
+        return indices, np.zeros_like(indices), count_by_line(block, starts)[:-1]
+    characters = np.frombuffer(block, np.uint8)
+    follows_slash = characters[starts - 1] == _SLASH
+    follows_one_slash = np.append(follows_slash & (characters[starts - 2] != _SLASH), False)
+    firsts = np.flatnonzero(~follows_slash)
+    uv_indices = np.where(follows_one_slash[firsts + 1], indices.take(firsts + 1, mode="clip"), 0)
+    return indices[firsts], uv_indices, count_by_line(block, starts[firsts])[:-1]
+
+
+def _absolute(indices: Ints, corner_lines: Ints, item_lines: Ints) -> Ints:
+    """Negative indices count back from the face's line. One that reaches too far is kept, for the error to quote."""
+    relative = np.flatnonzero(indices < 0)
+    resolved = indices[relative] + np.searchsorted(item_lines, corner_lines[relative]) + 1
+    indices[relative[resolved > 0]] = resolved[resolved > 0]
+    return indices
+
+
+def _corner_uvs(rows: Rows, indices: Ints) -> Floats | None:
+    if not len(rows) or not indices.any():  # some exporters write UV indices although they write no UVs
+        return None
+    checked_indices(indices[indices != 0], len(rows), 1, "texture coordinates")
+    table = np.full((len(rows) + 1, 2), np.nan)
+    table[1:, :1] = rows.columns(0, 1, "texture coordinate")
+    table[1:, 1] = np.where(rows.sizes > 1, rows.values.take(rows.starts + 1, mode="clip"), 0)
+    return table.take(indices, axis=0)
+
+
+def _material_names(lines: _Lines, face_lines: Ints, defined: list[bytes]) -> tuple[list[bytes], Ints]:
+    """The materials that faces use, in order of first use, and the (P,) place of each face's among them."""
+    switches = [name if name in defined else re.sub(rb"\s+#\s.*", b"", name) for name in lines.arguments(b"usemtl")]
+    if not switches and len(defined) == 1:
+        return defined, np.zeros(len(face_lines), np.int64)
+    switch_of_face = np.searchsorted(lines.find(b"usemtl"), face_lines)  # from 1; 0 is before the first
+    used = np.flatnonzero(np.bincount(switch_of_face)[1:])
+    places = {name: place for place, name in enumerate(dict.fromkeys(switches[switch] for switch in used))}
+    return list(places), np.array([-1, *(places.get(name, -1) for name in switches)])[switch_of_face]
+
+
+def _colors(points: Rows) -> Floats | None:
+    """Colours follow the position. In a file that colours only some objects, the others are white."""
+    is_colored = points.sizes >= 6
+    if not is_colored.any():
+        return None
+    channels = 4 if (points.sizes[is_colored] == 7).all() else 3
+    colors = np.ones((len(points), channels))
+    colors[is_colored] = unit_colors(points.values[points.starts[is_colored, None] + 3 + np.arange(channels)])
+    return colors

@@ -1,0 +1,100 @@
+"""Stanford PLY: what its elements and properties mean for a mesh."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Material
+from meshcorr.formats.meshes.ply_records import Element, read_elements
+from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, unit_colors
+from meshcorr.formats.meshes.side_files import SideFiles
+from meshcorr.geometry.polygons import unstrip
+
+_UV_NAMES = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+_COLOR_NAMES = ("red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
+
+
+def read(data: bytes, path: Path) -> PolygonMesh:
+    elements, header = read_elements(data, path)
+    points = elements.get("vertex", Element("vertex", 0))
+    vertices = _columns(points, "x y z")
+    if vertices is None:
+        raise MeshcorrError("its header declares no vertex element with the properties x, y and z")
+    faces = elements.get("face", Element("face", 0))
+    if not faces.count and "tristrips" in elements:
+        faces = _from_strips(elements["tristrips"])
+    corners, sizes = _index_lists(faces)
+
+    side_files = SideFiles()
+    materials = []
+    for name in re.findall(rb"(?im)^\s*comment[ \t]+TextureFile[ \t]+(\S.*)$", header):
+        texture = side_files.texture(os.fsdecode(name.strip()), path.parent)
+        materials.append(Material(f"material_{len(materials)}", textures={"base_color": texture} if texture else {}))
+    numbers = _columns(faces, "texnumber")
+    numbers = np.zeros(len(sizes)) if numbers is None else numbers[:, 0]
+    return PolygonMesh(
+        vertices,
+        corners,
+        sizes,
+        corner_uvs=_corner_uvs(faces, sizes),
+        vertex_uvs=_columns(points, *_UV_NAMES),
+        materials=tuple(materials),
+        polygon_materials=np.where((numbers >= 0) & (numbers < len(materials)), numbers, -1).astype(np.int64)
+        if materials
+        else None,
+        colors=_colors(points),
+        missing_files=tuple(side_files.missing),
+    )
+
+
+def _columns(element: Element, *spellings: str) -> Floats | None:
+    """(count, names) the properties of the first spelling that the element has, each a string of names."""
+    for names in map(str.split, spellings):
+        if all(name in element.values and name not in element.sizes for name in names):
+            return np.stack([element.values[name] for name in names], axis=1)
+    return None
+
+
+def _index_lists(faces: Element) -> tuple[Ints, Ints]:
+    for name in ("vertex_indices", "vertex_index"):
+        if name in faces.sizes:
+            return faces.values[name], faces.sizes[name]
+    if faces.count:
+        raise MeshcorrError(f"its {faces.name} element has no list named vertex_indices or vertex_index")
+    return np.empty(0, np.int64), np.empty(0, np.int64)
+
+
+def _from_strips(strips: Element) -> Element:
+    """A strip ends with its list, or at an index of -1."""
+    indices, sizes = _index_lists(strips)
+    is_corner = indices != -1
+    strip_of_index = np.cumsum(~is_corner) + np.repeat(np.arange(len(sizes)), sizes)
+    triangles = unstrip(indices[is_corner], np.bincount(strip_of_index[is_corner]))
+    count = len(triangles)
+    return Element("face", count, values={"vertex_index": triangles.ravel()}, sizes={"vertex_index": np.full(count, 3)})
+
+
+def _corner_uvs(faces: Element, sizes: Ints) -> Floats | None:
+    if "texcoord" not in faces.sizes:
+        return None
+    is_mapped = faces.sizes["texcoord"] == 2 * sizes
+    if not is_mapped.any():
+        return None
+    uvs = np.full((sizes.sum(), 2), np.nan)
+    uvs[is_mapped.repeat(sizes)] = faces.values["texcoord"][is_mapped.repeat(faces.sizes["texcoord"])].reshape(-1, 2)
+    return uvs
+
+
+def _colors(points: Element) -> Floats | None:
+    for names in _COLOR_NAMES:
+        colors = _columns(points, f"{names} alpha", f"{names} a", names)
+        if colors is not None:
+            declared = points.declared_type(names.split()[0])
+            if declared.kind == "f":
+                return unit_colors(colors)
+            return colors / (65535 if declared.itemsize == 2 and colors.max(initial=0) > 255 else 255)
+    return None

@@ -1,0 +1,108 @@
+"""What every reader returns, and the checks that make a `Mesh` of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Material, Mesh
+from meshcorr.geometry.polygons import triangulate
+
+_LARGEST_COORDINATE = 1e60  # squared areas must not overflow
+
+
+@dataclass(frozen=True, eq=False)
+class PolygonMesh:
+    """A file's contents, not yet checked. P polygons have C corners in all."""
+
+    vertices: Floats
+    """(N, 3)"""
+    corners: Ints
+    """(C,) the vertices of all polygons in a row, counted from `index_base`; of any number type."""
+    sizes: Ints | None = None
+    """(P,) the corners of each polygon; None if all are triangles."""
+    index_base: int = 0
+    corner_uvs: Floats | None = None
+    """(C, 2), NaN where there is none."""
+    vertex_uvs: Floats | None = None
+    """(N, 2), used when there are no `corner_uvs`."""
+    materials: tuple[Material, ...] = ()
+    polygon_materials: Ints | None = None
+    """(P,) index into `materials`, -1 for none."""
+    colors: Floats | None = None
+    """(N, 3) or (N, 4) sRGB and alpha, 0 to 1."""
+    missing_files: tuple[str, ...] = ()
+
+    def to_mesh(self, name: str) -> Mesh:
+        if not len(self.corners) or (self.sizes is not None and self.sizes.max() < 3):
+            found = f"{len(self.vertices)} vertices but no faces" if len(self.vertices) else "no vertices and no faces"
+            raise MeshcorrError(f"has {found}; a surface is needed, not points or lines")
+        vertices = self._checked_vertices()
+        corners = checked_indices(self.corners, len(vertices), self.index_base, "vertices")
+        uvs = self.corner_uvs
+        if uvs is None and self.vertex_uvs is not None:
+            uvs = self.vertex_uvs[corners]
+        face_materials = self.polygon_materials if self.materials else None
+        if self.sizes is not None and (self.sizes != 3).any():
+            triangles, polygons = triangulate(vertices, corners, self.sizes)
+            corners = corners[triangles]
+            uvs = None if uvs is None else uvs[triangles]
+            face_materials = None if face_materials is None else face_materials[polygons]
+        return Mesh(
+            vertices,
+            corners.reshape(-1, 3),
+            name,
+            corner_uvs=None if uvs is None else _whole_face_uvs(uvs),
+            materials=self.materials,
+            face_materials=face_materials,
+            colors=None if self.colors is None else _rgba(self.colors),
+            missing_files=tuple(dict.fromkeys(self.missing_files)),
+        )
+
+    def _checked_vertices(self) -> Floats:
+        with np.errstate(invalid="ignore"):  # damaged bytes can spell a signalling NaN
+            vertices = np.ascontiguousarray(self.vertices, np.float64)
+        is_sound = np.abs(vertices) < _LARGEST_COORDINATE
+        if not is_sound.all():
+            vertex, axis = np.argwhere(~is_sound)[0]
+            fault = "an absurdly large" if np.isfinite(vertices[vertex, axis]) else "a non-finite"
+            raise MeshcorrError(
+                f"vertex {vertex + self.index_base} (counting from {self.index_base}) has {fault} coordinate, "
+                f"{'xyz'[axis]} = {vertices[vertex, axis]}; repair it or export the mesh again"
+            )
+        return vertices
+
+
+def checked_indices(indices: Ints, count: int, base: int, items: str) -> Ints:
+    """`indices`, which count from `base`, as int64 from 0."""
+    if indices.dtype.kind == "f" and (is_fraction := indices != np.floor(indices)).any():
+        raise MeshcorrError(f"a face has the index {indices[is_fraction][0]}; expected a whole number")
+    for extreme in (indices.max(), indices.min()) if indices.size else ():
+        if not base <= extreme < count + base:
+            raise MeshcorrError(
+                f"index out of range: a face uses {extreme:.0f}, but there are {count} {items}, numbered from {base}"
+            )
+    return indices.astype(np.int64) - base if base else indices.astype(np.int64)
+
+
+def truncated(detail: str) -> MeshcorrError:
+    return MeshcorrError(f"the file is truncated: {detail}; copy or export it again")
+
+
+def unit_colors(colors: Floats) -> Floats:
+    """Colours from 0 to 1, for formats that allow both that range and 0 to 255 without saying which."""
+    return colors / 255 if colors.max(initial=0) >= 2 else colors
+
+
+def _whole_face_uvs(uvs: Floats) -> Floats | None:
+    uvs = uvs.astype(np.float64).reshape(-1, 3, 2)
+    is_bare = ~np.isfinite(uvs).all(axis=(1, 2))
+    uvs[is_bare] = np.nan
+    return None if is_bare.all() else uvs
+
+
+def _rgba(colors: Floats) -> Floats:
+    rgba = np.ones((len(colors), 4), np.float32)
+    rgba[:, : colors.shape[1]] = np.nan_to_num(colors).clip(0, 1)
+    return rgba
