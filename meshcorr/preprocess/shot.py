@@ -118,7 +118,7 @@ def _add_frames(ball: Floats, count: int, normal: Vector, bins: int, places: Flo
     if z_side == 0:
         z_side = _side(_dot(z, normal))
     x_side = _heavier_side(ball, count, x) if has_x else 1.0
-    nearest = 1.0 if has_x else _distance_of_rank(ball, count, np.int64(0))
+    nearest = 1.0 if has_x else _distance_of_rank(ball, count, 0)
     for k in range(1 if has_x else count):
         if not has_x:  # as wide one way as another: each of the nearest neighbours gives a direction
             if ball[_DISTANCE, k] > nearest + _TIE:
