@@ -1,0 +1,78 @@
+"""A mesh's size and the state of its surface, in a few numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from meshcorr.core.arrays import Ints
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import area_vectors
+from meshcorr.geometry.cleaning import weld_seams
+from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
+
+_DEGENERATE = 1e-9  # of the mean triangle area
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Counts are those of the file. Topology is that of the mesh with its seams welded and each triangle taken once."""
+
+    vertices: int
+    triangles: int
+    area: float
+    """In the file's units, squared."""
+    size: tuple[float, float, float]
+    """The sides of the box around the vertices that triangles use, in the file's units."""
+    has_uv: bool
+    has_colors: bool
+    components: int
+    """Pieces that share no vertex."""
+    closed: bool
+    """Whether every edge has exactly two triangles."""
+    holes: int
+    """Loops of edges that have one triangle; the outline of a sheet is one."""
+    non_manifold_edges: int
+    """Edges of more than two triangles."""
+    degenerate_triangles: int
+    repeated_triangles: int
+    unused_vertices: int
+    seam_vertices: int
+    """Vertices that welding merges into another."""
+
+
+def summarize(mesh: Mesh) -> Summary:
+    count = len(mesh.vertices)
+    areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1)
+    is_used = np.bincount(mesh.faces.ravel(), minlength=count) > 0
+    welded = weld_seams(mesh.vertices, mesh.faces)
+    faces = welded[mesh.faces]
+    # A flat triangle on three vertices still joins its neighbours; one that repeats a vertex is only an edge.
+    proper = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    distinct = np.unique(np.sort(proper, axis=1), axis=0)
+    edges, _, face_counts = undirected_edges(distinct)
+    width, depth, height = np.ptp(mesh.vertices[is_used], axis=0).tolist()
+    return Summary(
+        vertices=count,
+        triangles=len(mesh.faces),
+        area=float(areas.sum()),
+        size=(width, depth, height),
+        has_uv=mesh.corner_uvs is not None,
+        has_colors=mesh.colors is not None,
+        components=_count_pieces(half_edges(faces), count),
+        closed=bool(len(edges) and (face_counts == 2).all()),
+        holes=_count_loops(edges[face_counts == 1], count),
+        non_manifold_edges=int((face_counts > 2).sum()),
+        degenerate_triangles=int((areas <= _DEGENERATE * areas.mean()).sum()),
+        repeated_triangles=len(proper) - len(distinct),
+        unused_vertices=int((~is_used).sum()),
+        seam_vertices=int((welded != np.arange(count)).sum()),
+    )
+
+
+def _count_pieces(edges: Ints, vertex_count: int) -> int:
+    return int(np.count_nonzero(np.bincount(label_components(edges, vertex_count)[edges[:, 0]])))
+
+
+def _count_loops(edges: Ints, vertex_count: int) -> int:
+    """Independent cycles, so that two holes that meet at a vertex are two, and the open rim of a fin is none."""
+    return len(edges) - len(np.unique(edges)) + _count_pieces(edges, vertex_count)

@@ -1,0 +1,40 @@
+"""What is in a mesh file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.mesh import Mesh
+from meshcorr.formats.meshes import read_mesh
+from meshcorr.geometry.summary import Summary, summarize
+
+
+@dataclass(frozen=True)
+class MeshInfo(Summary):
+    file: str
+    materials: tuple[str, ...]
+    textures: tuple[str, ...]
+    missing_textures: tuple[str, ...]
+    """Material files and images that the mesh names but that were not found."""
+
+
+def info(mesh: Path | str | Mesh) -> MeshInfo:
+    """Count a mesh's vertices, triangles, pieces and defects. Warns of each material file or image that is missing."""
+    if not isinstance(mesh, Mesh):
+        mesh = read_mesh(mesh)
+    if not len(mesh.faces):
+        raise MeshcorrError(f"{mesh.name}: has no faces; a surface is needed, not points or lines")
+    for name in mesh.missing_files:
+        shown = name if name.isprintable() else repr(name)
+        if name.lower().endswith(".mtl"):
+            warn(f"{mesh.name}: material file {shown} not found")
+        else:
+            warn(f"{mesh.name}: texture {shown} not found, or not an image")
+    textures = (texture.name for material in mesh.materials for texture in material.textures.values())
+    return MeshInfo(
+        **vars(summarize(mesh)),
+        file=mesh.name,
+        materials=tuple(material.name for material in mesh.materials),
+        textures=tuple(dict.fromkeys(textures)),
+        missing_textures=mesh.missing_files,
+    )
