@@ -1,10 +1,33 @@
 """Correspondences. A map from a source to a target has one row for each source vertex and indexes the target."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.mesh import Mesh
 
 UNMATCHED = -1
+
+
+@dataclass(frozen=True)
+class MeshIdentity:
+    """Enough about a mesh to know it again."""
+
+    name: str
+    geometry: str
+    """Equal only for the same positions and faces."""
+    numbering: str
+    """Equal for meshes that have the same triangles, whatever their positions and the order of faces and corners."""
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> "MeshIdentity":
+        mixed = np.zeros(len(mesh.faces), np.uint64)
+        for corner in np.sort(mesh.faces, axis=1).T.astype(np.uint64):
+            mixed = (mixed + corner + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(29)
+        return cls(Path(mesh.name).name, mesh.fingerprint, f"{len(mesh.vertices)}-{int(mixed.sum()):016x}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,8 +36,8 @@ class PointMap:
 
     vertices: Ints
     """(N,) the target vertex, or UNMATCHED."""
-    source_fingerprint: str | None = None
-    target_fingerprint: str | None = None
+    source: MeshIdentity | None = None
+    target: MeshIdentity | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +48,11 @@ class SoftMap:
     """(V, candidates)."""
     probabilities: Floats
     """(V, candidates); a row of zeros means that nothing is known."""
+
+    @classmethod
+    def certain(cls, labels: Ints) -> "SoftMap":
+        """From (V,) labels, which may be UNMATCHED."""
+        return cls(np.maximum(labels, 0)[:, None], (labels != UNMATCHED).astype(np.float32)[:, None])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,34 @@
+"""A mesh made ready for a network."""
+
+from dataclasses import dataclass
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.surface import Surface
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """Each vertex's neighbours and their pseudo-coordinates, padded to one size."""
+
+    neighbors: Ints
+    """(V, K) int32."""
+    coordinates: Floats
+    """(V, K, 2) float32: geodesic distance as a share of the patch's radius, and angle in radians."""
+    weights: Floats
+    """(V, K) float32 each neighbour's share of the patch's area; 0 marks padding."""
+    radii: Floats
+    """(V,) float32."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    mesh: Mesh
+    surface: Surface
+    settings: ShapeSettings
+    descriptors: Floats
+    """(V, C) float16 SHOT."""
+    frames: Floats
+    """(V, 2, 3) float32 the curvature axes that the patches' angles are measured in."""
+    patches: Patches

@@ -1,0 +1,166 @@
+"""Geodesic distances and polar coordinates on a surface, in units of the square root of its area."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.jit import jit
+from meshcorr.core.surface import Surface
+from meshcorr.core.threads import in_threads
+from meshcorr.geometry.march import LANES, Front, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.topology import half_edges, label_components
+
+MAX_ALL_PAIRS_VERTICES = 30_000
+"""All pairs of this many vertices take 1.8 GB as float16."""
+
+_NO_FRAMES = np.empty((0, 2, 3))
+
+
+class Discs(NamedTuple):
+    """Each vertex's geodesic neighbours, nearest first, so that column 0 is the vertex itself.
+
+    A disc with too few vertices is padded with the vertex itself at an infinite distance.
+    """
+
+    neighbors: Ints
+    """(V, K) int32."""
+    distances: Floats
+    """(V, K) float32."""
+    angles: Floats
+    """(V, K) float32 radians from the first axis of the frame towards the second; zero if no frames were given."""
+
+
+class Geodesics:
+    """Answers distance queries on one surface. Vertices on different pieces are infinitely far apart."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.surface = surface
+        self._count = len(surface.vertices)
+        self._steps = lay_out_steps(surface.vertices, surface.faces)
+
+    def from_sources(self, sources: Ints, dtype: type = np.float32) -> Floats:
+        """(sources, V) distances."""
+        distances: Floats = np.empty((len(sources), self._count), dtype)
+
+        def keep(rows: Ints, front: Front, reached: Ints) -> None:
+            distances[rows] = np.sqrt(front.squared[:, : len(rows)]).astype(dtype, copy=False).T
+
+        self._march(sources, np.inf, keep)
+        return distances
+
+    def all_pairs(self, dtype: type = np.float32) -> Floats:
+        """(V, V) distances; row v is measured from vertex v."""
+        return self.from_sources(np.arange(self._count), dtype)
+
+    def between(self, firsts: Ints, seconds: Ints) -> Floats:
+        """(pairs,) distances, without a matrix."""
+        distances = np.zeros(len(firsts), np.float32)
+        apart = np.flatnonzero(firsts != seconds)
+        apart = apart[np.argsort(firsts[apart])]
+        sources, starts = np.unique(firsts[apart], return_index=True)
+        pairs_of_source = np.split(apart, starts[1:])
+
+        def keep(rows: Ints, front: Front, reached: Ints) -> None:
+            for lane, row in enumerate(rows):
+                distances[pairs_of_source[row]] = np.sqrt(front.squared[seconds[pairs_of_source[row]], lane])
+
+        self._march(sources, np.inf, keep)
+        return distances
+
+    @cached_property
+    def diameter(self) -> float:
+        """The longest distance within any one piece, found by sweeping from spread-out vertices to the farthest."""
+        pieces = label_components(half_edges(self.surface.faces), self._count)
+        on_largest = np.flatnonzero(pieces == np.bincount(pieces, self.surface.vertex_areas).argmax())
+        sources = np.array([rows[0] for rows in _bundles(self.surface.vertices, on_largest, -(-len(on_largest) // 32))])
+        for _ in range(3):
+            distances = np.nan_to_num(self.from_sources(sources), posinf=0)
+            sources = np.unique(distances.argmax(axis=1))
+        return float(distances.max())
+
+    def nearest(self, count: int, frames: Floats = _NO_FRAMES) -> Discs:
+        """The `count` nearest vertices of every vertex. `frames` are (V, 2, 3) unit tangent axes."""
+        discs = self._empty_discs(count)
+        vertices = self.surface.vertices
+        pieces = label_components(half_edges(self.surface.faces), self._count)
+        wanted = np.minimum(np.bincount(pieces)[pieces], count)
+        # No path is shorter than the straight line, so start a little beyond that and widen the discs that fall short.
+        radii = 1.3 * KDTree(vertices).query(vertices, [min(count, self._count)], workers=-1)[0][:, 0] + 1e-6
+        short = np.arange(self._count)
+        while len(short):
+            self._fill_discs(discs, short, radii[short], frames, spread=False)
+            short = short[np.isinf(discs.distances[short, wanted[short] - 1])]
+            radii[short] *= 2
+        return discs
+
+    def within(self, radius: float, count: int, frames: Floats = _NO_FRAMES) -> Discs:
+        """The vertices within `radius` of every vertex; where there are more than `count`, an even sample of them."""
+        discs = self._empty_discs(count)
+        self._fill_discs(discs, np.arange(self._count), radius, frames, spread=True)
+        return discs
+
+    def _empty_discs(self, count: int) -> Discs:
+        neighbors = np.arange(self._count, dtype=np.int32)[:, None].repeat(count, axis=1)
+        return Discs(neighbors, np.full(neighbors.shape, np.inf, np.float32), np.zeros(neighbors.shape, np.float32))
+
+    def _fill_discs(self, discs: Discs, sources: Ints, radii: Floats | float, frames: Floats, *, spread: bool) -> None:
+        def keep(rows: Ints, front: Front, reached: Ints) -> None:
+            _collect_discs(front, reached, sources[rows], spread, discs)
+
+        self._march(sources, radii, keep, frames)
+
+    def _march(
+        self,
+        sources: Ints,
+        radii: Floats | float,
+        keep: Callable[[Ints, Front, Ints], None],
+        frames: Floats = _NO_FRAMES,
+    ) -> None:
+        """March from all `sources`, calling `keep(rows of sources, front, vertices reached)` for each bundle."""
+        sources = np.asarray(sources, np.int64)
+        squared_radii = np.broadcast_to(np.square(radii), sources.shape)
+        bundles = _bundles(self.surface.vertices[sources], np.arange(len(sources)), LANES)
+
+        def work(start: int, stop: int) -> None:
+            front = new_front(self._count, with_directions=len(frames) > 0)
+            for rows in bundles[start:stop]:
+                limits = np.zeros(LANES, np.float32)
+                limits[: len(rows)] = squared_radii[rows]
+                count = march(self._steps, front, sources[rows], limits, self.surface.vertices, frames)
+                keep(rows, front, front.reached[:count])
+                clear(front, count)
+
+        in_threads(work, len(bundles))
+
+
+def _bundles(points: Floats, rows: Ints, size: int) -> list[Ints]:
+    """Split `rows` of `points` into compact groups of `size`."""
+    if len(rows) <= size:
+        return [rows]
+    order = rows[np.argsort(points[rows, np.ptp(points[rows], axis=0).argmax()])]
+    half = -(-len(rows) // (2 * size)) * size
+    return _bundles(points, order[:half], size) + _bundles(points, order[half:], size)
+
+
+@jit()
+def _collect_discs(front: Front, reached: Ints, sources: Ints, spread: bool, discs: Discs) -> None:
+    size = discs.neighbors.shape[1]
+    members, squared = np.empty(len(reached), np.int64), np.empty(len(reached), np.float32)
+    for lane, source in enumerate(sources):
+        found = 0
+        for vertex in reached:
+            members[found], squared[found] = vertex, front.squared[vertex, lane]
+            found += squared[found] < np.inf
+        order = np.argsort(squared[:found])
+        for column in range(min(size, found)):
+            # Equal steps through the order of distance take each ring of the disc in proportion to its vertices.
+            pick = order[column * (found - 1) // (size - 1) if spread and found > size else column]
+            discs.neighbors[source, column] = members[pick]
+            discs.distances[source, column] = np.sqrt(squared[pick])
+            if len(front.directions):
+                direction = front.directions[members[pick], lane]
+                discs.angles[source, column] = np.arctan2(direction.imag, direction.real)

@@ -1,0 +1,182 @@
+"""The front march behind every geodesic distance and polar coordinate.
+
+Across each triangle, the distances at two corners place a virtual source in the triangle's plane, and the straight
+line from it gives the third corner its distance and direction (Melvaer and Reimers 2012). That is exact wherever the
+surface unfolds flat. Sources that lie close together have nearly the same front, so a bundle of them shares one
+priority queue and each step is one vector operation with a lane for each source.
+"""
+
+import heapq
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.jit import jit
+
+LANES = 64
+_NOT_QUEUED = np.int32(2**31 - 1)
+_ZERO, _HALF, _ONE, _TINY = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1e-30)
+_WORTH_SPREADING = np.float32(1 - 1e-4)  # smaller gains in squared distance are kept but not passed on
+
+
+class Steps(NamedTuple):
+    """Each triangle laid flat six ways: from a corner at the origin, with a partner on the x axis, to a target."""
+
+    starts: Ints
+    """(V + 1,) the steps from vertex v are rows starts[v] to starts[v + 1]."""
+    vertices: Ints
+    """(6F, 2) uint32 partner and target."""
+    layout: Floats
+    """(6F, 4) float32: the partner's x, the target's x and y, and the target's distance."""
+
+
+class Front(NamedTuple):
+    """One thread's working memory, with a lane for each source of the bundle."""
+
+    squared: Floats
+    """(V, LANES) float32 squared distances, infinite where not reached."""
+    directions: Floats
+    """(V, LANES) complex64 exp(i theta) with which the path leaves its source, or (0, LANES) when not wanted."""
+    keys: Ints
+    """(V,) int32 place in the queue."""
+    seen: Ints
+    """(V,) bool."""
+    reached: Ints
+    """(V,) starts with the vertices that the march reached."""
+
+
+def lay_out_steps(vertices: Floats, faces: Ints) -> Steps:
+    corners = faces[:, [0, 1, 2, 0, 2, 1, 1, 2, 0, 1, 0, 2, 2, 0, 1, 2, 1, 0]].reshape(-1, 3)
+    origins, partners, targets = corners[np.argsort(corners[:, 0], kind="stable")].T
+    to_partner, to_target = vertices[partners] - vertices[origins], vertices[targets] - vertices[origins]
+    base, reach = np.linalg.norm(to_partner, axis=1), np.linalg.norm(to_target, axis=1)
+    along = np.einsum("si,si->s", to_partner, to_target) / base
+    height = np.sqrt(np.maximum(reach**2 - along**2, 0))
+    return Steps(
+        np.searchsorted(origins, np.arange(len(vertices) + 1)),
+        np.stack([partners, targets], axis=1).astype(np.uint32),
+        np.stack([base, along, height, reach], axis=1).astype(np.float32),
+    )
+
+
+def new_front(vertex_count: int, *, with_directions: bool) -> Front:
+    return Front(
+        np.full((vertex_count, LANES), np.inf, np.float32),
+        np.zeros((vertex_count if with_directions else 0, LANES), np.complex64),
+        np.full(vertex_count, _NOT_QUEUED),
+        np.zeros(vertex_count, bool),
+        np.empty(vertex_count, np.int64),
+    )
+
+
+@intrinsic
+def _bits(typing_context: Any, value: Any) -> Any:
+    """A float32's bits as an int32; unlike `view`, this does not keep a loop from being vectorised."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(numba.int32))
+
+    return numba.int32(numba.float32), generate
+
+
+@jit(inline=True)
+def _step(origin: float, partner: float, base: float, x: float, y: float, reach: float) -> tuple[float, float]:
+    """The target's squared distance, from those of the other corners, and where its path crosses their edge (0-1)."""
+    source_x = (origin - partner + base * base) * (_HALF / base)
+    source_y = np.sqrt(origin - source_x * source_x)  # NaN, so no crossing, when no point has both distances
+    crossing, span = source_x * y + x * source_y, base * (source_y + y)
+    straight = (x - source_x) * (x - source_x) + (y + source_y) * (y + source_y)
+    along_edge = np.sqrt(origin) + reach
+    crosses = (crossing >= _ZERO) & (crossing < span)
+    return (straight if crosses else along_edge * along_edge), (crossing / span if crosses else _ZERO)
+
+
+@jit()
+def march(steps: Steps, front: Front, sources: Ints, limits: Floats, vertices: Floats, frames: Floats) -> int:
+    """Fill `front` from up to LANES `sources`, each as far as its float32 squared limit; count the vertices reached.
+
+    `frames` (V, 2, 3) are the tangent axes that directions are measured in. Call `clear` before the next march.
+    """
+    squared, directions, keys, seen, reached = front
+    with_directions = len(directions) > 0
+    lanes = squared.shape[1]  # not the constant, which the compiler would unroll instead of vectorising
+    shares = np.empty(lanes, np.float32)
+    queue = [np.int64(0)][:0]
+    count = 0
+    for lane, source in enumerate(sources):
+        squared[source, lane] = 0
+        keys[source] = 0
+        heapq.heappush(queue, np.int64(source))
+        if with_directions:
+            _seed_directions(steps, front, source, lane, vertices, frames)
+
+    while queue:
+        entry = heapq.heappop(queue)
+        origin = np.uint32(entry & 0xFFFFFFFF)
+        if keys[origin] != entry >> 32:
+            continue
+        keys[origin] = _NOT_QUEUED
+        if not seen[origin]:
+            seen[origin] = True
+            reached[count] = origin
+            count += 1
+        for row in range(steps.starts[origin], steps.starts[origin + 1]):
+            partner, target = steps.vertices[row, 0], steps.vertices[row, 1]
+            base, x, y, reach = steps.layout[row, 0], steps.layout[row, 1], steps.layout[row, 2], steps.layout[row, 3]
+            if with_directions:
+                for lane in range(lanes):
+                    here = squared[origin, lane]
+                    offer, share = _step(here, squared[partner, lane], base, x, y, reach)
+                    better = (offer < squared[target, lane]) & (offer <= limits[lane]) & (here > _ZERO)
+                    shares[lane] = share if better else -_ONE
+                _carry_directions(squared, directions, origin, partner, target, shares)
+            key = _NOT_QUEUED
+            for lane in range(lanes):
+                old = squared[target, lane]
+                new, _ = _step(squared[origin, lane], squared[partner, lane], base, x, y, reach)
+                new = new if (new < old) & (new <= limits[lane]) else old
+                squared[target, lane] = new
+                # Non-negative floats sort as their bits do, and a minimum over integers vectorises.
+                key = min(key, _bits(new) if new < old * _WORTH_SPREADING else _NOT_QUEUED)
+            if key < keys[target]:
+                keys[target] = key
+                heapq.heappush(queue, np.int64(key) << 32 | np.int64(target))
+    return count
+
+
+@jit()
+def _carry_directions(
+    squared: Floats, directions: Floats, origin: int, partner: int, target: int, shares: Floats
+) -> None:
+    """In each lane whose share is not negative, aim the target at the point where its path crosses the edge."""
+    for lane, share in enumerate(shares):
+        if share >= _ZERO:
+            heading = (_ONE - share) * np.sqrt(squared[origin, lane]) * directions[origin, lane]
+            if share > _ZERO:
+                heading += share * np.sqrt(squared[partner, lane]) * directions[partner, lane]
+            length = np.sqrt(heading.real * heading.real + heading.imag * heading.imag + _TINY)
+            directions[target, lane] = heading * (_ONE / length)
+
+
+@jit()
+def _seed_directions(steps: Steps, front: Front, source: int, lane: int, vertices: Floats, frames: Floats) -> None:
+    """Point the source's direct neighbours along their edges' shadows on the tangent plane."""
+    front.directions[source, lane] = 0
+    for row in range(steps.starts[source], steps.starts[source + 1]):
+        target = steps.vertices[row, 1]
+        first = second = 0.0
+        for axis in range(3):
+            offset = vertices[target, axis] - vertices[source, axis]
+            first += offset * frames[source, 0, axis]
+            second += offset * frames[source, 1, axis]
+        front.directions[target, lane] = complex(first, second) / np.sqrt(first * first + second * second + _TINY)
+
+
+def clear(front: Front, count: int) -> None:
+    """Undo a march that reached `count` vertices, at a cost that does not depend on the size of the mesh."""
+    reached = front.reached[:count]
+    front.squared[reached] = np.inf
+    front.seen[reached] = False

@@ -1,0 +1,19 @@
+"""Everything that a network needs of one mesh."""
+
+import numpy as np
+
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.shape import Shape
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.curvature import curvature_frames
+from meshcorr.preprocess.patches import polar_patches
+from meshcorr.preprocess.shot import shot_descriptors
+
+
+def make_shape(mesh: Mesh, settings: ShapeSettings) -> Shape:
+    surface = clean(mesh)
+    descriptors = shot_descriptors(surface.vertices, surface.normals, settings.shot_radius, settings.shot_bins)
+    frames = curvature_frames(surface)
+    patches = polar_patches(surface, frames, settings.patch_size, settings.patch_radius)
+    return Shape(mesh, surface, settings, descriptors.astype(np.float16), frames.astype(np.float32), patches)
