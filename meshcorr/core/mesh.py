@@ -54,6 +54,6 @@ class Mesh:
     @cached_property
     def fingerprint(self) -> str:
         """Identifies the geometry and its numbering."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.vertices, "<f8"))
-        digest.update(np.ascontiguousarray(self.faces, "<i8"))
+        digest = hashlib.sha256(np.ascontiguousarray(self.vertices, "<f8").tobytes())
+        digest.update(np.ascontiguousarray(self.faces, "<i8").tobytes())
         return digest.hexdigest()[:32]

@@ -4,6 +4,8 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 
@@ -36,7 +38,9 @@ def read_mesh(path: Path | str) -> Mesh:
     path = Path(path)
     try:
         data = _contents(path)
-        return import_module(f"{__name__}.{_READERS[path.suffix.lower()]}").read(data, path).to_mesh(str(path))
+        reader = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
+        with np.errstate(invalid="ignore", over="ignore"):  # non-finite values get a message of their own
+            return reader.read(data, path).to_mesh(str(path))
     except MeshcorrError as error:  # readers give the cause, and the file is named here, once
         raise MeshcorrError(f"{path}: {error}") from error
     except OSError as error:

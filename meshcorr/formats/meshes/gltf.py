@@ -22,8 +22,7 @@ _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 def read(data: bytes, path: Path) -> PolygonMesh:
     try:
-        with np.errstate(invalid="ignore", over="ignore"):  # non-finite positions are reported by their number later
-            return _read_scene(Document(data, path.parent))
+        return _read_scene(Document(data, path.parent))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:  # JSON of the wrong shape
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise MeshcorrError(f"is not valid glTF ({cause}); export it again") from error

@@ -109,7 +109,8 @@ def _chunks(data: bytes) -> list[memoryview]:
         raise MeshcorrError(f"is GLB version {version}; export it as glTF 2.0")
     if length > len(data):
         raise truncated(f"the header declares {length} bytes, and there are {len(data)}")
-    chunks, offset = [], 12
+    chunks: list[memoryview] = []
+    offset = 12
     while offset + 8 <= length and len(chunks) < 2:
         end = offset + 8 + struct.unpack_from("<I", data, offset)[0]
         chunks.append(memoryview(data)[offset + 8 : end])

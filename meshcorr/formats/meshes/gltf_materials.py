@@ -23,7 +23,7 @@ _SLOTS: dict[str, TextureSlot] = {
 def read_material(document: Document, index: int, side_files: SideFiles) -> Material:
     settings = _settings(document, index)
     textures = {slot: _texture(document, use["index"], side_files) for slot, use in _texture_uses(settings).items()}
-    red, green, blue, alpha = map(float, settings.get("baseColorFactor", settings.get("diffuseFactor", (1, 1, 1, 1))))
+    red, green, blue, alpha = map(float, settings.get("baseColorFactor") or settings.get("diffuseFactor") or [1] * 4)
     return Material(
         str(settings.get("name") or f"material_{index}"),
         (red, green, blue, alpha),

@@ -30,7 +30,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     corners, sizes = _index_lists(faces)
 
     side_files = SideFiles()
-    materials = []
+    materials: list[Material] = []
     for name in re.findall(rb"(?im)^\s*comment[ \t]+TextureFile[ \t]+(\S.*)$", header):
         texture = side_files.texture(os.fsdecode(name.strip()), path.parent)
         materials.append(Material(f"material_{len(materials)}", textures={"base_color": texture} if texture else {}))

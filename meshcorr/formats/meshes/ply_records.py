@@ -11,7 +11,7 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.formats.meshes.polygon_mesh import truncated
-from meshcorr.formats.meshes.text import parse_numbers, plain_lines, quoted, without_comments, word_starts
+from meshcorr.formats.meshes.text import Rows, parse_rows, plain_lines, quoted, without_comments
 from meshcorr.geometry.polygons import ranges
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -64,22 +64,15 @@ def read_elements(data: bytes, path: Path) -> tuple[dict[str, Element], bytes]:
         raise truncated("the header has no end_header line")
     header = plain_lines(data[: end.start()])
     is_text, elements = _parse_header(header)
-    offset = end.end()
-    if is_text:  # as an array of doubles, text is one more binary layout
-        text = without_comments(plain_lines(data[offset:]))
-        data, offset = parse_numbers(text, len(word_starts(text))).tobytes(), 0
-    for element in elements:
-        layout = element.properties
-        if is_text:
-            layout = [replace(item, value_type="=d", size_type=item.size_type and "=d") for item in layout]
-        offset = _read_records(element, layout, data, offset)
-    if is_text and offset < len(data):
-        raise MeshcorrError(
-            f"holds {(len(data) - offset) // 8} more numbers than its header declares; "
-            "correct the header's counts and properties"
-        )
-    if data[offset:].strip(b"\0 \r\n"):
-        warn(f"{path}: holds {len(data) - offset} more bytes than its header declares; they were ignored")
+    elements = [element for element in elements if element.properties]
+    if is_text:
+        _read_text(elements, parse_rows(without_comments(plain_lines(data[end.end() :]))))
+    else:
+        offset = end.end()
+        for element in elements:
+            offset = _read_records(element, element.properties, data, offset)
+        if data[offset:].strip(b"\0 \r\n"):
+            warn(f"{path}: holds {len(data) - offset} more bytes than its header declares; they were ignored")
     return {element.name: element for element in elements}, header
 
 
@@ -107,10 +100,43 @@ def _parse_header(header: bytes) -> tuple[bool, list[Element]]:
     return encoding == "ascii", elements
 
 
+def _read_text(elements: list[Element], rows: Rows) -> None:
+    """Lines are records if there is one for each, as MeshLab ends some with undeclared values. Else they may wrap."""
+    if len(rows) == sum(element.count for element in elements):
+        first = 0
+        for element in elements:
+            _read_lines(element, rows.part(first, first + element.count))
+            first += element.count
+        return
+    data, offset = rows.values.tobytes(), 0  # as an array of doubles, text is one more binary layout
+    for element in elements:
+        layout = [replace(item, value_type="=d", size_type=item.size_type and "=d") for item in element.properties]
+        offset = _read_records(element, layout, data, offset)
+    if offset < len(data):
+        raise MeshcorrError(
+            f"holds {(len(data) - offset) // 8} more numbers than its header declares; correct the header's counts"
+        )
+
+
+def _read_lines(element: Element, rows: Rows) -> None:
+    starts, ends = rows.starts, rows.starts + rows.sizes
+    for item in element.properties:
+        sizes = np.ones(element.count)
+        if item.size_type:
+            sizes, starts = rows.values.take(starts, mode="clip"), starts + 1
+        if not (is_sound := (sizes >= 0) & (sizes == np.floor(sizes)) & (starts + sizes <= ends)).all():
+            record = int(is_sound.argmin()) + 1
+            detail = f"the line of {element.name} {record} of {element.count} lacks a whole {item.name}"
+            raise truncated(detail) if record == element.count else MeshcorrError(f"{detail}; check the header")
+        sizes = sizes.astype(np.int64)
+        if item.size_type:
+            element.sizes[item.name] = sizes
+        element.values[item.name] = rows.values[ranges(starts, sizes)]
+        starts = starts + sizes
+
+
 def _read_records(element: Element, layout: list[_Property], data: bytes, offset: int) -> int:
     """Fill `element` from the records at `offset`, and return where they end."""
-    if not layout:
-        return offset
     shortest_record = sum(struct.calcsize(item.size_type or item.value_type) for item in layout)
     if offset + element.count * shortest_record > len(data):
         raise _cut_short(element)

@@ -36,8 +36,9 @@ class PolygonMesh:
 
     def to_mesh(self, name: str) -> Mesh:
         if not len(self.corners) or (self.sizes is not None and self.sizes.max() < 3):
-            found = f"{len(self.vertices)} vertices but no faces" if len(self.vertices) else "no vertices and no faces"
-            raise MeshcorrError(f"has {found}; a surface is needed, not points or lines")
+            raise MeshcorrError(
+                f"has no faces (vertices: {len(self.vertices)}); a surface is needed, not points or lines"
+            )
         vertices = self._checked_vertices()
         corners = checked_indices(self.corners, len(vertices), self.index_base, "vertices")
         uvs = self.corner_uvs
@@ -61,8 +62,7 @@ class PolygonMesh:
         )
 
     def _checked_vertices(self) -> Floats:
-        with np.errstate(invalid="ignore"):  # damaged bytes can spell a signalling NaN
-            vertices = np.ascontiguousarray(self.vertices, np.float64)
+        vertices = np.ascontiguousarray(self.vertices, np.float64)
         is_sound = np.abs(vertices) < _LARGEST_COORDINATE
         if not is_sound.all():
             vertex, axis = np.argwhere(~is_sound)[0]

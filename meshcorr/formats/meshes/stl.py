@@ -49,8 +49,7 @@ def _text_corners(data: bytes) -> Floats:
 def _welded(corners: Floats) -> PolygonMesh:
     if not len(corners):
         return PolygonMesh(corners, np.empty(0, np.int64))
-    with np.errstate(invalid="ignore"):
-        words = (corners + 0).view(np.uint32)  # adding zero turns -0.0 into 0.0
+    words = (corners + 0).view(np.uint32)  # adding zero turns -0.0 into 0.0
     # Sorting 64-bit keys, one word of the position more each time, is several times faster than sorting rows.
     groups: Ints = words[:, 0]
     for word in words.T[1:]:

@@ -1,14 +1,12 @@
-"""Legacy VTK and VTP, read by VTK itself in a child process, as damaged files can crash it."""
+"""Legacy VTK and VTP, read by VTK itself."""
 
-import io
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
 from meshcorr.formats.meshes.text import quoted
 from meshcorr.geometry.polygons import unstrip
@@ -24,15 +22,9 @@ _BEST_COMPRESSION = 1000
 def read(data: bytes, path: Path) -> PolygonMesh:
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     is_legacy = _check_outline(data)
-    script = Path(__file__).with_name("vtk_child.py")
-    child = subprocess.run(
-        [sys.executable, "-P", script, "legacy" if is_legacy else "xml"], input=data, capture_output=True, check=False
-    )
-    if child.returncode:
-        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] if child.returncode == 1 else ""
-        raise MeshcorrError(f"the file is truncated or damaged (VTK: {cause or 'crashed'}); copy or export it again")
-    with np.load(io.BytesIO(child.stdout)) as archive:
-        arrays = dict(archive)
+    if is_legacy and re.match(rb"(?i).*\n.*\n\s*ASCII", data):
+        data += b"\n"  # VTK notices missing numbers only after white space, and otherwise makes them up
+    arrays = read_in_child("vtk_child.py", data)
     from_strips = unstrip(arrays["strip_corners"], arrays["strip_sizes"])
     return PolygonMesh(
         arrays["vertices"],

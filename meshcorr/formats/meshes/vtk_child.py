@@ -1,4 +1,4 @@
-"""Run as a script by `vtk.py`: a VTK file on stdin becomes arrays on stdout, or one line on stderr and status 1."""
+"""A script for `read_in_child`: the points, cells, UVs and colours of a legacy VTK or a VTP file."""
 
 import io
 import re
@@ -10,12 +10,12 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import VTK_CHAR, vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 
 
-def main(kind: str) -> None:
+def main() -> None:
     # VTK reports bad data only in its log, and returns what it has read so far.
     log = vtkStringOutputWindow()
     vtkOutputWindow.SetInstance(log)
     vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
-    reader = _reader(kind, sys.stdin.buffer.read())
+    reader = _reader(sys.stdin.buffer.read())
     reader.Update()
     if complaint := re.search(r"(?:ERROR|Warning): In .*\n(?:\w+ \(\w+\): )?(.*)", log.GetOutput()):
         sys.exit(re.sub(r"\s*(?:for|in) file:.*", "", complaint[1]))
@@ -26,8 +26,8 @@ def main(kind: str) -> None:
     sys.stdout.buffer.write(archive.getbuffer())
 
 
-def _reader(kind: str, data: bytes) -> Any:
-    if kind == "legacy":
+def _reader(data: bytes) -> Any:
+    if data.startswith(b"#"):
         from vtkmodules.vtkIOLegacy import vtkDataSetReader as Reader
     else:
         from vtkmodules.vtkIOXML import vtkXMLPolyDataReader as Reader
@@ -79,4 +79,4 @@ def _outer_faces(grid: Any) -> tuple[Any, Any]:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()
