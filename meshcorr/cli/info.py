@@ -25,7 +25,7 @@ def info(meshes: tuple[str, ...], as_json: bool) -> None:
       meshcorr info scan.ply textured.glb
       meshcorr info shapes/*.off --json
     """
-    from meshcorr.workflows.info import info as describe
+    from meshcorr.workflows import info as describe
 
     printed = 0
     for mesh in meshes:

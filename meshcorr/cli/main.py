@@ -7,6 +7,13 @@ from typing import Any
 import click
 
 from meshcorr import __version__
+from meshcorr.cli.eval import evaluate
+from meshcorr.cli.info import info
+from meshcorr.cli.predict import predict
+from meshcorr.cli.preprocess import preprocess
+from meshcorr.cli.refine import refine
+from meshcorr.cli.retarget_texture import retarget_texture
+from meshcorr.cli.train import train
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 
 
@@ -36,7 +43,11 @@ def _describe(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (run `meshcorr -v ...` for the traceback)"
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    cls=_Commands,
+    commands=[info, preprocess, train, predict, refine, evaluate, retarget_texture],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(__version__, prog_name="meshcorr")
 @click.option("-v", "--verbose", is_flag=True, help="Show a traceback with an error.")
 def main(verbose: bool) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import Surface
 
 UNMATCHED = -1
 
@@ -38,6 +39,19 @@ class PointMap:
     """(N,) the target vertex, or UNMATCHED."""
     source: MeshIdentity | None = None
     target: MeshIdentity | None = None
+
+    @classmethod
+    def from_labels(
+        cls, labels: Ints, source: Mesh, source_surface: Surface, target: Mesh, target_surface: Surface
+    ) -> "PointMap":
+        """From the (V,) target surface vertex of each source surface vertex."""
+        vertices = np.where(labels == UNMATCHED, UNMATCHED, target_surface.to_file[labels])[source_surface.from_file]
+        return cls(vertices, MeshIdentity.of(source), MeshIdentity.of(target))
+
+    def labels(self, source_surface: Surface, target_surface: Surface) -> Ints:
+        """(V,) the target surface vertex of each source surface vertex."""
+        vertices = self.vertices[source_surface.to_file]
+        return np.where(vertices == UNMATCHED, UNMATCHED, target_surface.from_file[vertices])
 
 
 @dataclass(frozen=True, eq=False)

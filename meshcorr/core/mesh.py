@@ -1,8 +1,9 @@
 """A mesh as its file gives it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -50,6 +51,8 @@ class Mesh:
     """(N, 4) float32 sRGB and alpha, 0 to 1."""
     missing_files: tuple[str, ...] = ()
     """Material and texture files that the mesh names but that were not found."""
+    side_files: tuple[Path, ...] = ()
+    """Those that were read."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -57,3 +60,8 @@ class Mesh:
         digest = hashlib.sha256(np.ascontiguousarray(self.vertices, "<f8").tobytes())
         digest.update(np.ascontiguousarray(self.faces, "<i8").tobytes())
         return digest.hexdigest()[:32]
+
+    def renumbered(self, order: Ints) -> "Mesh":
+        """The same mesh, whose vertex i is this one's vertex `order[i]`."""
+        colors = None if self.colors is None else self.colors[order]
+        return replace(self, vertices=self.vertices[order], faces=np.argsort(order)[self.faces], colors=colors)

@@ -7,6 +7,9 @@ from meshcorr.core.errors import MeshcorrError
 ARCHITECTURES = ("monet", "gcnn", "acnn")
 REFINEMENTS = ("pmf", "bayes")
 DEVICES = ("auto", "cpu", "cuda")
+TRUTHS = ("auto", "identity")
+DEFAULT_STEPS = 4000
+MAP_FORMATS = ("txt", "npy", "mat", "h5")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ _EMPTY_FACE = 1e-9  # of the mean face area
 def clean(mesh: Mesh) -> Surface:
     """Weld seams, drop repeated and empty faces and unused vertices, turn faces outward, and normalise the size."""
     faces = weld_seams(mesh.vertices, mesh.faces)[mesh.faces]
-    faces = _without_repeats(faces)
+    faces = without_repeats(faces)
     areas = np.linalg.norm(area_vectors(mesh.vertices, faces), axis=1)
     if not 0 < areas.sum() < np.inf:
         raise MeshcorrError(f"{mesh.name}: has no triangle with an area, so there is no surface to work on")
@@ -48,7 +48,8 @@ def weld_seams(vertices: Floats, faces: Ints) -> Ints:
     return np.unique(pieces, return_index=True)[1][pieces]
 
 
-def _without_repeats(faces: Ints) -> Ints:
+def without_repeats(faces: Ints) -> Ints:
+    """The first of each set of faces that have the same corners."""
     corners = np.sort(faces, axis=1)
     order = np.lexsort(corners.T)
     is_first = np.ones(len(faces), bool)

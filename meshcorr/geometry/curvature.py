@@ -7,12 +7,14 @@ from meshcorr.core.arrays import Floats
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.topology import half_edges
 
+_SMOOTHING_ROUNDS = 16
 
-def curvature_frames(surface: Surface, smoothing_rounds: int = 4) -> Floats:
+
+def curvature_frames(surface: Surface, heights: Floats) -> Floats:
     """(V, 2, 3) unit axes: the direction in which the surface is most convex, and the normal crossed with it.
 
-    A principal direction has no sign of its own. Here it points up the slope of the mean curvature, so that the frame
-    depends on the shape alone and not on its pose or numbering.
+    A principal direction has no sign of its own. Of the two frames, this is the one whose diagonal points up the slope
+    of the (V,) `heights`: on a limb that slope runs along one axis, where the other axis alone could not decide.
     """
     vertices, faces, normals = surface.vertices, surface.faces, surface.normals
     count = len(vertices)
@@ -24,22 +26,21 @@ def curvature_frames(surface: Surface, smoothing_rounds: int = 4) -> Floats:
     links = coo_array((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr()
     links = links + links.T
 
-    def smoothed(face_integrals: Floats) -> Floats:
-        """(F, C) to (V, C) area-weighted means over a few rings."""
-        sums = np.column_stack([surface.sum_at_vertices(face_integrals), 3 * surface.vertex_areas])
-        for _ in range(smoothing_rounds):
-            sums = (links @ sums / links.sum(axis=1)[:, None] + sums) / 2
-        return sums[:, :-1] / sums[:, -1:]
-
-    # The shape operator is the gradient of the normal field.
-    shape_operators = smoothed((hats.transpose(0, 2, 1) @ normals[faces]).reshape(-1, 9)).reshape(-1, 3, 3)
+    # The shape operator is the gradient of the normal field, here averaged by area over a few rings.
+    integrals = (hats.transpose(0, 2, 1) @ normals[faces]).reshape(-1, 9)
+    sums = surface.sum_at_vertices(integrals)
+    degrees = links.sum(axis=1)[:, None]
+    for _ in range(_SMOOTHING_ROUNDS):
+        sums = (links @ sums / degrees + sums) / 2
+    shape_operators = sums.reshape(-1, 3, 3)
     basis = tangent_bases(normals)
     tangent = basis @ shape_operators @ basis.transpose(0, 2, 1)
     angles = np.arctan2(tangent[:, 0, 1] + tangent[:, 1, 0], tangent[:, 0, 0] - tangent[:, 1, 1]) / 2
     first = np.cos(angles)[:, None] * basis[:, 0] + np.sin(angles)[:, None] * basis[:, 1]
-    slopes = smoothed(np.einsum("fc,fci->fi", np.trace(tangent, axis1=1, axis2=2)[faces], hats))
-    first[np.einsum("vi,vi->v", first, slopes) < 0] *= -1
-    return np.stack([first, np.cross(normals, first)], axis=1)
+    frames = np.stack([first, np.cross(normals, first)], axis=1)
+    slopes = surface.sum_at_vertices(np.einsum("fc,fci->fi", heights[faces], hats))
+    frames[np.einsum("vai,vi->v", frames, slopes) < 0] *= -1
+    return frames
 
 
 def tangent_bases(normals: Floats) -> Floats:

@@ -8,16 +8,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.jit import jit
 from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.march import LANES, Front, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.sampling import farthest_points
 from meshcorr.geometry.topology import half_edges, label_components
 
 MAX_ALL_PAIRS_VERTICES = 30_000
 """All pairs of this many vertices take 1.8 GB as float16."""
 
 _NO_FRAMES = np.empty((0, 2, 3))
+_SPREAD_SOURCES = 32
 
 
 class Discs(NamedTuple):
@@ -33,12 +36,18 @@ class Discs(NamedTuple):
     angles: Floats
     """(V, K) float32 radians from the first axis of the frame towards the second; zero if no frames were given."""
 
+    def radii(self, count: int) -> Floats:
+        """(V,) the distance to the farthest of the first `count` neighbours."""
+        return np.nan_to_num(self.distances[:, :count], posinf=0).max(axis=1)
+
 
 class Geodesics:
     """Answers distance queries on one surface. Vertices on different pieces are infinitely far apart."""
 
-    def __init__(self, surface: Surface) -> None:
+    def __init__(self, surface: Surface, stored: Floats | None = None) -> None:
+        """`stored` is the (V, V) result of an earlier `all_pairs`, to answer from."""
         self.surface = surface
+        self._stored = stored
         self._count = len(surface.vertices)
         self._steps = lay_out_steps(surface.vertices, surface.faces)
 
@@ -54,10 +63,18 @@ class Geodesics:
 
     def all_pairs(self, dtype: type = np.float32) -> Floats:
         """(V, V) distances; row v is measured from vertex v."""
+        if self._stored is not None:
+            return self._stored.astype(dtype)
+        if self._count > MAX_ALL_PAIRS_VERTICES:
+            raise MeshcorrError(
+                f"distances between all pairs of {self._count} vertices are past the limit of {MAX_ALL_PAIRS_VERTICES}"
+            )
         return self.from_sources(np.arange(self._count), dtype)
 
     def between(self, firsts: Ints, seconds: Ints) -> Floats:
-        """(pairs,) distances, without a matrix."""
+        """(pairs,) distances, without making a matrix."""
+        if self._stored is not None:
+            return self._stored[firsts, seconds].astype(np.float32)
         distances = np.zeros(len(firsts), np.float32)
         apart = np.flatnonzero(firsts != seconds)
         apart = apart[np.argsort(firsts[apart])]
@@ -74,13 +91,17 @@ class Geodesics:
     @cached_property
     def diameter(self) -> float:
         """The longest distance within any one piece, found by sweeping from spread-out vertices to the farthest."""
-        pieces = label_components(half_edges(self.surface.faces), self._count)
-        on_largest = np.flatnonzero(pieces == np.bincount(pieces, self.surface.vertex_areas).argmax())
-        sources = np.array([rows[0] for rows in _bundles(self.surface.vertices, on_largest, -(-len(on_largest) // 32))])
+        sources = farthest_points(self.surface.vertices, _SPREAD_SOURCES)[0]
         for _ in range(3):
             distances = np.nan_to_num(self.from_sources(sources), posinf=0)
             sources = np.unique(distances.argmax(axis=1))
         return float(distances.max())
+
+    def remoteness(self) -> Floats:
+        """(V,) mean squared distance to the rest of the piece: least at the middle of a body, greatest at its tips."""
+        sources, nearest = farthest_points(self.surface.vertices, _SPREAD_SOURCES)
+        areas = np.bincount(nearest, self.surface.vertex_areas, len(sources))
+        return np.einsum("s,sv->v", areas, np.nan_to_num(self.from_sources(sources), posinf=0) ** 2)
 
     def nearest(self, count: int, frames: Floats = _NO_FRAMES) -> Discs:
         """The `count` nearest vertices of every vertex. `frames` are (V, 2, 3) unit tangent axes."""
@@ -123,7 +144,7 @@ class Geodesics:
         """March from all `sources`, calling `keep(rows of sources, front, vertices reached)` for each bundle."""
         sources = np.asarray(sources, np.int64)
         squared_radii = np.broadcast_to(np.square(radii), sources.shape)
-        bundles = _bundles(self.surface.vertices[sources], np.arange(len(sources)), LANES)
+        bundles = _bundles(self.surface.vertices[sources], np.arange(len(sources)))
 
         def work(start: int, stop: int) -> None:
             front = new_front(self._count, with_directions=len(frames) > 0)
@@ -137,13 +158,13 @@ class Geodesics:
         in_threads(work, len(bundles))
 
 
-def _bundles(points: Floats, rows: Ints, size: int) -> list[Ints]:
-    """Split `rows` of `points` into compact groups of `size`."""
-    if len(rows) <= size:
+def _bundles(points: Floats, rows: Ints) -> list[Ints]:
+    """Split `rows` of `points` into compact groups that fill the lanes."""
+    if len(rows) <= LANES:
         return [rows]
     order = rows[np.argsort(points[rows, np.ptp(points[rows], axis=0).argmax()])]
-    half = -(-len(rows) // (2 * size)) * size
-    return _bundles(points, order[:half], size) + _bundles(points, order[half:], size)
+    half = -(-len(rows) // (2 * LANES)) * LANES
+    return _bundles(points, order[:half]) + _bundles(points, order[half:])
 
 
 @jit()

@@ -83,7 +83,7 @@ def _bits(typing_context: Any, value: Any) -> Any:
 
 
 @jit(inline=True)
-def _step(origin: float, partner: float, base: float, x: float, y: float, reach: float) -> tuple[float, float]:
+def _step(origin: float, partner: float, base: float, x: float, y: float, reach: float) -> tuple[Any, Any]:
     """The target's squared distance, from those of the other corners, and where its path crosses their edge (0-1)."""
     source_x = (origin - partner + base * base) * (_HALF / base)
     source_y = np.sqrt(origin - source_x * source_x)  # NaN, so no crossing, when no point has both distances
@@ -149,7 +149,7 @@ def march(steps: Steps, front: Front, sources: Ints, limits: Floats, vertices: F
 
 @jit()
 def _carry_directions(
-    squared: Floats, directions: Floats, origin: int, partner: int, target: int, shares: Floats
+    squared: Floats, directions: Floats, origin: Any, partner: int, target: int, shares: Floats
 ) -> None:
     """In each lane whose share is not negative, aim the target at the point where its path crosses the edge."""
     for lane, share in enumerate(shares):

@@ -25,3 +25,8 @@ def label_components(links: Ints, count: int) -> Ints:
     """(count,) the connected piece of each node, given (links, 2) pairs of nodes."""
     graph = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(count, count))
     return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def same_degrees(faces: Ints, other_faces: Ints) -> bool:
+    """Whether each vertex degree is equally common on both: the sign of one triangulation under any numbering."""
+    return np.array_equal(np.bincount(np.bincount(faces.ravel())), np.bincount(np.bincount(other_faces.ravel())))

@@ -7,6 +7,7 @@ from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Shape
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import curvature_frames
+from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.preprocess.patches import polar_patches
 from meshcorr.preprocess.shot import shot_descriptors
 
@@ -14,6 +15,7 @@ from meshcorr.preprocess.shot import shot_descriptors
 def make_shape(mesh: Mesh, settings: ShapeSettings) -> Shape:
     surface = clean(mesh)
     descriptors = shot_descriptors(surface.vertices, surface.normals, settings.shot_radius, settings.shot_bins)
-    frames = curvature_frames(surface)
-    patches = polar_patches(surface, frames, settings.patch_size, settings.patch_radius)
+    geodesics = Geodesics(surface)
+    frames = curvature_frames(surface, geodesics.remoteness())
+    patches = polar_patches(geodesics, frames, settings.patch_size, settings.patch_radius)
     return Shape(mesh, surface, settings, descriptors.astype(np.float16), frames.astype(np.float32), patches)

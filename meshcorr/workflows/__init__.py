@@ -1,1 +1,31 @@
-"""One function a command: read, call the stages, write."""
+"""The Python API: one function for each command. Each reads its inputs, calls the stages and writes its result."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from meshcorr.workflows.evaluation import evaluate as evaluate
+    from meshcorr.workflows.inspection import info as info
+    from meshcorr.workflows.prediction import predict as predict
+    from meshcorr.workflows.preprocessing import preprocess as preprocess
+    from meshcorr.workflows.refinement import refine as refine
+    from meshcorr.workflows.retargeting import retarget_texture as retarget_texture
+    from meshcorr.workflows.training import train as train
+
+# Imported on first use, so that a command loads only the libraries that it needs.
+_MODULES = {
+    "info": "inspection",
+    "preprocess": "preprocessing",
+    "train": "training",
+    "predict": "prediction",
+    "refine": "refinement",
+    "evaluate": "evaluation",
+    "retarget_texture": "retargeting",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

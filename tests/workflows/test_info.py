@@ -8,7 +8,7 @@ import pytest
 from meshcorr.core.errors import MeshcorrWarning
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows.info import info
+from meshcorr.workflows import info
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"
 EXPECTED = json.loads((AWKWARD / "expected.json").read_text())["files"]

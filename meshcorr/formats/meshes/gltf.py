@@ -71,6 +71,7 @@ def _read_scene(document: Document) -> PolygonMesh:
         polygon_materials=np.concatenate(face_materials),
         colors=np.concatenate(colors) if has_colors else None,
         missing_files=tuple(side_files.missing),
+        side_files=tuple(side_files.found),
     )
 
 

@@ -61,6 +61,7 @@ def read_libraries(lines: list[bytes], folder: Path, side_files: SideFiles) -> d
                 break
             if path := find_file(name, folder):
                 definitions = _read_library(path) | definitions
+                side_files.found.append(path)
             else:
                 side_files.missing.append(name)
     return definitions

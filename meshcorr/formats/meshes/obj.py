@@ -101,6 +101,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         polygon_materials=polygon_materials,
         colors=_colors(points),
         missing_files=tuple(side_files.missing),
+        side_files=tuple(side_files.found),
     )
 
 

@@ -48,6 +48,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         else None,
         colors=_colors(points),
         missing_files=tuple(side_files.missing),
+        side_files=tuple(side_files.found),
     )
 
 

@@ -1,6 +1,7 @@
 """What every reader returns, and the checks that make a `Mesh` of it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class PolygonMesh:
     colors: Floats | None = None
     """(N, 3) or (N, 4) sRGB and alpha, 0 to 1."""
     missing_files: tuple[str, ...] = ()
+    side_files: tuple[Path, ...] = ()
 
     def to_mesh(self, name: str) -> Mesh:
         if not len(self.corners) or (self.sizes is not None and self.sizes.max() < 3):
@@ -59,6 +61,7 @@ class PolygonMesh:
             face_materials=face_materials,
             colors=None if self.colors is None else _rgba(self.colors),
             missing_files=tuple(dict.fromkeys(self.missing_files)),
+            side_files=self.side_files,
         )
 
     def _checked_vertices(self) -> Floats:

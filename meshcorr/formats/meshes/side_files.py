@@ -28,6 +28,7 @@ class SideFiles:
 
     def __init__(self) -> None:
         self.missing: list[str] = []
+        self.found: list[Path] = []
         self._textures: dict[Path, Texture | None] = {}
 
     def texture(self, name: str, *folders: Path) -> Texture | None:
@@ -36,6 +37,7 @@ class SideFiles:
             if path := find_file(name, folder):
                 if path not in self._textures:
                     self._textures[path] = _read_image(path)
+                    self.found.append(path)
                 if self._textures[path]:
                     return self._textures[path]
         self.missing.append(name)

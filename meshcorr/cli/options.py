@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from meshcorr.core.settings import DEVICES, REFINEMENTS, TRUTHS
+
+PATH = click.Path(readable=False, path_type=Path)
+"""Unchecked: a missing or unreadable file is bad data, and the workflow names the cause."""
+
+device = click.option(
+    "--device", type=click.Choice(DEVICES), default="auto", help="Where torch works; auto takes a GPU if there is one."
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing result. Inputs are never replaced.")
+refine = click.option(
+    "--refine", type=click.Choice([*REFINEMENTS, "none"]), default="pmf", help="The filter for the network's labels."
+)
+index_base = click.option(
+    "--index-base",
+    type=click.IntRange(0, 1),
+    metavar="0|1",
+    help="What the map counts from.  [default: 0 for .txt and .npy, 1 for .mat and .vts]",
+)
+truth = click.option(
+    "--truth",
+    type=click.Choice(TRUTHS),
+    help="auto (the default) takes truth files or equal faces; identity asserts that vertex i is vertex i.",
+)

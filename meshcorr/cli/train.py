@@ -1,0 +1,63 @@
+"""`meshcorr train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from meshcorr.cli import options
+from meshcorr.cli.display import showing_progress
+from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS
+
+_INTERRUPTED = 130
+
+
+@click.command()
+@click.argument("data", metavar="CACHE", type=options.PATH)
+@click.option("-o", "--output", metavar="MODEL", type=options.PATH, required=True, help="The model file to write.")
+@click.option("--arch", type=click.Choice(ARCHITECTURES), help=f"The patch operator.  [default: {ARCHITECTURES[0]}]")
+@click.option("--train", "shapes", metavar="RANGE", help="Positions in name order, such as 0-79.  [default: all]")
+@click.option(
+    "--validation",
+    metavar="RANGE",
+    help="Shapes to hold out and report on, or none.  [default: the last twentieth of --train]",
+)
+@click.option(
+    "--reference", metavar="NAME", help="The shape or mesh file whose vertices are the labels.  [default: the first]"
+)
+@options.truth
+@click.option(
+    "--epochs", type=click.IntRange(1), help=f"Passes over the shapes.  [default: {DEFAULT_STEPS} shapes in all]"
+)
+@click.option("--minutes", type=click.FloatRange(0, min_open=True), help="Train for this long instead.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Fixes every random choice.  [default: 0]")
+@click.option("--resume", is_flag=True, help="Go on training MODEL; --epochs and --minutes count from its start.")
+@options.device
+@options.overwrite
+def train(data: Path, output: Path, **choices: Any) -> None:
+    """Train a network to label each vertex with a vertex of the reference.
+
+    CACHE comes from `meshcorr preprocess`, or is the folder of meshes itself. Ctrl-C leaves a model that can be used
+    and resumed.
+
+    \b
+    Example:
+      meshcorr train cache -o monet.model --arch monet --train 0-79
+    """
+    if choices["epochs"] and choices["minutes"]:
+        raise click.UsageError("give --epochs or --minutes, not both")
+    from meshcorr.workflows import train as run
+
+    try:
+        with showing_progress() as progress:
+            model = run(data, output, progress=progress, **choices)
+    except KeyboardInterrupt as interrupt:
+        click.echo("\n".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), err=True)
+        raise click.exceptions.Exit(_INTERRUPTED) from None
+    training = model.training
+    summary = (
+        f"{output}: {model.arch}, {training.steps} steps on {len(training.shapes)} shapes in {training.seconds:.0f} s"
+    )
+    if training.history and (accuracy := training.history[-1].accuracy) is not None:
+        summary += f"; {accuracy:.1%} exact on {len(training.validation_shapes)} held out"
+    click.echo(summary)

@@ -1,0 +1,91 @@
+"""A folder of meshes with its ground truth, in the layouts that the field uses."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.truth import Marks
+from meshcorr.formats.index_lists import read_index_list
+from meshcorr.formats.meshes import MESH_SUFFIXES, read_mesh
+
+_MESH_FOLDERS = ("training/registrations", "registrations", "off", "shapes", "bodies", ".")
+_TRUTH_FOLDERS = ("corres", "corr", "maps")
+
+
+def natural_order(names: Iterable[str]) -> list[str]:
+    """`cat2` before `cat10`, in any letter case."""
+
+    def key(name: str) -> tuple[list[int | str], str]:
+        parts = re.split(r"([0-9]+)", name.casefold())
+        return [int(part) if position % 2 else part for position, part in enumerate(parts)], name
+
+    return sorted(names, key=key)
+
+
+class Dataset:
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise MeshcorrError(f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder")
+        self.folder = folder
+        self._meshes = next(filter(None, (_meshes_in(folder / place) for place in _MESH_FOLDERS)), {})
+        if not self._meshes:
+            raise MeshcorrError(
+                f"{folder}: holds no meshes ({', '.join(sorted(MESH_SUFFIXES))}), "
+                "itself or in training/registrations/, off/, shapes/ or bodies/"
+            )
+        self.names = natural_order(self._meshes)
+        self.mesh_folder = self._meshes[self.names[0]].parent
+        # Given `off/` itself, the truth is in the folder beside it.
+        root = self.mesh_folder.resolve().parent if self.mesh_folder.resolve().name in ("off", "shapes") else folder
+        places = [*(root / place for place in _TRUTH_FOLDERS), self.mesh_folder]
+        found = (self._truth_in(place, suffix) for suffix in (".vts", ".txt") for place in places)
+        self._truth = next(filter(None, found), {})
+        self.has_truth_files = bool(self._truth)
+
+    def files(self) -> list[Path]:
+        return [*self._meshes.values(), *self._truth.values()]
+
+    def mesh(self, name: str) -> Mesh:
+        return read_mesh(self._meshes[name])
+
+    def marks(self, name: str) -> Marks | None:
+        """What the mesh's truth file says; None if it has none."""
+        if (path := self._truth.get(name)) is None:
+            return None
+        values, count = read_index_list(path), len(self.mesh(name).vertices)
+        if path.suffix.lower() == ".vts":
+            if not 1 <= values.min() <= values.max() <= count:
+                raise MeshcorrError(
+                    f"{path}: has vertices {values.min()} to {values.max()}; expected 1 to {count}, counting from 1"
+                )
+            return Marks("vts", values - 1, np.arange(len(values)))
+        if len(values) != count or values.max() < 0:
+            raise MeshcorrError(
+                f"{path}: has {len(values)} labels, the largest {values.max()}; "
+                f"expected one for each of the {count} vertices of {self._meshes[name].name}, with -1 for unknown"
+            )
+        return Marks("labels", np.flatnonzero(values >= 0), values[values >= 0])
+
+    def _truth_in(self, folder: Path, suffix: str) -> dict[str, Path]:
+        by_stem = {path.stem.casefold(): path for path in _files_in(folder) if path.suffix.lower() == suffix}
+        return {name: by_stem[name.casefold()] for name in self.names if name.casefold() in by_stem}
+
+
+def _files_in(folder: Path) -> list[Path]:
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [path for path in paths if not path.is_dir() and not path.name.startswith(".")]
+
+
+def _meshes_in(folder: Path) -> dict[str, Path]:
+    meshes: dict[str, Path] = {}
+    for path in _files_in(folder):
+        if path.suffix.lower() in MESH_SUFFIXES:
+            other = meshes.setdefault(path.stem, path)
+            # TOSCA ships every shape in both of these forms.
+            if other != path and {other.suffix.lower(), path.suffix.lower()} != {".mat", ".vert"}:
+                raise MeshcorrError(f"{folder}: {other.name} and {path.name} have the same name; keep one of them")
+    return meshes

@@ -1,0 +1,134 @@
+"""Maps as text, NumPy, MATLAB and HDF5 files.
+
+The plain formats cannot say which meshes they belong to, so that goes into a JSON sidecar.
+"""
+
+import hashlib
+import io
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import scipy.io
+
+from meshcorr.core.arrays import Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import UNMATCHED, MeshIdentity, PointMap
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.settings import MAP_FORMATS
+from meshcorr.formats.index_lists import as_index_list, read_index_list
+from meshcorr.formats.meshes.isolation import read_in_child
+from meshcorr.formats.output import write_files
+from meshcorr.formats.versions import check_stamp, reading, stamp
+
+_INDEX_BASES = {".txt": 0, ".npy": 0, ".h5": 0, ".mat": 1, ".vts": 1}
+
+
+def map_files(path: Path) -> list[Path]:
+    """The files that writing a map to `path` makes."""
+    if path.suffix.lower()[1:] not in MAP_FORMATS:
+        raise MeshcorrError(f"{path}: a map's name must end in one of .{', .'.join(MAP_FORMATS)}")
+    return [path] if path.suffix.lower() == ".h5" else [path, _sidecar(path)]
+
+
+def write_map(point_map: PointMap, path: Path) -> None:
+    suffix, buffer = path.suffix.lower(), io.BytesIO()
+    sidecars = map_files(path)[1:]
+    meshes = {role: asdict(mesh) for role in ("source", "target") if (mesh := getattr(point_map, role))}
+    values = point_map.vertices + _INDEX_BASES[suffix]
+    if suffix == ".h5":
+        with h5py.File(buffer, "w") as file:
+            file.attrs.update(stamp("map"), meshes=json.dumps(meshes))
+            file["vertices"] = values
+    elif suffix == ".npy":
+        np.save(buffer, values)
+    elif suffix == ".mat":
+        scipy.io.savemat(buffer, {"map": values.astype(np.float64)}, oned_as="column")
+    else:
+        buffer.write("".join(f"{value}\n" for value in values.tolist()).encode())
+    header = json.dumps(stamp("map") | {"meshes": meshes, "digest": _digest(values)}, indent=1).encode()
+    write_files({path: buffer.getvalue()} | dict.fromkeys(sidecars, header))
+
+
+def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = None) -> PointMap:
+    """Read a map from `source` to `target`, and make sure that it is one."""
+    with reading(path, "a map"):
+        values, meshes = _read_values(path)
+        made_for = {role: MeshIdentity(**fields) for role, fields in meshes.items()}
+    if index_base is None:
+        index_base = _INDEX_BASES.get(path.suffix.lower()) if made_for else _infer_base(path, values, target)
+    point_map = PointMap(values - (index_base or 0), made_for.get("source"), made_for.get("target"))
+    check_map(point_map, source, target, str(path))
+    return point_map
+
+
+def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> None:
+    """Refuse a map that does not go from `source` to `target`."""
+    rows, columns = len(source.vertices), len(target.vertices)
+    values, made_from, made_to = point_map.vertices, point_map.source, point_map.target
+    direction = f"expected a map from {source.name} to {target.name}"
+    if made_from and made_to and made_from.geometry != made_to.geometry:
+        is_reversed = source.fingerprint == made_to.geometry or target.fingerprint == made_from.geometry
+        if is_reversed and source.fingerprint != made_from.geometry and target.fingerprint != made_to.geometry:
+            raise MeshcorrError(f"{name}: goes from {made_from.name} to {made_to.name}, the other way; {direction}")
+    if len(values) != rows:
+        hint = ", so it may be the wrong way round" if len(values) == columns else ""
+        raise MeshcorrError(f"{name}: has {len(values)} rows but {source.name} has {rows} vertices{hint}; {direction}")
+    for made_for, mesh in ((made_from, source), (made_to, target)):
+        if made_for and made_for.numbering != MeshIdentity.of(mesh).numbering:
+            raise MeshcorrError(f"{name}: was made for {made_for.name}, whose triangles are not those of {mesh.name}")
+    if (outside := (values < UNMATCHED) | (values >= columns)).any():
+        raise MeshcorrError(
+            f"{name}: row {outside.argmax() + 1} points outside the {columns} vertices of {target.name}; "
+            "check the meshes and --index-base"
+        )
+    if (values == UNMATCHED).all():
+        raise MeshcorrError(f"{name}: matches no vertex")
+
+
+def _read_values(path: Path) -> tuple[Ints, dict[str, Any]]:
+    """The numbers as stored, and the meshes that they were made for, if known."""
+    suffix = path.suffix.lower()
+    if suffix == ".h5":
+        with h5py.File(path, locking=False) as file:
+            check_stamp(file.attrs, "map", path)
+            return as_index_list(file["vertices"][()], path), json.loads(file.attrs["meshes"])
+    if suffix == ".npy":
+        values = as_index_list(np.load(path, allow_pickle=False), path)
+    elif suffix == ".mat":
+        try:
+            arrays = read_in_child("mat_child.py", path.read_bytes())
+        except MeshcorrError as error:
+            raise MeshcorrError(f"{path}: {error}") from error
+        if "map" not in arrays and len(arrays) != 1:
+            raise MeshcorrError(f"{path}: holds {', '.join(arrays) or 'nothing'}; expected one array, or one named map")
+        values = as_index_list(arrays["map"] if "map" in arrays else next(iter(arrays.values())), path)
+    else:
+        values = read_index_list(path)
+    if _sidecar(path).exists():
+        with reading(_sidecar(path), "a map's sidecar"):
+            header = json.loads(_sidecar(path).read_bytes())
+        if header.get("digest") == _digest(values):  # otherwise something else has rewritten the map since
+            check_stamp(header, "map", _sidecar(path))
+            return values, header["meshes"]
+    return values, {}
+
+
+def _infer_base(path: Path, values: Ints, target: Mesh) -> int:
+    if (usual := _INDEX_BASES.get(path.suffix.lower())) is not None:
+        return usual
+    has_zero, has_count = values.min() <= 0, values.max() == len(target.vertices)
+    if has_zero == has_count:
+        raise MeshcorrError(f"{path}: does not show whether it counts from 0 or from 1; pass --index-base")
+    return int(has_count)
+
+
+def _sidecar(path: Path) -> Path:
+    return path.with_name(f"{path.name}.json")
+
+
+def _digest(values: Ints) -> str:
+    return hashlib.sha256(values.astype("<i8").tobytes()).hexdigest()[:32]

@@ -1,0 +1,77 @@
+"""One preprocessed shape as one HDF5 file."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.shape import Patches, Shape
+from meshcorr.core.surface import Surface
+from meshcorr.core.truth import Marks
+from meshcorr.formats.output import replacing
+from meshcorr.formats.versions import check_stamp, reading, stamp
+
+
+def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats | None) -> None:
+    with replacing(path) as temporary, h5py.File(temporary, "w") as file:
+        file.attrs.update(stamp("shape"), settings=json.dumps(asdict(shape.settings)))
+        file["mesh/vertices"], file["mesh/faces"] = shape.mesh.vertices, shape.mesh.faces.astype(np.int32)
+        file["descriptors"], file["frames"] = shape.descriptors, shape.frames
+        for name, record in (("surface", shape.surface), ("patches", shape.patches), ("truth", marks)):
+            for field in fields(record) if record else ():
+                file[f"{name}/{field.name}"] = getattr(record, field.name)
+        if distances is not None:
+            file["geodesics"] = distances
+
+
+class ShapeFile:
+    """Reads the parts of a shape's file one by one, as most callers need few of them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def mesh(self) -> Mesh:
+        with self._open() as file:
+            return Mesh(file["mesh/vertices"][()], file["mesh/faces"][()].astype(np.int64), str(self.path))
+
+    def settings(self) -> ShapeSettings:
+        with self._open() as file:
+            return ShapeSettings(**json.loads(file.attrs["settings"]))
+
+    def marks(self) -> Marks | None:
+        with self._open() as file:
+            if "truth" not in file:
+                return None
+            return Marks(file["truth/kind"].asstr()[()], file["truth/vertices"][()], file["truth/marks"][()])
+
+    def shape(self) -> Shape:
+        with self._open() as file:
+            surface, patches = Surface(**_arrays(file["surface"])), Patches(**_arrays(file["patches"]))
+            return Shape(self.mesh(), surface, self.settings(), file["descriptors"][()], file["frames"][()], patches)
+
+    def has_distances(self) -> bool:
+        with self._open() as file:
+            return "geodesics" in file
+
+    def distances(self) -> Floats | None:
+        """(V, V) float16, if they were stored."""
+        with self._open() as file:
+            return file["geodesics"][()] if "geodesics" in file else None
+
+    @contextmanager
+    def _open(self) -> Iterator[h5py.File]:
+        with reading(self.path, "a shape from `meshcorr preprocess`"), h5py.File(self.path, locking=False) as file:
+            check_stamp(file.attrs, "shape", self.path)
+            yield file
+
+
+def _arrays(group: h5py.Group) -> dict[str, Any]:
+    return {name: dataset[()] for name, dataset in group.items()}

@@ -1,0 +1,21 @@
+"""Whether a correspondence keeps neighbours together, as any true one does."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from meshcorr.core.arrays import Floats
+
+_SAMPLES = 2000
+_NEIGHBORS = 4
+
+
+def coherence(points: Floats, images: Floats) -> float:
+    """The share of neighbouring (P, 3) `points` whose (P, 3) `images` are near too, both on surfaces of area 1.
+
+    It is close to 1 for a true correspondence and to 0 for a random one.
+    """
+    sample = np.random.default_rng(0).permutation(len(points))[:_SAMPLES]
+    gaps, neighbors = KDTree(points).query(points[sample], range(1, min(_NEIGHBORS + 1, len(points)) + 1))
+    image_gaps = np.linalg.norm(images[neighbors] - images[sample, None], axis=2)
+    apart = gaps > 0
+    return float((image_gaps[apart] < 3 * gaps[apart] + 0.03).mean()) if apart.any() else 1.0

@@ -1,0 +1,126 @@
+"""Patch operators (Monti et al. 2017): D_j(x)f = sum over y in N(x) of w_j(u(x, y)) f(y).
+
+The methods differ only in their weights w_j of the polar pseudo-coordinates u = (rho, theta), where rho is a share of
+the patch's radius. Each w_j here is the exponential of a linear function of a few terms of u, so all the kernels'
+exponents are one matrix product.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from meshcorr.models.tensors import PatchTensors
+
+_LOWEST_EXPONENT = -30.0  # keeps weights out of the denormal range, where CPUs are slow
+
+
+class PatchOperator(nn.Module):
+    """Takes (V, C) features to (R, J, C) patches."""
+
+    kernel_count: int
+    rotations: int = 1
+    """If above 1, kernel j is ray j % rotations of its ring, and a filter is tried at each turn of the rays."""
+
+    def weights(self, patches: PatchTensors) -> Tensor:
+        """(R, K, J) w_j of each neighbour."""
+        raise NotImplementedError
+
+    def forward(self, features: Tensor, patches: PatchTensors) -> Tensor:
+        # The terms of an exponent nearly cancel, which half precision cannot follow.
+        with torch.autocast(features.device.type, enabled=False):
+            weights = self.weights(patches).to(features.dtype)
+        gathered = features.index_select(0, patches.neighbors.flatten()).unflatten(0, patches.neighbors.shape)
+        return torch.bmm(weights.transpose(1, 2), gathered)
+
+
+class MoNetOperator(PatchOperator):
+    """Learned Gaussians: w_j = exp(-(rho - rho_j)^2 / 2 s_j^2 - chord(theta - theta_j)^2 / 2 t_j^2).
+
+    The chord, 2 sin(angle / 2), makes the kernel periodic. A patch's centre has no angle and takes the mean of the
+    squared chord over all angles.
+    """
+
+    def __init__(self, rings: int = 2, rays: int = 8) -> None:
+        super().__init__()
+        self.kernel_count = rings * rays
+        means, widths = _polar_grid(rings, rays)
+        self.means = nn.Parameter(means)
+        self.log_widths = nn.Parameter(widths.log())
+
+    def weights(self, patches: PatchTensors) -> Tensor:
+        return _polar_gaussians(patches, self.means, self.log_widths.exp())
+
+
+class GCNNOperator(PatchOperator):
+    """Fixed Gaussians on a polar grid, weighted by area and normalised to sum to 1 (Masci et al. 2015)."""
+
+    means: Tensor
+    widths: Tensor
+
+    def __init__(self, rings: int = 3, rays: int = 8) -> None:
+        super().__init__()
+        self.kernel_count, self.rotations = rings * rays, rays
+        means, widths = _polar_grid(rings, rays)
+        self.register_buffer("means", means)
+        self.register_buffer("widths", widths)
+
+    def weights(self, patches: PatchTensors) -> Tensor:
+        return _area_normalised(_polar_gaussians(patches, self.means, self.widths), patches)
+
+
+class ACNNOperator(PatchOperator):
+    """Anisotropic heat kernels on the curvature frame, weighted by area and normalised (Boscaini et al. 2016).
+
+    w_j = exp(-p^T R_j diag(anisotropy, 1) R_j^T p / 2 s_j^2) of the tangent position p, where R_j turns by one of
+    `angles` angles in [0, pi) and s_j is one of the `scales`.
+    """
+
+    precisions: Tensor
+
+    def __init__(self, angles: int = 8, scales: tuple[float, ...] = (0.3, 1.5), anisotropy: float = 20) -> None:
+        super().__init__()
+        self.kernel_count = angles * len(scales)
+        scale, angle = torch.cartesian_prod(torch.tensor(scales), torch.arange(angles) * math.pi / angles).T
+        cos, sin = angle.cos(), angle.sin()
+        quadratic = [anisotropy * cos**2 + sin**2, 2 * (anisotropy - 1) * cos * sin, anisotropy * sin**2 + cos**2]
+        self.register_buffer("precisions", torch.stack(quadratic) / scale**2)  # (3, J) factors of xx, xy and yy
+
+    def weights(self, patches: PatchTensors) -> Tensor:
+        rho, theta = patches.coordinates.unbind(-1)
+        x, y = rho * theta.cos(), rho * theta.sin()
+        return _area_normalised(_exponential([x * x, x * y, y * y], -self.precisions / 2), patches)
+
+
+def _polar_grid(rings: int, rays: int) -> tuple[Tensor, Tensor]:
+    """(J, 2) centres and (J, 2) widths of kernels that tile the unit disc, ring by ring."""
+    means = torch.cartesian_prod((torch.arange(rings) + 0.5) / rings, torch.arange(rays) * 2 * math.pi / rays)
+    return means, torch.tensor([0.5 / rings, math.pi / rays]).repeat(rings * rays, 1)
+
+
+def _polar_gaussians(patches: PatchTensors, means: Tensor, widths: Tensor) -> Tensor:
+    rho, theta = patches.coordinates.unbind(-1)
+    has_angle, is_padding = rho > 0, patches.weights == 0
+    terms = [rho * rho, rho, torch.ones_like(rho), theta.cos() * has_angle, theta.sin() * has_angle, is_padding.to(rho)]
+    (mean_rho, mean_theta), (radial, angular) = means.T, widths.T**-2
+    factors = [
+        -radial / 2,
+        radial * mean_rho,
+        -radial * mean_rho**2 / 2 - angular,
+        angular * mean_theta.cos(),
+        angular * mean_theta.sin(),
+        torch.full_like(radial, _LOWEST_EXPONENT),
+    ]
+    return _exponential(terms, torch.stack(factors))
+
+
+def _exponential(terms: list[Tensor], factors: Tensor) -> Tensor:
+    """(R, K, J) from T terms of shape (R, K) and their (T, J) factors."""
+    exponents = torch.stack(terms, dim=-1) @ factors
+    exponents.detach().clamp_(min=_LOWEST_EXPONENT)
+    return exponents.exp_()
+
+
+def _area_normalised(weights: Tensor, patches: PatchTensors) -> Tensor:
+    weights = weights * patches.weights[..., None]
+    return weights / weights.sum(dim=1, keepdim=True)

@@ -1,0 +1,40 @@
+"""A shape as a network sees it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from meshcorr.core.shape import Shape
+
+
+class PatchTensors(NamedTuple):
+    """The fields of `Patches`, for R of a shape's vertices."""
+
+    neighbors: Tensor
+    """(R, K) int64."""
+    coordinates: Tensor
+    """(R, K, D)."""
+    weights: Tensor
+    """(R, K); 0 marks padding."""
+
+    def at(self, rows: Tensor | None) -> "PatchTensors":
+        return self if rows is None else PatchTensors(*(field[rows] for field in self))
+
+
+class ShapeTensors(NamedTuple):
+    descriptors: Tensor
+    """(V, C)."""
+    patches: PatchTensors
+
+
+def to_tensors(shape: Shape, device: torch.device) -> ShapeTensors:
+    patches = shape.patches
+    return ShapeTensors(
+        torch.as_tensor(shape.descriptors, device=device),
+        PatchTensors(
+            torch.as_tensor(patches.neighbors, device=device).long(),
+            torch.as_tensor(patches.coordinates, device=device),
+            torch.as_tensor(patches.weights, device=device),
+        ),
+    )

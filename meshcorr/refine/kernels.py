@@ -1,0 +1,38 @@
+"""Sparse Gaussian kernels of geodesic distance, and their products."""
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.geometry.geodesics import Discs
+
+_SIGMAS_IN_A_DISC = 2.0
+
+
+def gaussian_weights(discs: Discs, size: int) -> Floats:
+    """(V, size) exp(-d^2 / 2 sigma^2) over each vertex's `size` nearest; sigma follows the local vertex spacing."""
+    return np.exp(-0.5 * np.square(_SIGMAS_IN_A_DISC * discs.distances[:, :size] / discs.radii(size)[:, None]))
+
+
+def sparse_rows(columns: Ints, values: Floats, column_count: int) -> csr_array:
+    """The (rows, column_count) float32 matrix with the (rows, C) `values` at `columns`."""
+    rows, width = values.shape
+    entries = (values.astype(np.float32).ravel(), columns[:, :width].astype(np.int32).ravel())
+    return csr_array((*entries, np.arange(rows + 1, dtype=np.int32) * width), shape=(rows, column_count))
+
+
+def sparse_product(left: csr_array, right: csr_array, device: torch.device) -> csr_array:
+    # On a CPU scipy is faster than torch, whose CSR product also needs a build with MKL.
+    return left @ right if device.type == "cpu" else torch_sparse_product(left, right, device)
+
+
+def torch_sparse_product(left: csr_array, right: csr_array, device: torch.device) -> csr_array:
+    factors = [
+        torch.sparse_coo_tensor(
+            torch.as_tensor(np.stack(factor.coords)), factor.data, factor.shape, device=device, check_invariants=False
+        ).coalesce()
+        for factor in (left.tocoo(), right.tocoo())
+    ]
+    product = torch.sparse.mm(*factors).coalesce().cpu()
+    return csr_array((product.values().numpy(), tuple(product.indices().numpy())), shape=product.shape)

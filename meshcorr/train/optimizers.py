@@ -1,0 +1,50 @@
+"""The update rule: Muon for the hidden layers' matrices, and AdamW for everything else."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from meshcorr.core.arrays import Floats
+from meshcorr.models.labeler import Labeler
+
+_LEARNING_RATE = 8e-3
+_WEIGHT_DECAY = 0.05
+_WARM_UP_STEPS = 30
+
+
+class Optimizer:
+    def __init__(self, labeler: Labeler, state: dict[str, Floats]) -> None:
+        """`state` is what `state()` returned earlier, or empty."""
+        layers = [layer for layer in labeler.modules() if isinstance(layer, nn.Linear) and layer is not labeler.head]
+        matrices = [layer.weight for layer in layers]
+        decayed = {*matrices, labeler.head.weight}
+        others = [parameter for parameter in labeler.parameters() if parameter not in decayed]
+        groups: list[dict[str, Any]] = [{"params": [labeler.head.weight]}, {"params": others, "weight_decay": 0.0}]
+        self._parts: dict[str, torch.optim.Optimizer] = {
+            "muon": torch.optim.Muon(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            "adam": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True),
+        }
+        saved = {name: part.state_dict() for name, part in self._parts.items()}
+        for key, array in state.items():
+            name, position, field = key.split(".")
+            saved[name]["state"].setdefault(int(position), {})[field] = torch.from_numpy(array.copy())
+        for name, part in self._parts.items():
+            part.load_state_dict(saved[name])
+
+    def step(self, steps_done: int, share_done: float) -> None:
+        """Apply and clear the gradients, at a rate that warms up and then falls to zero with the budget."""
+        rate = _LEARNING_RATE * min((steps_done + 1) / _WARM_UP_STEPS, 1 - share_done)
+        for part in self._parts.values():
+            for group in part.param_groups:
+                group["lr"] = rate
+            part.step()
+            part.zero_grad()
+
+    def state(self) -> dict[str, Floats]:
+        return {
+            f"{name}.{position}.{field}": value.cpu().numpy().copy()
+            for name, part in self._parts.items()
+            for position, fields in part.state_dict()["state"].items()
+            for field, value in fields.items()
+        }

@@ -1,0 +1,85 @@
+"""The shapes that `train` and `eval` work on, from a cache or straight from a folder of meshes."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.shape import Shape
+from meshcorr.core.truth import Marks
+from meshcorr.formats.cache import INDEX_NAME, Cache
+from meshcorr.formats.datasets import Dataset
+from meshcorr.preprocess.shapes import make_shape
+
+Selection: TypeAlias = str | Iterable[int | str]
+"""Positions in natural name order, ranges of them, or names: `"0-9,20,cat3"` or `[0, 1, "cat3"]`."""
+
+
+class ShapeCollection:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.cache = Cache.open(folder) if Cache.is_at(folder) else None
+        try:
+            self._store = self.cache or Dataset(folder)
+        except MeshcorrError:
+            if any(folder.glob("*.h5")):
+                raise MeshcorrError(f"{folder}: has no {INDEX_NAME}; make a cache with `meshcorr preprocess`") from None
+            raise
+        self.names = self._store.names
+        self.settings = self.cache.settings if self.cache else ShapeSettings()
+
+    def files(self) -> list[Path]:
+        return self._store.files()
+
+    def mesh(self, name: str) -> Mesh:
+        return self._store.mesh(name)
+
+    def marks(self, name: str) -> Marks | None:
+        return self._store.marks(name)
+
+    @property
+    def has_truth_files(self) -> bool:
+        return self._store.has_truth_files
+
+    def shape(self, name: str, settings: ShapeSettings) -> Shape:
+        if self.cache and self.cache.file(name).settings() == settings:
+            return self.cache.file(name).shape()
+        return make_shape(self.mesh(name), settings)
+
+    def stored_distances(self, mesh: Mesh) -> Floats | None:
+        """All-pairs distances of `mesh`, if it is in the cache with them."""
+        name = Path(mesh.name).stem
+        if self.cache and name in self.names and self.mesh(name).fingerprint == mesh.fingerprint:
+            return self.cache.file(name).distances()
+        return None
+
+    def select(self, selection: Selection) -> list[str]:
+        return select_names(selection, self.names, self.folder)
+
+
+def select_names(selection: Selection, names: list[str], folder: Path) -> list[str]:
+    chosen: list[str] = []
+    for part in selection.split(",") if isinstance(selection, str) else selection:
+        text = str(part).strip()
+        if span := re.fullmatch(r"([0-9]+)(?:\s*-\s*([0-9]+))?", text):
+            first, last = int(span[1]), int(span[2] or span[1])
+            if not first <= last < len(names):
+                raise MeshcorrError(f"{folder}: has shapes 0-{len(names) - 1}, and {text} is not a range of them")
+            chosen += names[first : last + 1]
+        else:
+            chosen.append(find_name(text, names, folder))
+    if not chosen:
+        raise MeshcorrError(f"{folder}: no shape was selected")
+    return list(dict.fromkeys(chosen))
+
+
+def find_name(text: str, names: list[str], folder: Path) -> str:
+    """The shape called `text`, with or without its file's extension."""
+    for name in (text, Path(text).stem):
+        if name in names and Path(text).name == text:
+            return name
+    raise MeshcorrError(f"{folder}: has no shape named {text!r}; its {len(names)} are {names[0]} to {names[-1]}")

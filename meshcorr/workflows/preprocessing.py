@@ -1,0 +1,113 @@
+"""`preprocess`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.progress import Progress, silent, tracked
+from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.truth import Marks
+from meshcorr.formats.cache import INDEX_NAME, Cache
+from meshcorr.formats.datasets import Dataset
+from meshcorr.formats.output import check_outputs
+from meshcorr.formats.shape_file import ShapeFile, write_shape
+from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
+from meshcorr.preprocess.shapes import make_shape
+from meshcorr.workflows.collection import find_name
+from meshcorr.workflows.inputs import PathLike, check_choice
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    written: list[Path]
+    current: list[Path]
+    """Files that were already up to date."""
+
+
+def preprocess(
+    data: PathLike,
+    output: PathLike,
+    *,
+    geodesics: str = "reference",
+    reference: str | None = None,
+    settings: ShapeSettings | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Preprocessed:
+    """Store SHOT, polar patches and geodesic distances of every mesh in the folder `data`, skipping what is current."""
+    check_choice("--geodesics", geodesics, ("reference", "all"))
+    dataset, folder = Dataset(Path(data)), Path(output)
+    if reference is not None:
+        reference = find_name(reference, dataset.names, dataset.folder)
+    source = str(dataset.mesh_folder.resolve())
+    cache = Cache(folder, dataset.names, settings or ShapeSettings(), source, reference, dataset.has_truth_files)
+    _check_destination(cache, dataset, overwrite)
+
+    result, is_indexed = Preprocessed([], []), False
+    for name in tracked(dataset.names, "Preprocessing", progress):
+        mesh, marks, path = dataset.mesh(name), dataset.marks(name), cache.path(name)
+        with_distances = geodesics == "all" or name == (reference or dataset.names[0])
+        if with_distances and len(mesh.vertices) > MAX_ALL_PAIRS_VERTICES:
+            message = f"{mesh.name}: all-pairs distances are stored only up to {MAX_ALL_PAIRS_VERTICES} vertices"
+            if geodesics == "all":
+                raise MeshcorrError(f"{message}; use --geodesics reference")
+            warn(f"{message}; they will be computed as needed")
+            with_distances = False
+        is_current = _is_current(ShapeFile(path), mesh, marks, cache.settings, with_distances)
+        shape = None if is_current else make_shape(mesh, cache.settings)
+        if not is_indexed:  # only now, so that a bad first mesh leaves nothing behind
+            cache.write_index()
+            is_indexed = True
+        if shape:
+            write_shape(path, shape, marks, Geodesics(shape.surface).all_pairs(np.float16) if with_distances else None)
+        (result.current if is_current else result.written).append(path)
+    return result
+
+
+def _check_destination(cache: Cache, dataset: Dataset, overwrite: bool) -> None:
+    """A cache may be brought up to date from its own meshes; anything else in the way needs `overwrite`."""
+    folder = cache.folder
+    if folder.resolve() in (dataset.folder.resolve(), dataset.mesh_folder.resolve()):
+        raise MeshcorrError(f"{folder}: is the data set itself; give the cache a folder of its own")
+    check_outputs([folder / INDEX_NAME], inputs=[], overwrite=True)
+    if overwrite:
+        return
+    old = Cache.open(folder) if Cache.is_at(folder) else None
+    if old and old.settings != cache.settings:
+        raise MeshcorrError(f"{folder}: was made with other settings; pass --overwrite, or choose another folder")
+    if old and old.source != cache.source and not _has_same_meshes(old, dataset):
+        raise MeshcorrError(f"{folder}: was made from {old.source}; pass --overwrite, or choose another folder")
+    unlisted = set(cache.names) - set(old.names if old else ())
+    strangers = [path for path in map(cache.path, sorted(unlisted)) if not (old and _is_shape_file(path))]
+    check_outputs(strangers, inputs=dataset.files(), overwrite=False)
+
+
+def _has_same_meshes(old: Cache, dataset: Dataset) -> bool:
+    """Whether the data set has merely moved."""
+    stored = [name for name in old.names if old.path(name).exists()]
+    return all(
+        name in dataset.names and old.mesh(name).fingerprint == dataset.mesh(name).fingerprint for name in stored
+    )
+
+
+def _is_shape_file(path: Path) -> bool:
+    try:
+        ShapeFile(path).settings()
+    except MeshcorrError:
+        return False
+    return True
+
+
+def _is_current(
+    file: ShapeFile, mesh: Mesh, marks: Marks | None, settings: ShapeSettings, with_distances: bool
+) -> bool:
+    return (
+        _is_shape_file(file.path)
+        and file.settings() == settings
+        and file.mesh().fingerprint == mesh.fingerprint
+        and file.marks() == marks
+        and (file.has_distances() or not with_distances)
+    )

@@ -1,0 +1,53 @@
+"""`refine`."""
+
+from pathlib import Path
+
+from meshcorr.core.device import choose_device
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import PointMap, SoftMap
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.progress import Progress, silent
+from meshcorr.core.settings import REFINEMENTS
+from meshcorr.formats.map_files import check_map, map_files, read_map, write_map
+from meshcorr.formats.output import check_outputs
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
+from meshcorr.refine.filters import MapFilter
+from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
+
+
+def refine(
+    mesh: Mesh | PathLike,
+    reference: Mesh | PathLike,
+    point_map: PointMap | PathLike,
+    output: PathLike | None = None,
+    *,
+    method: str = "pmf",
+    index_base: int | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> PointMap:
+    """Filter any map from `mesh` to `reference`; with `output`, also write it in the format of that extension."""
+    check_choice("method", method, REFINEMENTS)
+    if output is not None:
+        check_outputs(map_files(Path(output)), inputs=paths_among(mesh, reference, point_map), overwrite=overwrite)
+    source, target = as_mesh(mesh), as_mesh(reference)
+    noisy = as_map(point_map, source, target, index_base)
+    source_surface, target_surface = clean(source), clean(target)
+    if method == "bayes" and len(target_surface.vertices) > MAX_ALL_PAIRS_VERTICES:
+        raise MeshcorrError(f"{target.name}: bayes takes at most {MAX_ALL_PAIRS_VERTICES} vertices; use --method pmf")
+    map_filter = MapFilter(Geodesics(target_surface), choose_device(device))
+    soft = SoftMap.certain(noisy.labels(source_surface, target_surface))
+    labels = map_filter.refine(Geodesics(source_surface), soft, method, progress)
+    refined = PointMap.from_labels(labels, source, source_surface, target, target_surface)
+    if output is not None:
+        write_map(refined, Path(output))
+    return refined
+
+
+def as_map(point_map: PointMap | PathLike, source: Mesh, target: Mesh, index_base: int | None) -> PointMap:
+    if not isinstance(point_map, PointMap):
+        return read_map(Path(point_map), source, target, index_base)
+    check_map(point_map, source, target, "the map")
+    return point_map

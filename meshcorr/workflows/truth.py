@@ -1,0 +1,70 @@
+"""Deciding what a data set says about a mesh's correspondence to the reference."""
+
+from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.maps import GroundTruth, MeshIdentity
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import Surface
+from meshcorr.core.truth import Marks
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.coherence import coherence
+from meshcorr.workflows.collection import ShapeCollection
+
+_LEAST_COHERENCE = 0.6
+
+
+class TruthFinder:
+    """Equal vertex counts alone never imply correspondence: that takes equal faces, truth files or `identity`."""
+
+    def __init__(self, shapes: ShapeCollection, reference: Mesh, reference_marks: Marks, mode: str) -> None:
+        self._shapes, self._reference, self._reference_marks, self._mode = shapes, reference, reference_marks, mode
+        self.reference_surface = clean(reference)
+
+    def find(self, name: str, mesh: Mesh, surface: Surface) -> GroundTruth:
+        """Pairs of vertices of `surface`, which is `mesh` cleaned, and of the reference's surface."""
+        pairs = self._file_pairs(name, mesh)
+        if not len(pairs.source):
+            raise MeshcorrError(f"{mesh.name}: its truth shares no label with the reference {self._reference.name}")
+        truth = GroundTruth(surface.from_file[pairs.source], self.reference_surface.from_file[pairs.target])
+        if coherence(surface.vertices[truth.source], self.reference_surface.vertices[truth.target]) < _LEAST_COHERENCE:
+            message = (
+                f"{mesh.name}: its truth scatters neighbouring vertices over the reference {self._reference.name}, "
+                "so it seems to be meant for another reference"
+            )
+            if self._mode != "identity":
+                raise MeshcorrError(message)
+            warn(message)
+        return truth
+
+    def _file_pairs(self, name: str, mesh: Mesh) -> GroundTruth:
+        reference, known = self._reference, self._reference_marks
+        count = len(reference.vertices)
+        identity = Marks.numbering(count).pairs_with(Marks.numbering(count))
+        if mesh.fingerprint == reference.fingerprint:
+            return identity
+        if self._mode == "identity":
+            if len(mesh.vertices) != count:
+                raise MeshcorrError(
+                    f"{mesh.name}: has {len(mesh.vertices)} vertices and the reference {reference.name} has {count}, "
+                    "so --truth identity cannot hold"
+                )
+            return identity
+        if (marks := self._shapes.marks(name)) is None:
+            if self._shapes.has_truth_files:
+                raise MeshcorrError(f"{mesh.name}: has no truth file, though other meshes of its data set do; add it")
+            if MeshIdentity.of(mesh).numbering != MeshIdentity.of(reference).numbering:
+                raise MeshcorrError(
+                    f"{mesh.name}: has other triangles than the reference {reference.name} and no truth file, so their "
+                    "correspondence is unknown; add truth files, or pass --truth identity if vertex i is vertex i"
+                )
+            return identity
+        if "vts" in (marks.kind, known.kind) and (marks.kind, len(marks.marks)) != (known.kind, len(known.marks)):
+            raise MeshcorrError(
+                f"{mesh.name}: its truth does not go with that of the reference {reference.name}; "
+                "both need a .vts file, with equally many lines"
+            )
+        if known.kind == "numbering" and marks.marks.max() >= count:
+            raise MeshcorrError(
+                f"{mesh.name}: has label {marks.marks.max()}, but labels count from 0 and the reference "
+                f"{reference.name} has {count} vertices"
+            )
+        return marks.pairs_with(known)
