@@ -58,7 +58,7 @@ class GCNNOperator(PatchOperator):
     means: Tensor
     widths: Tensor
 
-    def __init__(self, rings: int = 3, rays: int = 8) -> None:
+    def __init__(self, rings: int = 3, rays: int = 6) -> None:
         super().__init__()
         self.kernel_count, self.rotations = rings * rays, rays
         means, widths = _polar_grid(rings, rays)
