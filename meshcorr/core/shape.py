@@ -23,6 +23,18 @@ class Patches:
 
 
 @dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The E lowest eigenpairs of a surface's Laplacian."""
+
+    values: Floats
+    """(E,) float32, rising."""
+    vectors: Floats
+    """(V, E) float32, orthonormal under `masses`."""
+    masses: Floats
+    """(V,) float32 areas; 0 on loose bits, which borrow the values of the nearest vertex of a main piece."""
+
+
+@dataclass(frozen=True, eq=False)
 class Shape:
     mesh: Mesh
     surface: Surface

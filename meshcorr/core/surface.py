@@ -48,6 +48,13 @@ class Surface:
         sums[cancelled] = self.face_vectors[a_face[cancelled]]
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
+    @cached_property
+    def hat_gradients(self) -> Floats:
+        """(F, 3, 3) the gradient of each corner's hat function on its face, times the face's area."""
+        corners = self.vertices[self.faces]
+        normals = self.face_vectors / np.linalg.norm(self.face_vectors, axis=1, keepdims=True)
+        return np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)) / 2
+
     def sum_at_vertices(self, face_values: Floats) -> Floats:
         """(F, C) to (V, C): each vertex gets the sum over the faces around it."""
         corners = self.faces.ravel()

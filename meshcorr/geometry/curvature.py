@@ -1,11 +1,10 @@
 """Tangent frames along the principal curvature directions."""
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.topology import half_edges
+from meshcorr.geometry.topology import neighbor_means
 
 _SMOOTHING_ROUNDS = 16
 
@@ -16,22 +15,14 @@ def curvature_frames(surface: Surface, heights: Floats) -> Floats:
     A principal direction has no sign of its own. Of the two frames, this is the one whose diagonal points up the slope
     of the (V,) `heights`: on a limb that slope runs along one axis, where the other axis alone could not decide.
     """
-    vertices, faces, normals = surface.vertices, surface.faces, surface.normals
-    count = len(vertices)
-    corners = vertices[faces]
-    face_normals = surface.face_vectors / np.linalg.norm(surface.face_vectors, axis=1, keepdims=True)
-    # (F, 3, 3) the gradient of each corner's hat function, times the face's area
-    hats = np.cross(face_normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)) / 2
-    tails, heads = half_edges(faces).T
-    links = coo_array((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr()
-    links = links + links.T
+    faces, normals, hats = surface.faces, surface.normals, surface.hat_gradients
 
     # The shape operator is the gradient of the normal field, here averaged by area over a few rings.
     integrals = (hats.transpose(0, 2, 1) @ normals[faces]).reshape(-1, 9)
     sums = surface.sum_at_vertices(integrals)
-    degrees = links.sum(axis=1)[:, None]
+    average = neighbor_means(faces)
     for _ in range(_SMOOTHING_ROUNDS):
-        sums = (links @ sums / degrees + sums) / 2
+        sums = (average @ sums + sums) / 2
     shape_operators = sums.reshape(-1, 3, 3)
     basis = tangent_bases(normals)
     tangent = basis @ shape_operators @ basis.transpose(0, 2, 1)

@@ -1,7 +1,7 @@
 """How triangles join: edges, and connected pieces."""
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from meshcorr.core.arrays import Ints
@@ -30,3 +30,12 @@ def label_components(links: Ints, count: int) -> Ints:
 def same_degrees(faces: Ints, other_faces: Ints) -> bool:
     """Whether each vertex degree is equally common on both: the sign of one triangulation under any numbering."""
     return np.array_equal(np.bincount(np.bincount(faces.ravel())), np.bincount(np.bincount(other_faces.ravel())))
+
+
+def neighbor_means(faces: Ints) -> csr_array:
+    """(V, V) the matrix that gives each vertex the mean of the vertices around it."""
+    tails, heads = half_edges(faces).T
+    count = int(faces.max()) + 1
+    links = coo_array((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr()
+    links = links + links.T
+    return diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links

@@ -1,0 +1,91 @@
+"""As-similar-as-possible deformation: as-rigid-as-possible (Sorkine and Alexa 2007) with a local scale."""
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array, diags_array
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.jit import jit
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.spectrum import factorize
+from meshcorr.geometry.topology import half_edges
+
+_LEAST_WEIGHT = 0.05  # obtuse triangles have negative cotangents, which would reward stretching
+_ANCHOR = 1e-6  # holds pieces that nothing pulls on
+SMOOTH = 2
+
+
+class Deformer:
+    """Moves a surface's vertices towards targets while each neighbourhood keeps its shape."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._rest, count = surface.vertices, len(surface.vertices)
+        hats, areas = surface.hat_gradients, np.linalg.norm(surface.face_vectors, axis=1, keepdims=True)
+        cotangents = -np.einsum("fci,fci->fc", hats, np.roll(hats, -1, axis=1)) / areas
+        weights = coo_array((cotangents.ravel(), half_edges(surface.faces).T), shape=(count, count)).tocsr()
+        self._weights = weights + weights.T
+        self._weights.data.clip(_LEAST_WEIGHT, 1 / _LEAST_WEIGHT, out=self._weights.data)
+        degrees = self._weights.sum(axis=1)
+        self._laplacian = diags_array(degrees) - self._weights
+        self._average = diags_array(1 / degrees) @ self._weights
+        self._anchors = _ANCHOR * surface.vertex_areas
+        tails, heads = self._weights.tocoo().coords
+        edges = self._weights.data[:, None] * (self._rest[tails] - self._rest[heads])
+        # Row 3v + i, applied to positions, is row i of the covariance of rest and deformed edges around vertex v.
+        rows = (3 * tails[:, None] + np.arange(3)).ravel()
+        shape = (3 * count, count)
+        self._covariance = (
+            coo_array((edges.ravel(), (rows, tails.repeat(3))), shape)
+            - coo_array((edges.ravel(), (rows, heads.repeat(3))), shape)
+        ).tocsr()
+        self._rest_energy = np.einsum("vii->v", (self._covariance @ self._rest).reshape(-1, 3, 3))
+
+    def solve(
+        self, start: Floats | None, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float, rounds: int
+    ) -> Floats:
+        """(V, 3) positions X that minimise the sum of `weights` |`pulls` X - `targets`|^2 and the distortion.
+
+        `pulls` is (P, V), `targets` (P, 3) and `weights` (P,) in units of area. `stiffness` is a length, over which
+        the targets are averaged. Without a `start` the first round is a membrane's, which assumes no pose.
+        """
+        weighted = pulls.T @ diags_array(weights)
+        factors = factorize(stiffness**2 * self._laplacian + weighted @ pulls + diags_array(self._anchors))
+        known = weighted @ targets + self._anchors[:, None] * self._rest
+        positions = factors.solve(known) if start is None else start
+        for _ in range(rounds):
+            covariances = (self._covariance @ positions).reshape(-1, 9)
+            energies = self._rest_energy
+            for _ in range(SMOOTH):
+                covariances, energies = self._average @ covariances, self._average @ energies
+            transforms = _similarities(covariances.reshape(-1, 3, 3), energies)
+            positions = factors.solve(known + stiffness**2 / 2 * (self._covariance.T @ transforms.reshape(-1, 3)))
+        return positions
+
+
+def _similarities(covariances: Floats, energies: Floats) -> Floats:
+    """(V, 3, 3) the scaled rotation T that best takes rest edges e to deformed ones, e T."""
+    rotations = _nearest_rotations(covariances)
+    return rotations * (np.einsum("vij,vij->v", rotations, covariances) / energies).clip(0.6, 1.6)[:, None, None]
+
+
+@jit()
+def _nearest_rotations(matrices: Floats) -> Floats:
+    """(V, 3, 3) by Newton's iteration for the polar factor, M <- (M + cofactors(M) / det(M)) / 2.
+
+    The cofactors share M's singular vectors. Adding them first fills in the third direction of a flat neighbourhood,
+    and turns a reflection into a rotation.
+    """
+    rotations, cofactors = matrices.copy(), np.empty((3, 3))
+    for matrix in rotations:
+        for _ in range(8):
+            size = cofactor_size = 1e-300
+            for i in range(3):
+                for j in range(3):
+                    i1, i2, j1, j2 = (i + 1) % 3, (i + 2) % 3, (j + 1) % 3, (j + 2) % 3
+                    cofactors[i, j] = matrix[i1, j1] * matrix[i2, j2] - matrix[i1, j2] * matrix[i2, j1]
+                    size += matrix[i, j] ** 2
+                    cofactor_size += cofactors[i, j] ** 2
+            own, other = np.sqrt(0.75 / size), np.sqrt(0.75 / cofactor_size)
+            for i in range(3):
+                for j in range(3):
+                    matrix[i, j] = own * matrix[i, j] + other * cofactors[i, j]
+    return rotations

@@ -1,0 +1,65 @@
+"""The low eigenfunctions of a surface, and gradients of functions on it."""
+
+import numpy as np
+import robust_laplacian
+import scipy.linalg
+from scipy.sparse import coo_array, csr_array, diags_array, eye_array
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
+from scipy.spatial import KDTree
+
+from meshcorr.core.shape import Spectrum
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.curvature import tangent_bases
+from meshcorr.geometry.topology import half_edges, label_components
+
+_LOOSE_BIT = 0.02  # of the largest piece's area
+_SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
+
+
+def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
+    """Of the intrinsic Delaunay Laplacian (Sharp and Crane 2020), which bad triangles and fins do not upset.
+
+    Loose bits are left out, as each would crowd out a useful eigenfunction. A surface with fewer than `count` vertices
+    gets zero vectors for the rest.
+    """
+    pieces = label_components(half_edges(surface.faces), len(surface.vertices))
+    piece_areas = np.bincount(pieces, surface.vertex_areas)
+    is_main = piece_areas[pieces] >= _LOOSE_BIT * piece_areas.max()
+    stand_ins = np.cumsum(is_main) - 1
+    vertices, faces = surface.vertices[is_main], stand_ins[surface.faces[is_main[surface.faces[:, 0]]]]
+    if not is_main.all():
+        stand_ins[~is_main] = KDTree(vertices).query(surface.vertices[~is_main])[1]
+
+    stiffness, mass = robust_laplacian.mesh_laplacian(vertices, faces)
+    masses = mass.diagonal()
+    scaling = diags_array(masses**-0.5)
+    symmetric = scaling @ csr_array(stiffness) @ scaling
+    if len(vertices) < 4 * count:
+        values, vectors = scipy.linalg.eigh(symmetric.toarray(), subset_by_index=(0, min(count, len(vertices)) - 1))
+    else:
+        factors = factorize(symmetric + _SHIFT * eye_array(len(vertices)))
+        inverse = LinearOperator(symmetric.shape, lambda x: factors.solve(x).astype(np.float32), dtype=np.float32)
+        start = np.random.default_rng(0).standard_normal(len(vertices), np.float32)
+        inverted, vectors = eigsh(inverse, count, v0=start, tol=1e-4)
+        values, vectors = 1 / inverted[::-1] - _SHIFT, vectors[:, ::-1]
+    missing = (0, count - len(values))
+    return Spectrum(
+        np.pad(np.maximum(values, 0), missing, "edge").astype(np.float32),
+        np.pad(scaling @ vectors, ((0, 0), missing))[stand_ins].astype(np.float32),
+        (masses[stand_ins] * is_main).astype(np.float32),
+    )
+
+
+def factorize(matrix: csr_array) -> scipy.sparse.linalg.SuperLU:
+    """Of a symmetric positive definite matrix, with the ordering that suits one."""
+    return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+def gradient_matrix(surface: Surface) -> csr_array:
+    """(2V, V) the area-weighted mean gradient around each vertex, along the first and then the second tangent axes."""
+    count = len(surface.vertices)
+    bases = tangent_bases(surface.normals) / (3 * surface.vertex_areas[:, None, None])
+    entries = bases[surface.faces] @ surface.hat_gradients.transpose(0, 2, 1)[:, None]  # (F, corner, axis, corner)
+    rows = surface.faces[:, :, None, None] + count * np.arange(2)[:, None]
+    rows, columns = np.broadcast_arrays(rows, surface.faces[:, None, None, :])
+    return coo_array((entries.ravel(), (rows.ravel(), columns.ravel())), shape=(2 * count, count)).tocsr()
