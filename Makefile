@@ -1,0 +1,74 @@
+# Each target installs what it needs into VENV. With `VENV=`, it installs nothing and uses PYTHON's own packages.
+PYTHON ?= python3
+VENV ?= .venv
+# Installed before the rest unless a torch is already there, so that the build can be chosen:
+#   make test TORCH='torch --index-url https://download.pytorch.org/whl/cpu'
+TORCH ?= torch==2.13.0
+
+BIN := $(if $(VENV),$(VENV)/bin/)
+PY := $(if $(VENV),$(BIN)python,$(PYTHON))
+MESHCORR := $(PY) -m meshcorr
+SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
+installed = $(if $(VENV),$(VENV)/.installed-$(1))
+
+.PHONY: help test lint demo sample-data bench gpu-check
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo         preprocess, train, evaluate and retexture the sample bodies, into demo/'
+	@echo 'make test         run the tests'
+	@echo 'make lint         check style, types and the layering of imports'
+	@echo 'make bench        measure against the peers: FAUST=folder FAUST_R=folder [ONLY=topic,topic]'
+	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
+	@echo 'make sample-data  generate sample_data/ again'
+
+test: $(call installed,dev)
+	$(PY) -m pytest
+
+lint: $(call installed,dev)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	$(BIN)lint-imports
+
+RETARGET := $(MESHCORR) retarget-texture sample_data/bodies/body_21.ply --from sample_data/textured/reference.obj
+
+demo: $(call installed,base)
+	$(MESHCORR) preprocess sample_data -o demo/cache --overwrite
+	$(MESHCORR) train demo/cache -o demo/monet.model --arch monet --train 0-19 --minutes 2 --overwrite
+	$(MESHCORR) eval demo/cache --model demo/monet.model --curves -o demo/curves.png --overwrite
+	$(RETARGET) --model demo/monet.model -o demo/body_21.glb --overwrite
+	$(RETARGET) --model demo/monet.model -o demo/body_21.obj --overwrite
+
+sample-data: $(call installed,bodies)
+	$(SCRIPT) sample_data/generate.py
+
+# Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
+bench: $(call installed,bench)
+	@$(SCRIPT) tests/benchmarks/run.py --faust "$(FAUST)" --faust-r "$(FAUST_R)" --only "$(ONLY)"
+
+gpu-check: $(call installed,base)
+	@$(SCRIPT) tests/benchmarks/gpu_check.py $(if $(DEVICE),--device $(DEVICE))
+
+ifneq ($(VENV),)
+$(BIN)pip:
+	$(PYTHON) -m venv $(VENV)
+
+REQUIREMENTS := import sys, tomllib; \
+	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	print(*{"base": project["dependencies"], **project["optional-dependencies"]}[sys.argv[1]], sep="\n")
+
+install = $(PY) -c '$(REQUIREMENTS)' $(1) > $@.txt && $(PY) -m pip install --requirement $@.txt
+
+# meshcorr is installed once and apart from its requirements: `pip install -e .` would remove it and put it back at
+# every change to pyproject.toml, under whatever is running from this environment.
+$(call installed,base): pyproject.toml | $(BIN)pip
+	$(PY) -m pip show --quiet torch 2> /dev/null || $(PY) -m pip install $(TORCH)
+	@$(call install,base)
+	test -x $(BIN)meshcorr || $(PY) -m pip install --no-deps --editable .
+	@mv $@.txt $@
+
+$(foreach extra,dev bench bodies,$(call installed,$(extra))): $(call installed,%): $(call installed,base)
+	@$(call install,$*)
+	@mv $@.txt $@
+endif

@@ -1,0 +1,162 @@
+"""`make gpu-check`: whether CUDA gives the CPU's results on the sample bodies, and how long each takes."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+import torch
+from measuring import machine, print_header, print_row, timed, training_in_float32
+from noisy_maps import noisy_pair
+
+from meshcorr.core.maps import PointMap
+from meshcorr.core.settings import ARCHITECTURES, REFINEMENTS, ShapeSettings
+from meshcorr.formats.meshes import read_mesh
+from meshcorr.models.inference import soft_labels
+from meshcorr.models.labeler import Labeler
+from meshcorr.models.tensors import to_tensors
+from meshcorr.preprocess.shapes import make_shape
+from meshcorr.train.loop import training_loss
+from meshcorr.train.optimizers import Optimizer
+from meshcorr.transfer.uv_copy import copy_texture
+
+SAMPLE_DATA = Path(__file__).parents[2] / "sample_data"
+CPU = torch.device("cpu")
+LOSS_VERTICES = 1024
+STEPS = 4
+SAME_UV = 1e-6
+
+
+class Check(NamedTuple):
+    name: str
+    run: Callable
+    """From a device to the result in host memory, and the seconds that it took once warm."""
+    compare: Callable
+    """From the CPU's result and the device's to a list of (what, difference, tolerance)."""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries the check itself")
+    device = torch.device(parser.parse_args().device)
+    if device.type == "cuda" and not torch.cuda.is_available():
+        sys.exit(f"Error: torch {torch.__version__} finds no CUDA GPU, so nothing was compared")
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU again"
+    print(machine("numpy", "scipy", "numba", "torch"), end="\n\n")
+    print_header("Work", "CPU", name, "Difference (tolerance)", "Agrees")
+    failures = []
+    for check in checks():
+        (expected, cpu_seconds), (found, seconds) = check.run(CPU), check.run(device)
+        differences = check.compare(expected, found)
+        agrees = all(difference <= tolerance for _, difference, tolerance in differences)  # NaN does not agree
+        details = ", ".join(f"{what} {difference:.1e} ({tolerance:g})" for what, difference, tolerance in differences)
+        print_row(check.name, f"{cpu_seconds:.3f} s", f"{seconds:.3f} s", details, "yes" if agrees else "NO")
+        if not agrees:
+            failures.append(check.name)
+    if failures:
+        sys.exit(f"Error: {name} disagrees with the CPU on: {'; '.join(failures)}")
+    return 0
+
+
+def checks():
+    body, textured = read_mesh(SAMPLE_DATA / "bodies/body_01.ply"), read_mesh(SAMPLE_DATA / "textured/reference.obj")
+    shape, pair = make_shape(body, ShapeSettings()), noisy_pair(body, textured)
+    for arch in ARCHITECTURES:
+        yield Check(
+            f"{arch} training step, float32",
+            partial(train, arch, shape, training_in_float32),
+            partial(compare_training, loss=1e-4, gradient=0.02, progress=0.01),
+        )
+        yield Check(
+            f"{arch} training step, default precision",
+            partial(train, arch, shape, nullcontext),
+            partial(compare_training, loss=2e-3, gradient=0.5, progress=0.02),  # bfloat16 keeps 8 bits
+        )
+        yield Check(f"{arch} prediction", partial(predict, arch, shape), compare_predictions)
+    for method in REFINEMENTS:
+        yield Check(f"{method} filter", partial(once_warm, partial(pair.filtered, method)), compare_labels)
+    # Under the true map every face would be copied as it is, and no point would have to walk.
+    shuffled = replace(body, vertices=pair.source.vertices, faces=pair.source.faces)
+    point_map = PointMap(pair.target.to_file[pair.noisy])
+    yield Check(
+        "texture transfer", partial(once_warm, partial(copy_texture, shuffled, textured, point_map)), compare_uvs
+    )
+
+
+def once_warm(work, device):
+    work(device)
+    return timed(partial(work, device))
+
+
+def seeded_labeler(arch, shape, device):
+    torch.manual_seed(0)
+    return Labeler(arch, shape.settings.descriptor_size, len(shape.descriptors)).to(device)
+
+
+def train(arch, shape, precision, device):
+    """Each step's loss and the first step's gradients, with the time of the fastest later step."""
+    labeler, tensors = seeded_labeler(arch, shape, device), to_tensors(shape, device)
+    optimizer, generator = Optimizer(labeler, {}), torch.Generator(device)
+    rows = torch.randperm(len(shape.descriptors))[:LOSS_VERTICES].to(device)
+    losses, gradients = [], []
+
+    def step():
+        loss = training_loss(labeler, tensors, rows, rows, generator)
+        loss.backward()
+        if not gradients:
+            gradients.extend(parameter.grad.cpu().numpy().copy() for parameter in labeler.parameters())
+        optimizer.step(len(losses), 0)
+        losses.append(loss.item())  # waits for the device
+
+    # Each device has its own random numbers, so the two would drop different channels.
+    with precision(), mock.patch("meshcorr.train.loop._DROPOUT", 0.0):
+        step()
+        seconds = timed(step, STEPS - 1)[1]
+    return (losses, gradients), seconds
+
+
+def predict(arch, shape, device):
+    labeler = seeded_labeler(arch, shape, device)
+    return once_warm(lambda device: soft_labels(labeler, to_tensors(shape, device)), device)
+
+
+def relative_difference(expected, found, floor=0.0):
+    return np.linalg.norm(found - expected) / max(np.linalg.norm(expected), floor)
+
+
+def compare_training(expected, found, *, loss, gradient, progress):
+    (losses, gradients), (found_losses, found_gradients) = expected, found
+    # A bias before a normalisation has no gradient but rounding noise.
+    floor = 0.01 * max(map(np.linalg.norm, gradients))
+    worst = np.max([relative_difference(*pair, floor) for pair in zip(gradients, found_gradients, strict=True)])
+    falls = losses[0] - losses[-1], found_losses[0] - found_losses[-1]
+    return [
+        ("loss", relative_difference(losses[0], found_losses[0]), loss),
+        ("worst layer's gradient", worst, gradient),
+        (f"fall of the loss in {STEPS} steps", relative_difference(*falls), progress),
+    ]
+
+
+def compare_predictions(expected, found):
+    probabilities = relative_difference(expected.probabilities, found.probabilities)
+    return [("probabilities", probabilities, 1e-3), *compare_labels(expected.labels[:, 0], found.labels[:, 0])]
+
+
+def compare_labels(expected, found):
+    """Rounding may settle a near tie the other way."""
+    return [("share of labels", (expected != found).mean(), 0.01)]
+
+
+def compare_uvs(expected, found):
+    is_same = np.isclose(expected.corner_uvs, found.corner_uvs, rtol=0, atol=SAME_UV).all(axis=2)
+    return [(f"share of corners over {SAME_UV:g} apart in UV", 1 - is_same.mean(), 0.01)]
+
+
+if __name__ == "__main__":
+    sys.exit(main())

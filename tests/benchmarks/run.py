@@ -1,0 +1,68 @@
+"""`make bench`: measure meshcorr beside its peers, and print a Markdown table."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+from measuring import machine, print_header, print_row
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.formats.datasets import Dataset
+
+# Each topic is a module here, whose `run` takes the mesh folders of these data sets and returns (label, figure) rows.
+TOPICS = {
+    "shot": ["FAUST"],
+    "patches": ["FAUST"],
+    "geodesics": ["FAUST"],
+    "training": ["FAUST"],
+    "preprocess": ["FAUST"],
+    "filters": ["FAUST", "FAUST_R"],
+}
+DATA_SETS = {
+    "FAUST": "MPI-FAUST, or its folder of registrations, tr_reg_000.ply and so on",
+    "FAUST_R": "remeshed FAUST, with off/ and corres/ in it",
+}
+LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch-geometric", "potpourri3d", "pygeodesic")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faust", dest="FAUST", help=DATA_SETS["FAUST"])
+    parser.add_argument("--faust-r", dest="FAUST_R", help=DATA_SETS["FAUST_R"])
+    parser.add_argument("--only", default="", help=f"some of {','.join(TOPICS)}")
+    options = vars(parser.parse_args())
+    topics = options["only"].replace(",", " ").split() or list(TOPICS)
+    try:
+        folders = {topic: folders_for(topic, options) for topic in topics}
+    except MeshcorrError as error:
+        sys.exit(f"Error: {error}")
+
+    print(machine(*LIBRARIES), end="\n\n")
+    print_header("Measure", "Result")
+    failed = False
+    for topic in topics:
+        try:
+            rows = importlib.import_module(topic).run(*folders[topic])
+        except (MeshcorrError, ModuleNotFoundError) as error:  # one missing peer need not cost the other figures
+            print(f"Error: {topic}: {error}", file=sys.stderr)
+            rows, failed = [(topic, "not measured")], True
+        for row in rows:
+            print_row(*row)
+    return int(failed)
+
+
+def folders_for(topic, options) -> list[Path]:
+    if topic not in TOPICS:
+        raise MeshcorrError(f"there is no benchmark called {topic!r}; ONLY takes any of {','.join(TOPICS)}")
+    for name in TOPICS[topic]:
+        if not options[name]:
+            raise MeshcorrError(
+                f"the {topic} benchmark needs {name}, the folder of {DATA_SETS[name]}; "
+                "run: make bench FAUST=folder FAUST_R=folder"
+            )
+    return [Dataset(Path(options[name]).expanduser()).mesh_folder for name in TOPICS[topic]]
+
+
+if __name__ == "__main__":
+    sys.exit(main())
