@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from meshcorr.core.interrupts import uninterrupted
 from meshcorr.core.maps import GroundTruth
 from meshcorr.core.model import Model, Validation
 from meshcorr.core.progress import Progress
@@ -59,9 +60,10 @@ class Trainer:
             while (before := self._training).share_done < 1:
                 epoch, position = divmod(before.steps, len(examples))
                 pick = np.random.default_rng([before.seed, 0, epoch]).permutation(len(examples))[position]
-                self._step(tensors[pick], examples[pick].truth)
-                now = time.monotonic()
-                self._training = replace(before, steps=before.steps + 1, seconds=before.seconds + now - last_tick)
+                with uninterrupted():  # weights, optimizer and step count must be saved in agreement
+                    self._step(tensors[pick], examples[pick].truth)
+                    now = time.monotonic()
+                    self._training = replace(before, steps=before.steps + 1, seconds=before.seconds + now - last_tick)
                 last_tick = now
                 if int(self._training.share_done * _VALIDATIONS) > int(before.share_done * _VALIDATIONS):
                     self._validate(held_out)
@@ -69,13 +71,14 @@ class Trainer:
                 if now - last_save > _SECONDS_BETWEEN_SAVES:
                     save(self._snapshot())
                     last_save = now
+            save(model := self._snapshot())
         except KeyboardInterrupt as interrupt:
-            save(self._snapshot())
+            with uninterrupted():
+                save(self._snapshot())
             interrupt.add_note(
                 f"{self._model.name} is saved at step {self._training.steps}; --resume goes on from there."
             )
             raise
-        save(model := self._snapshot())
         return model
 
     def _step(self, shape: ShapeTensors, truth: GroundTruth) -> None:
