@@ -43,6 +43,7 @@ class MapFilter:
         """(V,) the target vertex of each source vertex; UNMATCHED only where nothing nearby was matched."""
         discs = source.nearest(_WIDEST_KERNEL)
         one_to_one = self._allows_bijection(source, noisy)
+        wishes = np.full(len(noisy.labels), UNMATCHED)
         for size in tracked((_BIJECTIVE_ROUNDS if one_to_one else _FREE_ROUNDS)[method], "Filtering", progress):
             neighbors, weights = discs.neighbors[:, :size], gaussian_weights(discs, size)
             if not one_to_one:
@@ -51,14 +52,11 @@ class MapFilter:
                 candidates, costs = self._kernel_density(neighbors, weights, noisy, one_to_one)
             else:
                 candidates, costs = self._bayes_risk(neighbors, weights, noisy)
-            if one_to_one:
-                labels = assign(candidates, costs, _SKIP_COST, self._count)
-            else:
-                labels = np.where(np.isfinite(costs[:, 0]), candidates[:, 0], UNMATCHED)
+            # Where the assignment left out a whole region, nobody votes in the next round: the last wish stands.
+            wishes = np.where(np.isfinite(costs[:, 0]), candidates[:, 0], wishes)
+            labels = assign(candidates, costs, _SKIP_COST, self._count) if one_to_one else wishes
             noisy = SoftMap.certain(labels)
-        if one_to_one and np.isfinite(costs[:, 0]).all():
-            return self._completed(labels, candidates[:, 0])
-        return labels
+        return self._completed(labels, wishes) if one_to_one else labels
 
     def _allows_bijection(self, source: Geodesics, noisy: SoftMap) -> bool:
         """Whether the meshes have the same triangulation, or the map already shows that they share their samples.
@@ -110,7 +108,7 @@ class MapFilter:
     def _completed(self, labels: Ints, wishes: Ints) -> Ints:
         """Give the rows that the assignment left out the unused targets, as near as can be to their `wishes`."""
         labels, vertices = labels.copy(), self._target.surface.vertices
-        while len(rows := np.flatnonzero(labels == UNMATCHED)):
+        while len(rows := np.flatnonzero((labels == UNMATCHED) & (wishes != UNMATCHED))):
             unused = np.setdiff1d(np.arange(self._count), labels)
             gaps, nearest = KDTree(vertices[unused]).query(vertices[wishes[rows]], range(1, min(len(unused), 64) + 1))
             picks = assign(np.ascontiguousarray(nearest), gaps.astype(np.float32), 2 * gaps.max() + 1, len(unused))

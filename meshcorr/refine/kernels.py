@@ -1,5 +1,7 @@
 """Sparse Gaussian kernels of geodesic distance, and their products."""
 
+import warnings
+
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -30,9 +32,15 @@ def sparse_product(left: csr_array, right: csr_array, device: torch.device) -> c
 def torch_sparse_product(left: csr_array, right: csr_array, device: torch.device) -> csr_array:
     factors = [
         torch.sparse_coo_tensor(
-            torch.as_tensor(np.stack(factor.coords)), factor.data, factor.shape, device=device, check_invariants=False
+            torch.as_tensor(np.stack(factor.coords), device=device),
+            factor.data,
+            factor.shape,
+            device=device,
+            check_invariants=False,
         ).coalesce()
         for factor in (left.tocoo(), right.tocoo())
     ]
-    product = torch.sparse.mm(*factors).coalesce().cpu()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")  # nothing that a user can act on
+        product = torch.sparse.mm(*factors).coalesce().cpu()
     return csr_array((product.values().numpy(), tuple(product.indices().numpy())), shape=product.shape)
