@@ -23,13 +23,15 @@ from meshcorr.formats.versions import check_stamp, reading, stamp
 def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats | None) -> None:
     with replacing(path) as temporary, h5py.File(temporary, "w") as file:
         file.attrs.update(stamp("shape"), settings=json.dumps(asdict(shape.settings)))
-        file["mesh/vertices"], file["mesh/faces"] = shape.mesh.vertices, shape.mesh.faces.astype(np.int32)
-        file["descriptors"], file["frames"] = shape.descriptors, shape.frames
+        _store(file, "mesh/vertices", shape.mesh.vertices)
+        _store(file, "mesh/faces", shape.mesh.faces.astype(np.int32))
+        _store(file, "descriptors", shape.descriptors)
+        _store(file, "frames", shape.frames)
         for name, record in (("surface", shape.surface), ("patches", shape.patches), ("truth", marks)):
             for field in fields(record) if record else ():
-                file[f"{name}/{field.name}"] = getattr(record, field.name)
+                _store(file, f"{name}/{field.name}", getattr(record, field.name))
         if distances is not None:
-            file["geodesics"] = distances
+            _store(file, "geodesics", distances)
 
 
 class ShapeFile:
@@ -57,10 +59,6 @@ class ShapeFile:
             surface, patches = Surface(**_arrays(file["surface"])), Patches(**_arrays(file["patches"]))
             return Shape(self.mesh(), surface, self.settings(), file["descriptors"][()], file["frames"][()], patches)
 
-    def has_distances(self) -> bool:
-        with self._open() as file:
-            return "geodesics" in file
-
     def distances(self) -> Floats | None:
         """(V, V) float16, if they were stored."""
         with self._open() as file:
@@ -71,6 +69,12 @@ class ShapeFile:
         with reading(self.path, "a shape from `meshcorr preprocess`"), h5py.File(self.path, locking=False) as file:
             check_stamp(file.attrs, "shape", self.path)
             yield file
+
+
+def _store(file: h5py.File, name: str, value: Any) -> None:
+    """Arrays get a checksum, without which HDF5 reads damaged bytes as numbers."""
+    checked = {"chunks": value.shape, "fletcher32": True} if np.ndim(value) else {}
+    file.create_dataset(name, data=value, **checked)
 
 
 def _arrays(group: h5py.Group) -> dict[str, Any]:

@@ -104,10 +104,13 @@ def _is_shape_file(path: Path) -> bool:
 def _is_current(
     file: ShapeFile, mesh: Mesh, marks: Marks | None, settings: ShapeSettings, with_distances: bool
 ) -> bool:
+    try:  # reading all of it is what finds damage
+        shape, stored_marks, distances = file.shape(), file.marks(), file.distances()
+    except MeshcorrError:
+        return False
     return (
-        _is_shape_file(file.path)
-        and file.settings() == settings
-        and file.mesh().fingerprint == mesh.fingerprint
-        and file.marks() == marks
-        and (file.has_distances() or not with_distances)
+        shape.settings == settings
+        and shape.mesh.fingerprint == mesh.fingerprint
+        and stored_marks == marks
+        and (distances is not None or not with_distances)
     )
