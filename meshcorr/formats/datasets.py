@@ -10,6 +10,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.truth import Marks
 from meshcorr.formats.index_lists import read_index_list
+from meshcorr.formats.map_files import is_result
 from meshcorr.formats.meshes import MESH_SUFFIXES, read_mesh
 
 _MESH_FOLDERS = ("training/registrations", "registrations", "off", "shapes", "bodies", ".")
@@ -71,7 +72,9 @@ class Dataset:
         return Marks("labels", np.flatnonzero(values >= 0), values[values >= 0])
 
     def _truth_in(self, folder: Path, suffix: str) -> dict[str, Path]:
-        by_stem = {path.stem.casefold(): path for path in _files_in(folder) if path.suffix.lower() == suffix}
+        # Predictions that were written to `maps/` must not be scored against themselves.
+        paths = [path for path in _files_in(folder) if path.suffix.lower() == suffix and not is_result(path)]
+        by_stem = {path.stem.casefold(): path for path in paths}
         return {name: by_stem[name.casefold()] for name in self.names if name.casefold() in by_stem}
 
 

@@ -53,6 +53,11 @@ def write_map(point_map: PointMap, path: Path) -> None:
     write_files({path: buffer.getvalue()} | dict.fromkeys(sidecars, header))
 
 
+def is_result(path: Path) -> bool:
+    """Whether meshcorr wrote this plain map."""
+    return _sidecar(path).exists()
+
+
 def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = None) -> PointMap:
     """Read a map from `source` to `target`, and make sure that it is one."""
     with reading(path, "a map"):
@@ -118,10 +123,12 @@ def _read_values(path: Path) -> tuple[Ints, dict[str, Any]]:
 
 
 def _infer_base(path: Path, values: Ints, target: Mesh) -> int:
-    if (usual := _INDEX_BASES.get(path.suffix.lower())) is not None:
+    usual = _INDEX_BASES.get(path.suffix.lower())
+    has_zero, has_count = (values <= 0).any(), (values == len(target.vertices)).any()
+    # Counting from 1, a 0 means no match; but it is as likely that a Python script wrote the file.
+    if usual is not None and not (usual == 1 and has_zero and not has_count):
         return usual
-    has_zero, has_count = values.min() <= 0, values.max() == len(target.vertices)
-    if has_zero == has_count:
+    if usual == 1 or has_zero == has_count:
         raise MeshcorrError(f"{path}: does not show whether it counts from 0 or from 1; pass --index-base")
     return int(has_count)
 

@@ -70,6 +70,8 @@ def select_names(selection: Selection, names: list[str], folder: Path) -> list[s
             if not first <= last < len(names):
                 raise MeshcorrError(f"{folder}: has shapes 0-{len(names) - 1}, and {text} is not a range of them")
             chosen += names[first : last + 1]
+        elif re.fullmatch(r"[0-9]*(:|\.\.|-)[0-9]*", text) and text not in names:
+            raise MeshcorrError(f"{folder}: {text!r} is not a range; give both ends, as in 0-{len(names) - 1}")
         else:
             chosen.append(find_name(text, names, folder))
     if not chosen:

@@ -73,6 +73,8 @@ def train(
             if given is not None and given != started:
                 raise MeshcorrError(f"{path}: was started with another {option}; leave the option out to resume")
     else:
+        if resume:
+            warn(f"{path}: does not exist, so training starts from the beginning")
         default_reference = collection.cache.reference if collection.cache else None
         names = collection.names if shapes is None else collection.select(shapes)
         fitted, held_out = _split(collection, names, validation)
