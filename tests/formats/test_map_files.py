@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+import scipy.io
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import UNMATCHED, MeshIdentity, PointMap
+from meshcorr.formats.map_files import map_files, read_map, write_map
+from tests.shapes import blob, save_numbers
+
+SOURCE, TARGET = blob(1, 6), blob(0, 9)
+VALUES = [3, 0, 8, 8, 1, 5]
+
+
+def written(path, values=VALUES, source=SOURCE, target=TARGET):
+    write_map(PointMap(np.array(values), MeshIdentity.of(source), MeshIdentity.of(target)), path)
+    return path
+
+
+def read(path, index_base=None):
+    return read_map(path, SOURCE, TARGET, index_base).vertices.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "load"),
+    [
+        ("m.txt", 0, np.loadtxt),
+        ("m.NPY", 0, np.load),
+        ("m.mat", 1, lambda path: scipy.io.loadmat(path)["map"][:, 0]),
+        ("m.h5", 0, None),
+    ],
+)
+def test_round_trip(name, base, load, tmp_path):
+    values = [3, 0, UNMATCHED, 7, 1, 5]
+    path = written(tmp_path / name, values)
+    point_map = read_map(path, SOURCE, TARGET)
+    assert (point_map.vertices.tolist(), point_map.target) == (values, MeshIdentity.of(TARGET))
+    assert set(tmp_path.iterdir()) == set(map_files(path))
+    if load:
+        assert (load(path) - base).tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "given"),
+    [("m.txt", 0, None), ("m.vts", 1, None), ("m.map", 0, None), ("m.map", 1, None), ("m.txt", 1, 1), ("m.vts", 0, 0)],
+)
+def test_index_bases(name, base, given, tmp_path):
+    assert read(save_numbers(np.add(VALUES, base), tmp_path / name), given) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("m.map", [1, 2, 3, 4, 5, 8]), ("m.map", [0, 2, 3, 4, 5, 9]), ("m.txt", [1, 2, 3, 4, 5, 9]), ("m.vts", VALUES)],
+)
+def test_a_doubtful_base_is_asked_for(name, values, tmp_path):
+    with pytest.raises(MeshcorrError, match="--index-base"):
+        read(save_numbers(values, tmp_path / name))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff3\r\n0\r\n8\r\n8\r\n1\r\n5",
+        "# a map\n\ntarget vertex\n 3\t\n0 # the tip\n\n8\n8\n1\n5\n\n",
+        "3.000000e+00\n0.0\n8.\n+8\n1\n5\n",
+        "3, 0, 8, 8, 1, 5\n",
+        '"from";"to"\n"0";"3"\n1;0\n2;8\n3;8\n4;1\n5;5\n',
+    ],
+)
+def test_messy_text(text, tmp_path):
+    (tmp_path / "m.txt").write_bytes(text.encode())
+    assert read(tmp_path / "m.txt") == VALUES
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("m.txt", "", "holds no numbers"),
+        ("m.txt", "3\n0\nnan\n8\n1\n5\n", "line 3 is 'nan'"),
+        ("m.txt", "3\n0\n7.5\n8\n1\n5\n", "entry 3 is 7.5"),
+        ("m.txt", "1 2 3\n" * 6, "6 x 3"),
+        ("m.txt", "1\n" * 5, "has 5 rows but blob1 has 6 vertices;"),
+        ("m.txt", "1\n" * 9, "wrong way round"),
+        ("m.txt", "-1\n" * 6, "matches no vertex"),
+        ("m.txt", "3\n-2\n8\n8\n1\n5\n", "row 2 points outside"),
+        ("m.npy", "3\n", "damaged"),
+        ("m.h5", "3\n", "damaged"),
+    ],
+)
+def test_a_bad_map_is_refused_by_name_and_cause(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(MeshcorrError, match=f"{name}: .*{cause}"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["m.txt", "m.h5"])
+def test_swapped_or_other_meshes_are_caught_though_the_counts_agree(name, tmp_path):
+    first, second = blob(1, 30), blob(2, 30)
+    path = written(tmp_path / name, range(30), first, second)
+    with pytest.raises(MeshcorrError, match="goes from blob1 to blob2, the other way"):
+        read_map(path, second, first)
+    with pytest.raises(MeshcorrError, match="was made for blob2"):
+        read_map(path, first, blob(3, 30, sampling=1))
+
+
+def test_a_map_rewritten_by_something_else_outlives_its_sidecar(tmp_path):
+    path = written(tmp_path / "m.txt", range(9), TARGET, TARGET)
+    assert read(save_numbers(VALUES, path)) == VALUES

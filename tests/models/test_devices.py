@@ -1,0 +1,53 @@
+"""No tensor is made on a fixed device. The `meta` device, which holds no data, stands in for a GPU."""
+
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from meshcorr import workflows
+from meshcorr.models.labeler import Labeler
+from meshcorr.models.loss import head_cross_entropy
+from meshcorr.models.tensors import to_tensors
+from meshcorr.preprocess.shapes import make_shape
+from tests.shapes import COARSE, blob
+
+
+class DeviceRecorder(TorchDispatchMode):
+    devices = frozenset()
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **(kwargs or {}))
+        self.devices |= {value.device.type for value in (*args, result) if isinstance(value, torch.Tensor)}
+        return result
+
+
+@pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
+def test_a_step_stays_on_the_device_of_its_network(arch, monkeypatch):
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # torch has none for `meta`
+    meta = torch.device("meta")
+    labeler, shape = Labeler(arch, COARSE.descriptor_size, 9).to(meta), to_tensors(make_shape(blob(), COARSE), meta)
+    rows = torch.arange(9, device=meta)
+    with DeviceRecorder() as recorder:
+        head_cross_entropy(labeler(shape, rows), labeler.head.weight, labeler.head.bias, rows).backward()
+    assert recorder.devices == {"meta"}
+    assert all(parameter.grad.is_meta for parameter in labeler.parameters())
+
+
+@pytest.mark.parametrize("refine", ["pmf", "bayes"])
+def test_training_and_prediction_ignore_the_default_device(refine, blob_cache, tmp_path):
+    def labels(name):
+        model = workflows.train(blob_cache, tmp_path / name, arch="monet", shapes="0-3", epochs=1, device="cpu")
+        return workflows.predict(blob(7), model, refine=refine, device="cpu")[0].vertices
+
+    expected = labels("plain")
+    with torch.device("meta"):
+        assert np.array_equal(labels("meta"), expected)
+
+
+def test_asking_for_an_absent_gpu_is_an_error(refused, blobs, blob_model, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    arguments = blobs / "blob7.ply", "--model", blob_model, "--out-dir", "maps"
+    assert "--device cpu" in refused("predict", *arguments, "--device", "cuda")

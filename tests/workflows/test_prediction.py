@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from meshcorr.core.mesh import Mesh
+from meshcorr.formats.map_files import read_map
+from meshcorr.formats.meshes import read_mesh
+from meshcorr.workflows import predict
+from tests.shapes import AWKWARD, BLOB_VERTICES, blob, joined, loose_triangle, moved, save, shuffled
+
+
+def test_a_row_for_each_vertex_in_the_files_order_refined_by_default(blob_model, tmp_path, run):
+    mesh, order = shuffled(blob(7))
+    run("predict", save(mesh, tmp_path / "a.b.off"), "--model", blob_model, "--out-dir", "new/maps")
+    assert np.array_equal(np.loadtxt("new/maps/a.b.txt", int), order)
+    assert 0.5 < (predict(mesh, blob_model, refine="none")[0].vertices == order).mean() < 1
+
+
+@pytest.mark.parametrize("suffix", ["txt", "npy", "mat", "h5"])
+def test_refine_takes_what_predict_writes(suffix, blobs, blob_model, tmp_path, run):
+    meshes = blobs / "blob7.ply", blobs / "blob0.ply"
+    run("predict", meshes[0], "--model", blob_model, "--out-dir", ".", "--format", suffix, "--refine", "none")
+    run("refine", *meshes, "--map", f"blob7.{suffix}", "-o", "better.h5", "--method", "bayes")
+    assert read_map(tmp_path / "better.h5", *map(read_mesh, meshes)).vertices.tolist() == list(range(BLOB_VERTICES))
+
+
+def test_moving_turning_rescaling_and_renumbering_keep_the_mean_error(blob_model):
+    reference, meshes = blob().vertices, [blob(pose) for pose in range(6, 12)]
+    others, orders = zip(*(shuffled(moved(mesh)) for mesh in meshes), strict=True)
+    errors = [
+        np.linalg.norm(reference[[found.vertices for found in maps]] - truth, axis=2).mean()
+        for maps, truth in (
+            (predict(meshes, blob_model, refine="none"), reference),
+            (predict(others, blob_model, refine="none"), reference[list(orders)]),
+        )
+    ]
+    assert errors[0] > 0 and errors[1] == pytest.approx(errors[0], rel=0.05)
+
+
+def test_holes_loose_bits_empty_faces_and_unused_vertices_are_worked_through(blob_model):
+    body = blob(7)
+    damaged = Mesh(np.vstack([body.vertices, [9, 9, 9]]), np.vstack([body.faces[2:], body.faces[5], [1, 1, 2]]))
+    labels = predict(joined(loose_triangle(), damaged), blob_model)[0].vertices
+    assert len(labels) == BLOB_VERTICES + 4 and labels.min() >= 0
+    assert np.median(np.linalg.norm(body.vertices[labels[3:-1]] - body.vertices, axis=1)) < 0.3  # about one edge
+
+
+def test_one_bad_input_leaves_no_map_at_all(blobs, blob_model, blob_cache, tmp_path, refused):
+    good, options = blobs / "blob7.ply", ("--model", blob_model, "--out-dir", "maps")
+    assert "bad_nan.obj" in refused("predict", good, AWKWARD / "bad_nan.obj", *options)
+    assert "both be written" in refused("predict", good, save(blob(6), tmp_path / "blob7.off"), *options)
+    for wrong in (good, blob_cache, blob_cache / "blob0.h5", "absent"):
+        message = refused("predict", good, "--model", wrong, "--out-dir", "maps")
+        assert f"{wrong}: " in message and "a meshcorr model" in message

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from meshcorr.formats.meshes import read_mesh
+from meshcorr.workflows import retarget_texture
+from tests.shapes import BLOB_VERTICES, blob, moved, save, save_numbers, shuffled, textured
+
+SKIN = textured(blob())
+
+
+@pytest.mark.parametrize("output", ["out.obj", "out.glb"])
+@pytest.mark.parametrize("matching", ["faces", "map", "model"])
+def test_uvs_and_image_arrive_and_the_vertices_stay(matching, output, blob_model, tmp_path, run):
+    mesh, order = (blob(7), []) if matching == "faces" else shuffled(blob(7))
+    options = {"faces": [], "map": ["--map", save_numbers(order, tmp_path / "m.txt")], "model": ["--model", blob_model]}
+    bare, source = save(mesh, tmp_path / "bare.off"), save(SKIN, tmp_path / "source/skin.obj")
+    run("retarget-texture", bare, "--from", source, "-o", output, *options[matching])
+    result = read_mesh(output)
+    assert len(result.vertices) == (BLOB_VERTICES if output == "out.obj" else 3 * len(mesh.faces))
+    np.testing.assert_allclose(result.vertices[:BLOB_VERTICES], mesh.vertices, atol=1e-6)
+    np.testing.assert_allclose(result.vertices[result.faces], mesh.vertices[mesh.faces], atol=1e-6)
+    np.testing.assert_allclose(result.corner_uvs, SKIN.corner_uvs, atol=1e-5)
+    assert result.materials[0].textures["base_color"].data == SKIN.materials[0].textures["base_color"].data
+
+
+@pytest.mark.parametrize("kind", ["split at its seams", "another body"])
+def test_the_textured_mesh_need_not_be_numbered_as_the_reference(kind, blob_model, tmp_path):
+    source = shuffled(moved(textured(blob(6))))[0] if kind == "another body" else save(SKIN, tmp_path / "skin.glb")
+    result = retarget_texture(shuffled(blob(7), seed=1)[0], source, model=blob_model)
+    np.testing.assert_allclose(result.corner_uvs, SKIN.corner_uvs, atol=1e-5)
+
+
+def test_mistakes(tmp_path, refused):
+    bare, skin = save(blob(7), tmp_path / "bare.ply"), save(SKIN, tmp_path / "skin.obj")
+    other = save(shuffled(blob(7))[0], tmp_path / "other.ply")
+    assert "give --model or --map" in refused("retarget-texture", other, "--from", skin, "-o", "out.obj")
+    assert "bare.ply: has no UVs" in refused("retarget-texture", skin, "--from", bare, "-o", "out.obj")
+    assert ".obj or .glb" in refused("retarget-texture", bare, "--from", skin, "-o", "out.ply")
+    short = save_numbers([0, 1], tmp_path / "short.txt")
+    assert "short.txt: has 2 rows" in refused("retarget-texture", bare, "--from", skin, "-o", "out.obj", "--map", short)
+    skin = skin.rename("renamed.obj")  # its library is still skin.mtl, which skin.obj would write
+    assert "skin.mtl: is one of the inputs" in refused(
+        "retarget-texture", bare, "--from", skin, "-o", "skin.obj", "--overwrite"
+    )
+    (tmp_path / "skin.mtl").unlink()
+    assert "needs skin.mtl" in refused("retarget-texture", bare, "--from", skin, "-o", "out.obj")

@@ -1,0 +1,69 @@
+"""What counts as knowing the correspondence."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+from meshcorr.workflows import evaluate, predict, preprocess, train
+from tests.shapes import BLOB_VERTICES, COARSE, blob, save_all, save_numbers, shuffled
+
+
+def raw_accuracy(data, model, **options):
+    return evaluate(data, model, refine="none", **options).results[0].overall.accuracy
+
+
+def test_equal_vertex_counts_alone_are_refused(tmp_path, refused):
+    data = save_all([blob(), blob(1, sampling=1)], tmp_path / "data")
+    message = refused("train", data, "-o", "m", "--arch", "monet", "--epochs", 1)
+    assert "blob1.ply: has other triangles" in message and "--truth identity" in message
+
+
+def test_identity_may_be_asserted_where_the_counts_agree(blob_model, tmp_path):
+    data = save_all([Mesh(blob(7).vertices, blob(7).faces[1:], "holed")], tmp_path / "data")
+    with pytest.raises(MeshcorrError, match="other triangles"):
+        raw_accuracy(data, blob_model)
+    assert raw_accuracy(data, blob_model, truth="identity") > 0.5
+    with pytest.raises(MeshcorrError, match="identity cannot hold"):
+        raw_accuracy(save_all([blob(7, 100)], tmp_path / "small"), blob_model, truth="identity")
+
+
+def test_label_files_are_used_and_checked(blob_model, blobs, tmp_path):
+    mesh, order = shuffled(blob(7))
+    data = save_all([mesh], tmp_path / "data")
+    save_numbers(order, data / "blob7.txt")
+    assert raw_accuracy(data, blob_model) == pytest.approx(raw_accuracy(blobs, blob_model, shapes="7"), abs=0.02)
+    for labels, cause in ((order + 1, "labels count from 0"), (np.arange(BLOB_VERTICES), "scatters")):
+        save_numbers(labels, data / "blob7.txt")
+        with pytest.raises(MeshcorrError, match=cause):
+            raw_accuracy(data, blob_model)
+
+
+def test_vts_files_teach_a_model_across_numberings(tmp_path):
+    data, samples = tmp_path / "data", np.random.default_rng(0).integers(BLOB_VERTICES, size=400)
+    for pose in range(4):
+        mesh, order = shuffled(blob(pose), seed=pose)
+        save_all([mesh], data / "off")
+        save_numbers(np.argsort(order)[samples] + 1, data / f"corres/blob{pose}.vts")
+    preprocess(data, tmp_path / "cache", settings=COARSE)
+    train(tmp_path / "cache", tmp_path / "m", arch="monet", shapes="0-2", epochs=16)
+    result = evaluate(data, tmp_path / "m", refine="none").results[0]
+    assert len(result.errors["blob3"]) == 400 and result.overall.accuracy > 0.3
+    save_numbers([1, 2, 3], data / "corres/blob3.vts")
+    with pytest.raises(MeshcorrError, match="equally many lines"):
+        raw_accuracy(data, tmp_path / "m")
+
+
+def test_a_missing_truth_file_is_not_replaced_by_the_identity(blob_model, tmp_path):
+    data = save_all([blob(6), blob(7)], tmp_path / "data")
+    save_numbers(np.arange(BLOB_VERTICES), data / "maps/blob6.txt")
+    with pytest.raises(MeshcorrError, match=r"blob7\.ply: has no truth file"):
+        raw_accuracy(data, blob_model)
+
+
+def test_predictions_are_never_taken_for_the_truth(blobs, blob_model, tmp_path):
+    data = shutil.copytree(blobs, tmp_path / "data")
+    predict([data / "blob6.ply", data / "blob7.ply"], blob_model, data / "maps", refine="none")
+    assert raw_accuracy(data, blob_model) == raw_accuracy(blobs, blob_model) < 1
