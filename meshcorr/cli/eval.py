@@ -8,23 +8,36 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
-from meshcorr.core.settings import REFINEMENTS
+from meshcorr.core.settings import DISTANCES, NORMALIZATIONS, REFINEMENTS
 
 if TYPE_CHECKING:
     from meshcorr.evaluate.results import Result
 
 
 @click.command("eval")
-@click.argument("data", metavar="CACHE", type=options.PATH)
-@click.option("--model", "models", metavar="MODEL", type=options.PATH, multiple=True, required=True, help="Repeatable.")
+@click.argument("data", type=options.PATH)
+@click.option("--model", "models", metavar="MODEL", type=options.PATH, multiple=True, help="Repeatable.")
+@click.option(
+    "--maps", metavar="DIR", type=options.PATH, multiple=True, help="Any tool's maps, named A_to_B or A_B. Repeatable."
+)
 @click.option("--test", "shapes", metavar="RANGE", help="Such as 80-99.  [default: the shapes that no model has seen]")
+@click.option("--pairs", metavar="all|FILE", help="Score maps between all test shapes, or those listed in FILE.")
+@click.option("--self-pairs", is_flag=True, help="Also pair each shape with itself.")
 @click.option(
     "--refine",
-    type=click.Choice([*REFINEMENTS, "none"]),
+    type=click.Choice(REFINEMENTS),
     multiple=True,
-    default=["pmf"],
-    help="The filter to score beside the raw labels. Repeatable.",
+    default=["auto"],
+    help="The refinement to score beside the raw labels. Repeatable.",
 )
+@click.option(
+    "--normalize",
+    type=click.Choice(NORMALIZATIONS),
+    help="Divide by the diameter or by the square root of the area.  [default: area for pairs, else diameter]",
+)
+@click.option("--distance", type=click.Choice(DISTANCES), default="geodesic", help="Across triangles, or along edges.")
+@click.option("--symmetric", is_flag=True, help="Score a mirrored map against the mirrored truth.")
+@options.index_base
 @options.truth
 @click.option("--curves", is_flag=True, help="Draw the Princeton curves, with their values in a CSV file beside them.")
 @click.option(
@@ -36,14 +49,18 @@ if TYPE_CHECKING:
 def evaluate(
     data: Path, models: tuple[Path, ...], curves: bool, output: Path | None, as_json: bool, **choices: Any
 ) -> None:
-    """Score models against the truth, raw and refined.
+    """Score models, raw and refined, or any tool's maps, against the truth.
 
-    CACHE comes from `meshcorr preprocess`, or is the folder of meshes itself.
+    DATA is a cache from `meshcorr preprocess`, or the folder of meshes itself. Labels are scored on the model's
+    reference where the truth is on it; otherwise, and with --pairs or --maps, maps between pairs of shapes are.
 
     \b
     Example:
       meshcorr eval cache --model monet.model --model gcnn.model --curves
+      meshcorr eval FAUST_r --maps ours --maps theirs --distance dijkstra
     """
+    if not models and not choices["maps"]:
+        raise click.UsageError("give --model or --maps")
     from meshcorr.workflows import evaluate as run
 
     figure = output or (Path("curves.png") if curves else None)
@@ -60,15 +77,23 @@ def evaluate(
 
 
 def _table(results: list["Result"]) -> str:
-    """One model: a row for each shape, and a group of columns for each refinement."""
+    """One model: a row for each shape or pair, and a group of columns for each refinement."""
     rows = [(name, [result.shapes[name] for result in results]) for name in results[0].shapes]
     rows.append(("overall", [result.overall for result in results]))
     width = max(len(results[0].model), *(len(name) for name, _ in rows))
     lines = [
-        results[0].model.ljust(width) + "".join(f"{result.stage:>11}{'':16}" for result in results).rstrip(),
-        " " * width + f"{'exact':>11}{'mean':>9}{'AUC':>7}" * len(results),
+        results[0].model.ljust(width) + "".join(f"{result.stage:>11}{'':18}" for result in results).rstrip(),
+        " " * width + f"{'exact':>11}{'mean x100':>11}{'AUC':>7}" * len(results),
     ]
     for name, scores in rows:
-        cells = (f"{score.accuracy:>11.2%}{score.mean_error:>9.5f}{score.auc:>7.3f}" for score in scores)
+        cells = (f"{score.accuracy:>11.2%}{100 * score.mean_error:>11.3f}{score.auc:>7.3f}" for score in scores)
         lines.append(name.ljust(width) + "".join(cells))
+    for result in results:
+        score = result.overall
+        line = f"{result.stage}: coverage {score.coverage:.1%}, smoothness {score.smoothness:.2f}"
+        line += "" if score.flipped is None else f", flipped {score.flipped:.1%}"
+        line += (
+            "" if score.doubt_ratio is None else f", {score.doubt_ratio:.1f} x the error in the least confident tenth"
+        )
+        lines.append(line)
     return "\n".join(lines)

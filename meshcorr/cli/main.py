@@ -9,9 +9,11 @@ import click
 from meshcorr import __version__
 from meshcorr.cli.eval import evaluate
 from meshcorr.cli.info import info
+from meshcorr.cli.match import match
 from meshcorr.cli.predict import predict
 from meshcorr.cli.preprocess import preprocess
 from meshcorr.cli.refine import refine
+from meshcorr.cli.register import register
 from meshcorr.cli.retarget_texture import retarget_texture
 from meshcorr.cli.train import train
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
@@ -45,7 +47,7 @@ def _describe(error: Exception) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[info, preprocess, train, predict, refine, evaluate, retarget_texture],
+    commands=[info, preprocess, train, predict, match, register, refine, evaluate, retarget_texture],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="meshcorr")

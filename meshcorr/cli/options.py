@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from meshcorr.core.settings import DEVICES, REFINEMENTS, TRUTHS
+from meshcorr.core.settings import DEVICES, MAP_FORMATS, REFINEMENTS, TRUTHS
 
 PATH = click.Path(readable=False, path_type=Path)
 """Unchecked: a missing or unreadable file is bad data, and the workflow names the cause."""
@@ -13,8 +13,16 @@ device = click.option(
     "--device", type=click.Choice(DEVICES), default="auto", help="Where torch works; auto takes a GPU if there is one."
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing result. Inputs are never replaced.")
+model = click.option("--model", metavar="MODEL", type=PATH, required=True, help="From `meshcorr train`.")
+out_dir = click.option("--out-dir", metavar="DIR", type=PATH, required=True, help="Gets <stem>.<format> for each MESH.")
+map_format = click.option(
+    "--format", type=click.Choice(MAP_FORMATS), default="txt", help="mat counts from 1, the others from 0."
+)
 refine = click.option(
-    "--refine", type=click.Choice([*REFINEMENTS, "none"]), default="pmf", help="The filter for the network's labels."
+    "--refine",
+    type=click.Choice(REFINEMENTS),
+    default="auto",
+    help="How to improve the network's labels; auto is the model's best.",
 )
 index_base = click.option(
     "--index-base",

@@ -7,15 +7,14 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
-from meshcorr.core.settings import MAP_FORMATS
 
 
 @click.command()
 @click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=options.PATH)
-@click.option("--model", metavar="MODEL", type=options.PATH, required=True, help="From `meshcorr train`.")
-@click.option("--out-dir", metavar="DIR", type=options.PATH, required=True, help="Gets <stem>.<format> for each mesh.")
+@options.model
+@options.out_dir
 @options.refine
-@click.option("--format", type=click.Choice(MAP_FORMATS), default="txt", help="mat counts from 1, the others from 0.")
+@options.map_format
 @options.device
 @options.overwrite
 def predict(meshes: tuple[Path, ...], model: Path, out_dir: Path, **choices: Any) -> None:

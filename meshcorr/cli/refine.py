@@ -7,7 +7,7 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
-from meshcorr.core.settings import REFINEMENTS
+from meshcorr.core.settings import FILTERS
 
 
 @click.command()
@@ -17,7 +17,7 @@ from meshcorr.core.settings import REFINEMENTS
 @click.option("-o", "--output", metavar="MAP2", type=options.PATH, required=True, help="A .txt, .npy, .mat or .h5.")
 @click.option(
     "--method",
-    type=click.Choice(REFINEMENTS),
+    type=click.Choice(FILTERS),
     default="pmf",
     help="The product manifold filter, or the intrinsic Bayesian filter.",
 )

@@ -15,7 +15,11 @@ _INTERRUPTED = 130
 @click.command()
 @click.argument("data", metavar="CACHE", type=options.PATH)
 @click.option("-o", "--output", metavar="MODEL", type=options.PATH, required=True, help="The model file to write.")
-@click.option("--arch", type=click.Choice(ARCHITECTURES), help=f"The patch operator.  [default: {ARCHITECTURES[0]}]")
+@click.option(
+    "--arch",
+    type=click.Choice(ARCHITECTURES),
+    help=f"diffusion takes any triangulation; the others are the published networks.  [default: {ARCHITECTURES[0]}]",
+)
 @click.option("--train", "shapes", metavar="RANGE", help="Positions in name order, such as 0-79.  [default: all]")
 @click.option(
     "--validation",
@@ -27,7 +31,15 @@ _INTERRUPTED = 130
 )
 @options.truth
 @click.option(
-    "--epochs", type=click.IntRange(1), help=f"Passes over the shapes.  [default: {DEFAULT_STEPS} shapes in all]"
+    "--augment/--no-augment",
+    default=None,
+    help="Train on random remeshings, warps and mirror images.  [default: only for diffusion]",
+)
+@click.option(
+    "--epochs",
+    type=click.IntRange(1),
+    help=f"Passes over the shapes.  [default: {DEFAULT_STEPS['diffusion']} steps of one shape for diffusion, "
+    f"{DEFAULT_STEPS['monet']} for the others]",
 )
 @click.option("--minutes", type=click.FloatRange(0, min_open=True), help="Train for this long instead.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Fixes every random choice.  [default: 0]")
@@ -43,6 +55,7 @@ def train(data: Path, output: Path, **choices: Any) -> None:
     \b
     Example:
       meshcorr train cache -o monet.model --arch monet --train 0-79
+      meshcorr train FAUST_r -o body.model --train 0-79
     """
     if choices["epochs"] and choices["minutes"]:
         raise click.UsageError("give --epochs or --minutes, not both")
@@ -58,6 +71,6 @@ def train(data: Path, output: Path, **choices: Any) -> None:
     summary = (
         f"{output}: {model.arch}, {training.steps} steps on {len(training.shapes)} shapes in {training.seconds:.0f} s"
     )
-    if training.history and (accuracy := training.history[-1].accuracy) is not None:
-        summary += f"; {accuracy:.1%} exact on {len(training.validation_shapes)} held out"
+    if training.history and training.history[-1].accuracy is not None:
+        summary += f"; on {len(training.validation_shapes)} held out, {training.history[-1].summary}"
     click.echo(summary)

@@ -1,15 +1,14 @@
 """Correspondences. A map from a source to a target has one row for each source vertex and indexes the target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
-
-UNMATCHED = -1
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,11 @@ class PointMap:
     source: MeshIdentity | None = None
     target: MeshIdentity | None = None
 
+    points: FacePoints | None = None
+    """(N,) the exact place on the target's triangles, if known."""
+    confidence: Floats | None = None
+    """(N,) float32 from 0 to 1, if known."""
+
     @classmethod
     def from_labels(
         cls, labels: Ints, source: Mesh, source_surface: Surface, target: Mesh, target_surface: Surface
@@ -47,6 +51,21 @@ class PointMap:
         """From the (V,) target surface vertex of each source surface vertex."""
         vertices = np.where(labels == UNMATCHED, UNMATCHED, target_surface.to_file[labels])[source_surface.from_file]
         return cls(vertices, MeshIdentity.of(source), MeshIdentity.of(target))
+
+    @classmethod
+    def from_points(
+        cls, points: FacePoints, confidence: Floats, source: Mesh, source_surface: Surface, target: Mesh, on: Surface
+    ) -> "PointMap":
+        """From (V,) points on the target's surface `on`, one for each source surface vertex."""
+        rounded = cls.from_labels(points.nearest_vertices(on.faces, on.vertices), source, source_surface, target, on)
+        faces = on.file_faces[points.faces]
+        is_turned = on.from_file[target.faces[faces, 0]] != on.faces[points.faces, 0]
+        in_file = FacePoints(
+            np.where(points.faces == UNMATCHED, UNMATCHED, faces),
+            np.where(is_turned[:, None], points.barycentric[:, ::-1], points.barycentric),
+        )
+        rows = source_surface.from_file
+        return replace(rounded, points=in_file.at(rows), confidence=confidence[rows].astype(np.float32))
 
     def labels(self, source_surface: Surface, target_surface: Surface) -> Ints:
         """(V,) the target surface vertex of each source surface vertex."""
@@ -67,6 +86,19 @@ class SoftMap:
     def certain(cls, labels: Ints) -> "SoftMap":
         """From (V,) labels, which may be UNMATCHED."""
         return cls(np.maximum(labels, 0)[:, None], (labels != UNMATCHED).astype(np.float32)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where a surface lies on a model's reference."""
+
+    surface: Surface
+    points: FacePoints
+    """(V,) on the reference's surface."""
+    confidence: Floats
+    """(V,) from 0 to 1."""
+    fitted: Floats | None = None
+    """(L, 3) the reference's vertices deformed onto the surface, if that is how the points were found."""
 
 
 @dataclass(frozen=True, eq=False)

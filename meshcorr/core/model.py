@@ -28,6 +28,12 @@ class Validation:
     """Running mean on the training shapes."""
     accuracy: float | None
     """Share of exactly right vertices on the validation shapes; None if there are none."""
+    error: float | None = None
+    """Their mean geodesic error, as a share of the reference's diameter."""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.accuracy:.1%} exact" + ("" if self.error is None else f", mean error {self.error:.2%}")
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Training:
     truth: str
     seed: int
     budget: Budget
+    augment: bool = False
+    """Whether the network sees random remeshings of the shapes."""
     steps: int = 0
     """One step is one shape."""
     seconds: float = 0.0
@@ -60,3 +68,11 @@ class Model:
     """Empty once training has finished."""
     name: str = "model"
     """What messages call it: the path, for a model that was read from a file."""
+
+    @property
+    def takes_any_triangulation(self) -> bool:
+        return self.arch == "diffusion" or self.training.augment
+
+    @property
+    def best_refinement(self) -> str:
+        return "fit" if self.takes_any_triangulation else "pmf"

@@ -4,12 +4,17 @@ from dataclasses import dataclass
 
 from meshcorr.core.errors import MeshcorrError
 
-ARCHITECTURES = ("monet", "gcnn", "acnn")
-REFINEMENTS = ("pmf", "bayes")
+ARCHITECTURES = ("diffusion", "monet", "gcnn", "acnn")
+FILTERS = ("pmf", "bayes")
+REFINEMENTS = ("auto", "fit", *FILTERS, "none")
 DEVICES = ("auto", "cpu", "cuda")
+NORMALIZATIONS = ("diameter", "area")
+DISTANCES = ("geodesic", "dijkstra")
 TRUTHS = ("auto", "identity")
-DEFAULT_STEPS = 4000
+HEAT_DESCRIPTOR_SIZE = 30
+DEFAULT_STEPS = dict.fromkeys(ARCHITECTURES, 4000) | {"diffusion": 10_000}
 MAP_FORMATS = ("txt", "npy", "mat", "h5")
+MESH_FORMATS = ("ply", "obj", "off", "glb")
 
 
 @dataclass(frozen=True)
@@ -20,13 +25,21 @@ class ShapeSettings:
     """Vertices in a patch, its centre included."""
     patch_radius: float | None = None
     """None gives each patch the radius that holds `patch_size` vertices."""
+    eigenvectors: int = 0
+    """Above 0, the shape gets that many eigenvectors, and heat descriptors in place of SHOT."""
 
     def __post_init__(self) -> None:
         if not 0 < self.shot_radius <= 1 or not 2 <= self.shot_bins <= 64:
             raise MeshcorrError("SHOT needs a radius above 0 and at most 1, and 2 to 64 bins")
         if not 4 <= self.patch_size <= 512 or not (self.patch_radius is None or 0 < self.patch_radius <= 1):
             raise MeshcorrError("a patch needs 4 to 512 vertices, and a radius above 0 and at most 1")
+        if not 0 <= self.eigenvectors <= 1024:
+            raise MeshcorrError("a shape takes at most 1024 eigenvectors")
 
     @property
     def descriptor_size(self) -> int:
-        return 32 * (self.shot_bins + 1)
+        return HEAT_DESCRIPTOR_SIZE if self.eigenvectors else 32 * (self.shot_bins + 1)
+
+
+DIFFUSION_SETTINGS = ShapeSettings(patch_size=20, patch_radius=0.035, eigenvectors=128)
+"""Patches of one radius cover the same part of a shape on every triangulation."""

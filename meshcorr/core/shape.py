@@ -30,6 +30,8 @@ class Spectrum:
     """(E,) float32, rising."""
     vectors: Floats
     """(V, E) float32, orthonormal under `masses`."""
+    gradients: Floats
+    """(2V, E) float32 their derivatives along each vertex's first tangent axis, then along the second."""
     masses: Floats
     """(V,) float32 areas; 0 on loose bits, which borrow the values of the nearest vertex of a main piece."""
 
@@ -40,7 +42,8 @@ class Shape:
     surface: Surface
     settings: ShapeSettings
     descriptors: Floats
-    """(V, C) float16 SHOT."""
+    """(V, C) float16 SHOT, or heat descriptors if there is a spectrum."""
     frames: Floats
     """(V, 2, 3) float32 the curvature axes that the patches' angles are measured in."""
     patches: Patches
+    spectrum: Spectrum | None = None

@@ -23,6 +23,8 @@ class Surface:
     """(N,) the surface vertex that stands for each vertex of the file; the nearest one for an unused vertex."""
     to_file: Ints
     """(V,) the first vertex of the file at each surface vertex."""
+    file_faces: Ints
+    """(F,) the file's number for each face, whose corners are in the same or the opposite order."""
     center: Floats
     """(3,) in the file's units, so that a file position is `center + scale * vertex`."""
     scale: float

@@ -6,7 +6,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from meshcorr.core.arrays import Ints
-from meshcorr.core.maps import UNMATCHED, GroundTruth
+from meshcorr.core.maps import GroundTruth
+from meshcorr.core.points import UNMATCHED
 
 MarkKind: TypeAlias = Literal["vts", "labels", "numbering"]
 
@@ -23,18 +24,19 @@ class Marks:
     """(marked,) in the file's numbering; a vertex may carry several marks."""
     marks: Ints
     """(marked,) not negative; a mark may sit on several vertices."""
+    mirrored: Ints | None = None
+    """(marked,) the vertex on the other side of a symmetric shape from each of `vertices`, if known."""
 
     @classmethod
     def numbering(cls, vertex_count: int) -> "Marks":
         return cls("numbering", np.arange(vertex_count), np.arange(vertex_count))
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Marks)
-            and self.kind == other.kind
-            and np.array_equal(self.vertices, other.vertices)
-            and np.array_equal(self.marks, other.marks)
-        )
+        return isinstance(other, Marks) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
+    def mirror(self) -> "Marks | None":
+        """The marks with left and right exchanged."""
+        return None if self.mirrored is None else Marks(self.kind, self.mirrored, self.marks, self.vertices)
 
     def pairs_with(self, target: "Marks") -> GroundTruth:
         """Each marked vertex here with the first vertex of `target` that has its mark."""

@@ -2,25 +2,55 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.evaluate.scores import CURVE_THRESHOLDS, Score, curve, score
+from meshcorr.evaluate.scores import CURVE_THRESHOLDS, Score, area_under_curve, curve, doubt_ratio
+
+
+class Measured(NamedTuple):
+    """One map against its truth."""
+
+    errors: Floats
+    """(pairs,) in the protocol's unit."""
+    confidence: Floats | None
+    """(pairs,)"""
+    coverage: float
+    smoothness: float
+    flipped: bool | None
+
+
+def score(maps: Sequence[Measured]) -> Score:
+    """Errors are pooled over all vertices, and the other figures are means over the maps."""
+    errors = np.concatenate([one.errors for one in maps])
+    confidences = [one.confidence for one in maps if one.confidence is not None]
+    flips = [one.flipped for one in maps if one.flipped is not None]
+    return Score(
+        float((errors == 0).mean()),
+        float(errors.mean()),
+        area_under_curve(errors),
+        fmean(one.coverage for one in maps),
+        fmean(one.smoothness for one in maps),
+        fmean(flips) if flips else None,
+        doubt_ratio(errors, np.concatenate(confidences)) if len(confidences) == len(maps) else None,
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One model with one refinement."""
+    """One model with one refinement, or one folder of maps."""
 
     model: str
     refinement: str
-    """`none` for the network's raw labels."""
-    errors: dict[str, Floats]
-    """For each shape, the error at each vertex that has a truth, as a share of the reference's diameter."""
+    """`none` for the network's raw labels, and `given` for a folder."""
+    maps: dict[str, Measured]
+    """By the name of the shape, or `<source>_to_<target>`."""
 
     @property
     def stage(self) -> str:
@@ -28,25 +58,27 @@ class Result:
 
     @property
     def title(self) -> str:
-        return f"{self.model}, {self.stage}"
+        return self.model if self.refinement == "given" else f"{self.model}, {self.stage}"
 
     @cached_property
     def overall(self) -> Score:
-        return score(np.concatenate(list(self.errors.values())))
+        return score(list(self.maps.values()))
 
     @cached_property
     def shapes(self) -> dict[str, Score]:
-        return {name: score(errors) for name, errors in self.errors.items()}
+        return {name: score([one]) for name, one in self.maps.items()}
 
     @cached_property
     def curve(self) -> Floats:
         """The share of vertices within each of CURVE_THRESHOLDS."""
-        return curve(np.concatenate(list(self.errors.values())))
+        return curve(np.concatenate([one.errors for one in self.maps.values()]))
 
 
 @dataclass(frozen=True)
 class Evaluation:
     protocol: str
+    unit: str
+    """What errors are shares of: `diameter`, or `area` for its square root."""
     results: list[Result]
 
     def to_json(self) -> dict[str, Any]:
@@ -55,7 +87,7 @@ class Evaluation:
             | {"shapes": [{"name": name, **asdict(figures)} for name, figures in result.shapes.items()]}
             for result in self.results
         ]
-        return {"protocol": self.protocol, "results": results}
+        return {"protocol": self.protocol, "unit": self.unit, "results": results}
 
     def curves_csv(self) -> str:
         text = io.StringIO()

@@ -1,12 +1,10 @@
-"""Geodesic errors of a map, and the figures made from them."""
+"""The figures made from a map's errors."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.maps import UNMATCHED, GroundTruth
-from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.core.arrays import Floats
 
 CURVE_THRESHOLDS = np.linspace(0, 0.1, 101)
 
@@ -18,21 +16,23 @@ class Score:
     mean_error: float
     auc: float
     """The area under the curve up to the last of CURVE_THRESHOLDS, from 0 to 1."""
+    coverage: float
+    smoothness: float
+    """The Dirichlet energy: 1 for an isometry, and more for a rough map."""
+    flipped: float | None
+    """The share of maps that are nearer to the mirrored truth than to the truth, if that is known."""
+    doubt_ratio: float | None
+    """The mean error of the least confident tenth of the vertices over that of all, if there are confidences."""
 
 
-def geodesic_errors(labels: Ints, truth: GroundTruth, target: Geodesics) -> Floats:
-    """(pairs,) distance on the target from each true vertex to its label.
-
-    No label, or one on another piece of the target, scores the diameter.
-    """
-    given = labels[truth.source]
-    distances = target.between(truth.target, np.where(given == UNMATCHED, truth.target, given))
-    return np.where((given == UNMATCHED) | np.isinf(distances), target.diameter, distances)
-
-
-def score(errors: Floats) -> Score:
+def area_under_curve(errors: Floats) -> float:
     limit = CURVE_THRESHOLDS[-1]
-    return Score(float((errors == 0).mean()), float(errors.mean()), float(1 - np.minimum(errors, limit).mean() / limit))
+    return float(1 - np.minimum(errors, limit).mean() / limit)
+
+
+def doubt_ratio(errors: Floats, confidence: Floats) -> float | None:
+    doubtful = np.argpartition(confidence, len(errors) // 10)[: max(1, len(errors) // 10)]
+    return float(errors[doubtful].mean() / errors.mean()) if errors.any() else None
 
 
 def curve(errors: Floats) -> Floats:

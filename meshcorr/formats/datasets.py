@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.truth import Marks
@@ -57,13 +58,14 @@ class Dataset:
         """What the mesh's truth file says; None if it has none."""
         if (path := self._truth.get(name)) is None:
             return None
-        values, count = read_index_list(path), len(self.mesh(name).vertices)
+        count = len(self.mesh(name).vertices)
         if path.suffix.lower() == ".vts":
-            if not 1 <= values.min() <= values.max() <= count:
-                raise MeshcorrError(
-                    f"{path}: has vertices {values.min()} to {values.max()}; expected 1 to {count}, counting from 1"
-                )
-            return Marks("vts", values - 1, np.arange(len(values)))
+            vertices, mirror_path = _read_vts(path, count), path.with_name(f"{path.stem}.sym{path.suffix}")
+            mirrored = _read_vts(mirror_path, count) if mirror_path.exists() else None
+            if mirrored is not None and len(mirrored) != len(vertices):
+                raise MeshcorrError(f"{mirror_path}: has {len(mirrored)} lines, and {path.name} has {len(vertices)}")
+            return Marks("vts", vertices, np.arange(len(vertices)), mirrored)
+        values = read_index_list(path)
         if len(values) != count or values.max() < 0:
             raise MeshcorrError(
                 f"{path}: has {len(values)} labels, the largest {values.max()}; "
@@ -76,6 +78,15 @@ class Dataset:
         paths = [path for path in _files_in(folder) if path.suffix.lower() == suffix and not is_result(path)]
         by_stem = {path.stem.casefold(): path for path in paths}
         return {name: by_stem[name.casefold()] for name in self.names if name.casefold() in by_stem}
+
+
+def _read_vts(path: Path, vertex_count: int) -> Ints:
+    values = read_index_list(path)
+    if not 1 <= values.min() <= values.max() <= vertex_count:
+        raise MeshcorrError(
+            f"{path}: has vertices {values.min()} to {values.max()}; expected 1 to {vertex_count}, counting from 1"
+        )
+    return values - 1
 
 
 def _files_in(folder: Path) -> list[Path]:

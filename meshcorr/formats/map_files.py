@@ -6,7 +6,7 @@ The plain formats cannot say which meshes they belong to, so that goes into a JS
 import hashlib
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,9 @@ import scipy.io
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import UNMATCHED, MeshIdentity, PointMap
+from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.formats.index_lists import as_index_list, read_index_list
 from meshcorr.formats.meshes.isolation import read_in_child
@@ -43,6 +44,10 @@ def write_map(point_map: PointMap, path: Path) -> None:
         with h5py.File(buffer, "w") as file:
             file.attrs.update(stamp("map"), meshes=json.dumps(meshes))
             file["vertices"] = values
+            if point_map.points is not None:
+                file["faces"], file["barycentric"] = point_map.points
+            if point_map.confidence is not None:
+                file["confidence"] = point_map.confidence
     elif suffix == ".npy":
         np.save(buffer, values)
     elif suffix == ".mat":
@@ -67,6 +72,21 @@ def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = No
         index_base = _INDEX_BASES.get(path.suffix.lower()) if made_for else _infer_base(path, values, target)
     point_map = PointMap(values - (index_base or 0), made_for.get("source"), made_for.get("target"))
     check_map(point_map, source, target, str(path))
+    return _with_details(point_map, path, target) if path.suffix.lower() == ".h5" else point_map
+
+
+def _with_details(point_map: PointMap, path: Path, target: Mesh) -> PointMap:
+    """Add what only an HDF5 map holds."""
+    with reading(path, "a map"), h5py.File(path, locking=False) as file:
+        count = len(point_map.vertices)
+        if "confidence" in file:
+            point_map = replace(point_map, confidence=file["confidence"][()].reshape(count))
+        # Face numbers, unlike vertex numbers, may change when the target is saved in another format.
+        if "faces" in file and point_map.target and point_map.target.geometry == target.fingerprint:
+            points = FacePoints(file["faces"][()].reshape(count), file["barycentric"][()].reshape(count, 3))
+            if points.faces.max() >= len(target.faces) or not np.isfinite(points.barycentric).all():
+                raise ValueError("it has points outside the target")
+            point_map = replace(point_map, points=points)
     return point_map
 
 

@@ -29,7 +29,8 @@ def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats
         _store(file, "frames", shape.frames)
         for name, record in (("surface", shape.surface), ("patches", shape.patches), ("truth", marks)):
             for field in fields(record) if record else ():
-                _store(file, f"{name}/{field.name}", getattr(record, field.name))
+                if (value := getattr(record, field.name)) is not None:
+                    _store(file, f"{name}/{field.name}", value)
         if distances is not None:
             _store(file, "geodesics", distances)
 
@@ -52,7 +53,7 @@ class ShapeFile:
         with self._open() as file:
             if "truth" not in file:
                 return None
-            return Marks(file["truth/kind"].asstr()[()], file["truth/vertices"][()], file["truth/marks"][()])
+            return Marks(**_arrays(file["truth"]) | {"kind": file["truth/kind"].asstr()[()]})
 
     def shape(self) -> Shape:
         with self._open() as file:

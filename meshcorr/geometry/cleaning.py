@@ -7,7 +7,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, area_vectors
-from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
+from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
 
 _EMPTY_FACE = 1e-9  # of the mean face area
 
@@ -15,12 +15,13 @@ _EMPTY_FACE = 1e-9  # of the mean face area
 def clean(mesh: Mesh) -> Surface:
     """Weld seams, drop repeated and empty faces and unused vertices, turn faces outward, and normalise the size."""
     faces = weld_seams(mesh.vertices, mesh.faces)[mesh.faces]
-    faces = without_repeats(faces)
+    file_faces = distinct_faces(faces)
+    faces = faces[file_faces]
     areas = np.linalg.norm(area_vectors(mesh.vertices, faces), axis=1)
     if not 0 < areas.sum() < np.inf:
         raise MeshcorrError(f"{mesh.name}: has no triangle with an area, so there is no surface to work on")
     kept = areas > _EMPTY_FACE * areas.mean()
-    faces, areas = faces[kept], areas[kept]
+    faces, areas, file_faces = faces[kept], areas[kept], file_faces[kept]
 
     to_file = np.unique(faces)
     from_file = np.full(len(mesh.vertices), -1)
@@ -31,7 +32,7 @@ def clean(mesh: Mesh) -> Surface:
     vertices, faces = positions[to_file], from_file[faces]
     if (dropped := from_file < 0).any():
         from_file[dropped] = KDTree(vertices).query(positions[dropped])[1]
-    return Surface(vertices, _turned_outward(vertices, faces), from_file, to_file, center, scale)
+    return Surface(vertices, _turned_outward(vertices, faces), from_file, to_file, file_faces, center, scale)
 
 
 def weld_seams(vertices: Floats, faces: Ints) -> Ints:
@@ -48,21 +49,19 @@ def weld_seams(vertices: Floats, faces: Ints) -> Ints:
     return np.unique(pieces, return_index=True)[1][pieces]
 
 
-def without_repeats(faces: Ints) -> Ints:
-    """The first of each set of faces that have the same corners."""
+def distinct_faces(faces: Ints) -> Ints:
+    """The number of the first of each set of faces that have the same corners."""
     corners = np.sort(faces, axis=1)
     order = np.lexsort(corners.T)
     is_first = np.ones(len(faces), bool)
     is_first[order[1:]] = (np.diff(corners[order], axis=0) != 0).any(axis=1)
-    return faces[is_first]
+    return np.flatnonzero(is_first)
 
 
 def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
     """Wind each piece consistently, the way that encloses a positive volume. Flat pieces keep their usual winding."""
     count = len(faces)
-    _, edge_of_half, face_counts = undirected_edges(faces)
-    shared = np.flatnonzero(face_counts[edge_of_half] == 2)
-    left, right = shared[np.argsort(edge_of_half[shared], kind="stable")].reshape(-1, 2).T
+    left, right = twin_half_edges(faces)
     tails = half_edges(faces)[:, 0]
     opposed = tails[left] == tails[right]
     # Node f is face f as it is and node count + f is face f reversed; linked nodes agree along their edge.

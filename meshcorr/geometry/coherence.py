@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Bools, Floats
 
 _SAMPLES = 2000
 _NEIGHBORS = 4
@@ -18,4 +18,9 @@ def coherence(points: Floats, images: Floats) -> float:
     gaps, neighbors = KDTree(points).query(points[sample], range(1, min(_NEIGHBORS + 1, len(points)) + 1))
     image_gaps = np.linalg.norm(images[neighbors] - images[sample, None], axis=2)
     apart = gaps > 0
-    return float((image_gaps[apart] < 3 * gaps[apart] + 0.03).mean()) if apart.any() else 1.0
+    return float(stays_near(gaps[apart], image_gaps[apart]).mean()) if apart.any() else 1.0
+
+
+def stays_near(gaps: Floats, image_gaps: Floats) -> Bools:
+    """Whether points that are `gaps` apart have images no farther apart than stretching and rounding explain."""
+    return image_gaps < 3 * gaps + 0.03

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse.linalg import SuperLU
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.jit import jit
@@ -11,7 +12,6 @@ from meshcorr.geometry.topology import half_edges
 
 _LEAST_WEIGHT = 0.05  # obtuse triangles have negative cotangents, which would reward stretching
 _ANCHOR = 1e-6  # holds pieces that nothing pulls on
-SMOOTH = 2
 
 
 class Deformer:
@@ -37,28 +37,36 @@ class Deformer:
             coo_array((edges.ravel(), (rows, tails.repeat(3))), shape)
             - coo_array((edges.ravel(), (rows, heads.repeat(3))), shape)
         ).tocsr()
-        self._rest_energy = np.einsum("vii->v", (self._covariance @ self._rest).reshape(-1, 3, 3))
+        self._rest_energy = self._widened(np.einsum("vii->v", (self._covariance @ self._rest).reshape(-1, 3, 3)))
 
-    def solve(
-        self, start: Floats | None, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float, rounds: int
+    def membrane(self, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float) -> Floats:
+        """(V, 3) a start for `deform` that assumes no pose: the smoothest positions that follow the targets."""
+        factors, known = self._system(pulls, targets, weights, stiffness)
+        return factors.solve(known)
+
+    def deform(
+        self, positions: Floats, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float, steps: int
     ) -> Floats:
-        """(V, 3) positions X that minimise the sum of `weights` |`pulls` X - `targets`|^2 and the distortion.
+        """Move (V, 3) `positions` X to lower the sum of `weights` |`pulls` X - `targets`|^2 and the distortion.
 
-        `pulls` is (P, V), `targets` (P, 3) and `weights` (P,) in units of area. `stiffness` is a length, over which
-        the targets are averaged. Without a `start` the first round is a membrane's, which assumes no pose.
+        `pulls` is (P, V), `targets` (P, 3) and `weights` (P,) in units of area. `stiffness` is the length over which
+        the targets are averaged.
         """
-        weighted = pulls.T @ diags_array(weights)
-        factors = factorize(stiffness**2 * self._laplacian + weighted @ pulls + diags_array(self._anchors))
-        known = weighted @ targets + self._anchors[:, None] * self._rest
-        positions = factors.solve(known) if start is None else start
-        for _ in range(rounds):
-            covariances = (self._covariance @ positions).reshape(-1, 9)
-            energies = self._rest_energy
-            for _ in range(SMOOTH):
-                covariances, energies = self._average @ covariances, self._average @ energies
-            transforms = _similarities(covariances.reshape(-1, 3, 3), energies)
+        factors, known = self._system(pulls, targets, weights, stiffness)
+        for _ in range(steps):
+            covariances = self._widened((self._covariance @ positions).reshape(-1, 9)).reshape(-1, 3, 3)
+            transforms = _similarities(covariances, self._rest_energy)
             positions = factors.solve(known + stiffness**2 / 2 * (self._covariance.T @ transforms.reshape(-1, 3)))
         return positions
+
+    def _system(self, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float) -> tuple[SuperLU, Floats]:
+        weighted = pulls.T @ diags_array(weights)
+        factors = factorize(stiffness**2 * self._laplacian + weighted @ pulls + diags_array(self._anchors))
+        return factors, weighted @ targets + self._anchors[:, None] * self._rest
+
+    def _widened(self, values: Floats) -> Floats:
+        """Averaged over two more rings, so that rotations vary smoothly."""
+        return self._average @ (self._average @ values)
 
 
 def _similarities(covariances: Floats, energies: Floats) -> Floats:
@@ -69,7 +77,7 @@ def _similarities(covariances: Floats, energies: Floats) -> Floats:
 
 @jit()
 def _nearest_rotations(matrices: Floats) -> Floats:
-    """(V, 3, 3) by Newton's iteration for the polar factor, M <- (M + cofactors(M) / det(M)) / 2.
+    """(V, 3, 3) by a scaled Newton iteration for the polar factor: the mean of M and its cofactors, both normalised.
 
     The cofactors share M's singular vectors. Adding them first fills in the third direction of a flat neighbourhood,
     and turns a reflection into a rotation.

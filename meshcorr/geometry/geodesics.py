@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.jit import jit
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.march import LANES, Front, clear, lay_out_steps, march, new_front
@@ -44,12 +45,15 @@ class Discs(NamedTuple):
 class Geodesics:
     """Answers distance queries on one surface. Vertices on different pieces are infinitely far apart."""
 
-    def __init__(self, surface: Surface, stored: Floats | None = None) -> None:
-        """`stored` is the (V, V) result of an earlier `all_pairs`, to answer from."""
+    def __init__(self, surface: Surface, stored: Floats | None = None, *, edges_only: bool = False) -> None:
+        """`stored` is the (V, V) result of an earlier `all_pairs`, to answer from.
+
+        With `edges_only`, paths keep to the edges, as in Dijkstra's algorithm, and are about 6% longer.
+        """
         self.surface = surface
         self._stored = stored
         self._count = len(surface.vertices)
-        self._steps = lay_out_steps(surface.vertices, surface.faces)
+        self._steps = lay_out_steps(surface.vertices, surface.faces, edges_only=edges_only)
 
     def from_sources(self, sources: Ints, dtype: type = np.float32) -> Floats:
         """(sources, V) distances."""
@@ -87,6 +91,11 @@ class Geodesics:
 
         self._march(sources, np.inf, keep)
         return distances
+
+    def errors(self, given: Ints, true: Ints) -> Floats:
+        """(pairs,) distances between vertices, where UNMATCHED, or a vertex on another piece, scores the diameter."""
+        distances = self.between(true, np.where(given == UNMATCHED, true, given))
+        return np.where((given == UNMATCHED) | np.isinf(distances), np.float32(self.diameter), distances)
 
     @cached_property
     def diameter(self) -> float:

@@ -30,7 +30,7 @@ class Steps(NamedTuple):
     vertices: Ints
     """(6F, 2) uint32 partner and target."""
     layout: Floats
-    """(6F, 4) float32: the partner's x, the target's x and y, and the target's distance."""
+    """(6F, 4) float32: the partner's x, the target's x and y, and the target's distance. No path crosses a y of NaN."""
 
 
 class Front(NamedTuple):
@@ -48,13 +48,13 @@ class Front(NamedTuple):
     """(V,) starts with the vertices that the march reached."""
 
 
-def lay_out_steps(vertices: Floats, faces: Ints) -> Steps:
+def lay_out_steps(vertices: Floats, faces: Ints, *, edges_only: bool) -> Steps:
     corners = faces[:, [0, 1, 2, 0, 2, 1, 1, 2, 0, 1, 0, 2, 2, 0, 1, 2, 1, 0]].reshape(-1, 3)
     origins, partners, targets = corners[np.argsort(corners[:, 0], kind="stable")].T
     to_partner, to_target = vertices[partners] - vertices[origins], vertices[targets] - vertices[origins]
     base, reach = np.linalg.norm(to_partner, axis=1), np.linalg.norm(to_target, axis=1)
     along = np.einsum("si,si->s", to_partner, to_target) / base
-    height = np.sqrt(np.maximum(reach**2 - along**2, 0))
+    height = np.full_like(reach, np.nan) if edges_only else np.sqrt(np.maximum(reach**2 - along**2, 0))
     return Steps(
         np.searchsorted(origins, np.arange(len(vertices) + 1)),
         np.stack([partners, targets], axis=1).astype(np.uint32),

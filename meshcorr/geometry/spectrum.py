@@ -1,10 +1,10 @@
-"""The low eigenfunctions of a surface, and gradients of functions on it."""
+"""The low eigenfunctions of a surface."""
 
 import numpy as np
 import robust_laplacian
 import scipy.linalg
 from scipy.sparse import coo_array, csr_array, diags_array, eye_array
-from scipy.sparse.linalg import LinearOperator, eigsh, splu
+from scipy.sparse.linalg import LinearOperator, SuperLU, eigsh, splu
 from scipy.spatial import KDTree
 
 from meshcorr.core.shape import Spectrum
@@ -43,19 +43,21 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
         inverted, vectors = eigsh(inverse, count, v0=start, tol=1e-4)
         values, vectors = 1 / inverted[::-1] - _SHIFT, vectors[:, ::-1]
     missing = (0, count - len(values))
+    vectors = np.pad(scaling @ vectors, ((0, 0), missing))[stand_ins].astype(np.float32)
     return Spectrum(
         np.pad(np.maximum(values, 0), missing, "edge").astype(np.float32),
-        np.pad(scaling @ vectors, ((0, 0), missing))[stand_ins].astype(np.float32),
+        vectors,
+        _gradient_matrix(surface).astype(np.float32) @ vectors,
         (masses[stand_ins] * is_main).astype(np.float32),
     )
 
 
-def factorize(matrix: csr_array) -> scipy.sparse.linalg.SuperLU:
+def factorize(matrix: csr_array) -> SuperLU:
     """Of a symmetric positive definite matrix, with the ordering that suits one."""
     return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
 
-def gradient_matrix(surface: Surface) -> csr_array:
+def _gradient_matrix(surface: Surface) -> csr_array:
     """(2V, V) the area-weighted mean gradient around each vertex, along the first and then the second tangent axes."""
     count = len(surface.vertices)
     bases = tangent_bases(surface.normals) / (3 * surface.vertex_areas[:, None, None])

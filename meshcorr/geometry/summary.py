@@ -7,7 +7,7 @@ import numpy as np
 from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
-from meshcorr.geometry.cleaning import weld_seams, without_repeats
+from meshcorr.geometry.cleaning import distinct_faces, weld_seams
 from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
 
 _DEGENERATE = 1e-9  # of the mean triangle area
@@ -48,7 +48,7 @@ def summarize(mesh: Mesh) -> Summary:
     faces = welded[mesh.faces]
     # A flat triangle on three vertices still joins its neighbours; one that repeats a vertex is only an edge.
     proper = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    distinct = without_repeats(proper)
+    distinct = proper[distinct_faces(proper)]
     edges, _, face_counts = undirected_edges(distinct)
     width, depth, height = np.ptp(mesh.vertices[is_used], axis=0).tolist()
     return Summary(

@@ -21,6 +21,13 @@ def undirected_edges(faces: Ints) -> tuple[Ints, Ints, Ints]:
     return np.stack(np.divmod(keys, stride), axis=1), edge_of_half, face_counts
 
 
+def twin_half_edges(faces: Ints) -> Ints:
+    """(2, edges) the two half-edges of each edge that has exactly two faces."""
+    _, edge_of_half, face_counts = undirected_edges(faces)
+    shared = np.flatnonzero(face_counts[edge_of_half] == 2)
+    return shared[np.argsort(edge_of_half[shared], kind="stable")].reshape(-1, 2).T
+
+
 def label_components(links: Ints, count: int) -> Ints:
     """(count,) the connected piece of each node, given (links, 2) pairs of nodes."""
     graph = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(count, count))

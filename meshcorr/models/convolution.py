@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from meshcorr.models.operators import PatchOperator
-from meshcorr.models.tensors import PatchTensors
+from meshcorr.models.tensors import PatchTensors, SpectrumTensors
 
 _ROWS_AT_ONCE = 2**15  # bounds the memory that labelling a large mesh takes
 
@@ -21,13 +21,13 @@ class PatchConvolution(nn.Module):
         self.operator = operator
         self.mix = nn.Linear(operator.kernel_count * in_channels, out_channels)
 
-    def forward(self, features: Tensor, patches: PatchTensors) -> Tensor:
-        if len(patches.neighbors) <= _ROWS_AT_ONCE:
+    def forward(self, features: Tensor, patches: PatchTensors | SpectrumTensors) -> Tensor:
+        if isinstance(patches, SpectrumTensors) or len(patches.neighbors) <= _ROWS_AT_ONCE:
             return self._convolve(features, patches)
         parts = zip(*(field.split(_ROWS_AT_ONCE) for field in patches), strict=True)
         return torch.cat([self._convolve(features, PatchTensors(*part)) for part in parts])
 
-    def _convolve(self, features: Tensor, patches: PatchTensors) -> Tensor:
+    def _convolve(self, features: Tensor, patches: PatchTensors | SpectrumTensors) -> Tensor:
         sampled = self.operator(features, patches).flatten(1)
         rotations = self.operator.rotations
         if rotations == 1:

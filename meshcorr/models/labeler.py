@@ -1,40 +1,43 @@
-"""The labeling network: a vertex in, a probability for each vertex of the reference out."""
+"""What every labeling network is: a vertex in, a probability for each vertex of the reference out."""
 
-import itertools
-
+import torch
 from torch import Tensor, nn
 
-from meshcorr.models.convolution import PatchConvolution
-from meshcorr.models.operators import ACNNOperator, GCNNOperator, MoNetOperator, PatchOperator
+from meshcorr.core.shape import Spectrum
 from meshcorr.models.tensors import ShapeTensors
-
-OPERATORS: dict[str, type[PatchOperator]] = {"monet": MoNetOperator, "gcnn": GCNNOperator, "acnn": ACNNOperator}
-_CHANNELS = (16, 32, 64, 128)
-_EMBEDDING = 256
 
 
 class Labeler(nn.Module):
-    """LIN16, MC32, MC64, MC128, LIN256, LIN(labels) of Monti et al. 2017, with a ReLU after each.
-
-    Before each ReLU, every channel is standardised over the shape's vertices.
-    """
-
-    def __init__(self, arch: str, descriptor_size: int, label_count: int) -> None:
-        super().__init__()
-        self.reduce = nn.Linear(descriptor_size, _CHANNELS[0])
-        self.convolutions = nn.ModuleList(
-            PatchConvolution(OPERATORS[arch](), *channels) for channels in itertools.pairwise(_CHANNELS)
-        )
-        self.norms = nn.ModuleList(
-            nn.BatchNorm1d(channels, track_running_stats=False) for channels in (*_CHANNELS, _EMBEDDING)
-        )
-        self.embed = nn.Linear(_CHANNELS[-1], _EMBEDDING)
-        self.head = nn.Linear(_EMBEDDING, label_count)
+    head: "nn.Linear | SmoothHead"
+    """Its (L, C) weight and (L,) bias turn an embedding into logits."""
+    dropout: float = 0.0
+    """Of the embedding, in training."""
 
     def forward(self, shape: ShapeTensors, rows: Tensor | None = None) -> Tensor:
-        """(R, 256) what the head classifies, for the vertices `rows`, or for all."""
-        features = self.norms[0](self.reduce(shape.descriptors.float())).relu()
-        for depth, convolution in enumerate(self.convolutions, 1):
-            patches = shape.patches.at(rows if depth == len(self.convolutions) else None)
-            features = self.norms[depth](convolution(features, patches)).relu()
-        return self.norms[-1](self.embed(features)).relu()
+        """(R, C) embeddings of the vertices `rows`, or of all."""
+        raise NotImplementedError
+
+
+class SmoothHead(nn.Module):
+    """A linear head whose class vectors are smooth functions on the reference, so that neighbours share what is learnt.
+
+    They are combinations of the reference's eigenvectors, the higher ones damped.
+    """
+
+    basis: Tensor
+
+    def __init__(self, channels: int, label_count: int, eigenvectors: int) -> None:
+        super().__init__()
+        self.register_buffer("basis", torch.zeros(label_count, eigenvectors))
+        self.coefficients = nn.Parameter(0.01 * torch.randn(eigenvectors, channels))
+        self.bias = nn.Parameter(torch.zeros(label_count))
+
+    @torch.no_grad()
+    def set_reference(self, spectrum: Spectrum) -> None:
+        """Needed once, before training: eigenvectors are not unique, so they are stored with the weights."""
+        self.basis.copy_(torch.from_numpy(spectrum.vectors / (4 * (1 + spectrum.values / 100) ** 0.5)))
+        self.bias.copy_(torch.from_numpy(spectrum.masses).clamp(min=1e-8).log())
+
+    @property
+    def weight(self) -> Tensor:
+        return self.basis @ self.coefficients

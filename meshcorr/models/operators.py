@@ -16,11 +16,15 @@ _LOWEST_EXPONENT = -30.0  # keeps weights out of the denormal range, where CPUs 
 
 
 class PatchOperator(nn.Module):
-    """Takes (V, C) features to (R, J, C) patches."""
+    """Takes (V, C) features, and the patches of R vertices or a spectrum, to (R, J, C)."""
 
     kernel_count: int
     rotations: int = 1
     """If above 1, kernel j is ray j % rotations of its ring, and a filter is tried at each turn of the rays."""
+
+
+class WeightedOperator(PatchOperator):
+    """One whose weights are functions of the pseudo-coordinates."""
 
     def weights(self, patches: PatchTensors) -> Tensor:
         """(R, K, J) w_j of each neighbour."""
@@ -34,7 +38,7 @@ class PatchOperator(nn.Module):
         return torch.bmm(weights.transpose(1, 2), gathered)
 
 
-class MoNetOperator(PatchOperator):
+class MoNetOperator(WeightedOperator):
     """Learned Gaussians: w_j = exp(-(rho - rho_j)^2 / 2 s_j^2 - chord(theta - theta_j)^2 / 2 t_j^2).
 
     The chord, 2 sin(angle / 2), makes the kernel periodic. A patch's centre has no angle and takes the mean of the
@@ -52,7 +56,7 @@ class MoNetOperator(PatchOperator):
         return _polar_gaussians(patches, self.means, self.log_widths.exp())
 
 
-class GCNNOperator(PatchOperator):
+class GCNNOperator(WeightedOperator):
     """Fixed Gaussians on a polar grid, weighted by area and normalised to sum to 1 (Masci et al. 2015)."""
 
     means: Tensor
@@ -69,7 +73,7 @@ class GCNNOperator(PatchOperator):
         return _area_normalised(_polar_gaussians(patches, self.means, self.widths), patches)
 
 
-class ACNNOperator(PatchOperator):
+class ACNNOperator(WeightedOperator):
     """Anisotropic heat kernels on the curvature frame, weighted by area and normalised (Boscaini et al. 2016).
 
     w_j = exp(-p^T R_j diag(anisotropy, 1) R_j^T p / 2 s_j^2) of the tangent position p, where R_j turns by one of

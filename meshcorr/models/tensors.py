@@ -22,19 +22,40 @@ class PatchTensors(NamedTuple):
         return self if rows is None else PatchTensors(*(field[rows] for field in self))
 
 
+class SpectrumTensors(NamedTuple):
+    values: Tensor
+    """(E,)"""
+    vectors: Tensor
+    """(V, E)"""
+    gradients: Tensor
+    """(2V, E)"""
+    masses: Tensor
+    """(V,)"""
+
+
 class ShapeTensors(NamedTuple):
     descriptors: Tensor
     """(V, C)."""
     patches: PatchTensors
+    spectrum: SpectrumTensors | None = None
 
 
-def to_tensors(shape: Shape, device: torch.device) -> ShapeTensors:
-    patches = shape.patches
+def to_tensors(shape: Shape, device: torch.device, dtype: torch.dtype = torch.float32) -> ShapeTensors:
+    """`dtype` is that of the eigenvectors, which are most of the memory."""
+    patches, spectrum = shape.patches, shape.spectrum
     return ShapeTensors(
         torch.as_tensor(shape.descriptors, device=device),
         PatchTensors(
             torch.as_tensor(patches.neighbors, device=device).long(),
             torch.as_tensor(patches.coordinates, device=device),
             torch.as_tensor(patches.weights, device=device),
+        ),
+        None
+        if spectrum is None
+        else SpectrumTensors(
+            torch.as_tensor(spectrum.values, device=device),
+            torch.as_tensor(spectrum.vectors, dtype=dtype, device=device),
+            torch.as_tensor(spectrum.gradients, dtype=dtype, device=device),
+            torch.as_tensor(spectrum.masses, device=device),
         ),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.core.maps import UNMATCHED
+from meshcorr.core.points import UNMATCHED
 
 
 @jit()

@@ -12,7 +12,8 @@ from scipy.spatial import KDTree
 from torch.nn import functional
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.maps import UNMATCHED, SoftMap
+from meshcorr.core.maps import SoftMap
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.geometry.geodesics import Discs, Geodesics
 from meshcorr.geometry.topology import same_degrees
@@ -26,6 +27,7 @@ _FREE_ROUNDS = {"pmf": (32, 16), "bayes": (32, 16)}
 _WIDEST_KERNEL = 32
 _ONE_RING = 8
 _OWN_VOTE = 0.5  # at full weight a wrong label holds on to its vertex
+_SOFT_LABELS = 8
 _CANDIDATES = 24
 _SKIP_COST = 1.0  # as bad as a target without a single vote, or a ring farther off than the best
 _CHUNK = 2**22  # entries of a product at a time
@@ -42,6 +44,7 @@ class MapFilter:
     def refine(self, source: Geodesics, noisy: SoftMap, method: str, progress: Progress = silent) -> Ints:
         """(V,) the target vertex of each source vertex; UNMATCHED only where nothing nearby was matched."""
         discs = source.nearest(_WIDEST_KERNEL)
+        noisy = SoftMap(noisy.labels[:, :_SOFT_LABELS], noisy.probabilities[:, :_SOFT_LABELS])
         one_to_one = self._allows_bijection(source, noisy)
         wishes = np.full(len(noisy.labels), UNMATCHED)
         for size in tracked((_BIJECTIVE_ROUNDS if one_to_one else _FREE_ROUNDS)[method], "Filtering", progress):

@@ -1,28 +1,82 @@
-"""Refinement by fitting: deform the reference onto the mesh, and read the map off the fit."""
+"""Refinement by fitting: deform the reference onto the mesh from the confident labels, and read the map off the fit.
+
+Lengths are in units of the square root of area.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, vstack
+from scipy.sparse import eye_array, vstack
 
+from meshcorr.core.arrays import Floats
 from meshcorr.core.points import FacePoints
-from meshcorr.core.surface import Surface, area_vectors
+from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.coherence import stays_near
 from meshcorr.geometry.deformation import Deformer
 from meshcorr.refine.kernels import sparse_rows
-import dataclasses
-P=dict(rounds=[(.04,.05,0),(.03,.02,0),(.02,.015,3),(.02,.015,10)],it=2,turn=.03,pw=1,back=0)
 
-def fit(ref,de,s,labels,trust):
-    L=len(ref.vertices); A=sparse_rows(ref.faces[labels.faces],labels.barycentric,L); base=s.vertex_areas*trust**P['pw']; base/=base.sum()
-    cs=ClosestPoints(s.vertices,s.faces); X=None; w=base
-    for stiff,tol,snap in P['rounds']:
-        pulls,targets,weights=A,s.vertices,w
-        if snap:
-            n=dataclasses.replace(ref,vertices=X).normals
-            p,d=cs.find(X,n,P['turn']); pulls=vstack([A,eye_array(L)]); targets=np.vstack([targets,p.interpolate(s.faces,s.vertices)]); weights=np.r_[w,snap*ref.vertex_areas/(1+(d/tol)**2)**2]
-            if P['back']:
-                p,d=ClosestPoints(X,ref.faces).find(s.vertices,s.normals,P['turn']); pulls=vstack([pulls,sparse_rows(ref.faces[p.faces],p.barycentric,L)]); targets=np.vstack([targets,s.vertices]); weights=np.r_[weights,snap*s.vertex_areas/(1+(d/tol)**2)**2]
-        X=de.solve(X,csr_array(pulls),targets,weights,stiff,P['it'])
-        r=np.linalg.norm(A@X-s.vertices,axis=1); w=base/(1+(r/tol)**2)**2
-    p,d=ClosestPoints(X,ref.faces).find(s.vertices,s.normals,P['turn'])
-    far=np.linalg.norm(p.interpolate(ref.faces,ref.vertices)-A@ref.vertices,axis=1)>.03+3*r
-    return FacePoints(np.where(far,labels.faces,p.faces),np.where(far[:,None],labels.barycentric,p.barycentric)),X
+
+class _Round(NamedTuple):
+    stiffness: float
+    """The length over which labels are averaged."""
+    tolerance: float
+    """Labels and closest points that miss by more than this count for little."""
+    attraction: float
+    """The weight of the closest points against that of the labels."""
+
+
+_ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.02, 0), _Round(0.02, 0.015, 3), _Round(0.02, 0.015, 10))
+_DEFORMATION_STEPS = 2
+_TURN_COST = 0.03  # keeps a finger from snapping to the facing side of its neighbour
+
+
+class Fit(NamedTuple):
+    points: FacePoints
+    """(V,) the place of each of the mesh's vertices on the reference."""
+    vertices: Floats
+    """(L, 3) the deformed reference, on the mesh wherever the mesh is near."""
+
+
+class Fitter:
+    def __init__(self, reference: Surface) -> None:
+        self._reference, self._deformer = reference, Deformer(reference)
+
+    def fit(self, surface: Surface, labels: FacePoints, trust: Floats) -> Fit:
+        """`labels` are (V,) points on the reference, and `trust` their (V,) weights from 0 to 1."""
+        reference, count = self._reference, len(self._reference.vertices)
+        at_labels = sparse_rows(reference.faces[labels.faces], labels.barycentric, count)
+        label_weights = surface.vertex_areas * trust / np.dot(surface.vertex_areas, trust)
+        search = ClosestPoints(surface.vertices, surface.faces)
+
+        def closest(positions: Floats) -> tuple[Floats, Floats]:
+            points, gaps = search.find(positions, replace(reference, vertices=positions).normals, _TURN_COST)
+            return points.interpolate(surface.faces, surface.vertices), gaps
+
+        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, _ROUNDS[0].stiffness)
+        for stiffness, tolerance, attraction in _ROUNDS:
+            misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
+            pulls, targets, weights = at_labels, surface.vertices, label_weights * _robust(misses / tolerance)
+            if attraction:
+                nearest, gaps = closest(fitted)
+                pulls, targets = vstack([pulls, eye_array(count)], "csr"), np.vstack([targets, nearest])
+                weights = np.concatenate([weights, attraction * reference.vertex_areas * _robust(gaps / tolerance)])
+            fitted = self._deformer.deform(fitted, pulls, targets, weights, stiffness, _DEFORMATION_STEPS)
+
+        points, _ = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, _TURN_COST)
+        # Where two parts touch, the closest point may be on the other one; a label that fits knows better.
+        misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
+        moves = points.interpolate(reference.faces, reference.vertices) - at_labels @ reference.vertices
+        agrees = stays_near(misses, np.linalg.norm(moves, axis=1))
+        points = FacePoints(
+            np.where(agrees, points.faces, labels.faces),
+            np.where(agrees[:, None], points.barycentric, labels.barycentric),
+        )
+        nearest, gaps = closest(fitted)
+        return Fit(points, np.where(gaps[:, None] < _ROUNDS[-1].tolerance, nearest, fitted))
+
+
+def _robust(misses: Floats) -> Floats:
+    """Geman and McClure's weights, for misses in units of the tolerance."""
+    return 1 / np.square(1 + np.square(misses))

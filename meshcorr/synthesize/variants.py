@@ -17,7 +17,7 @@ _SWELLING = 0.005  # of the square root of the area, like all lengths here: 7 mm
 _NOISE = 0.001
 
 
-def random_variant(surface: Surface, random: np.random.Generator) -> tuple[Mesh, FacePoints]:
+def random_variant(surface: Surface, random: np.random.Generator, *, mirror: bool = False) -> tuple[Mesh, FacePoints]:
     """A remeshed, warped, smoothed or noisy copy, and where each of its vertices came from on `surface`."""
     style = random.choice(list(_STYLES), p=list(_STYLES.values()))
     # A coarse mesh has no detail that more vertices could show.
@@ -47,7 +47,7 @@ def random_variant(surface: Surface, random: np.random.Generator) -> tuple[Mesh,
         vertices = vertices + random.uniform(0, 0.7) * (neighbor_means(faces) @ vertices - vertices)
     if random.random() < 0.25:
         vertices = vertices + random.normal(0, random.uniform(0, _NOISE), vertices.shape)
-    return Mesh(vertices, faces), origins
+    return (Mesh(vertices * [-1, 1, 1], faces[:, ::-1]) if mirror else Mesh(vertices, faces)), origins
 
 
 def _waves(points: Floats, wavelength: float, channels: int, random: np.random.Generator) -> Floats:

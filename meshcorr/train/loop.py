@@ -3,33 +3,31 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 import torch
 
 from meshcorr.core.interrupts import uninterrupted
-from meshcorr.core.maps import GroundTruth
 from meshcorr.core.model import Model, Validation
 from meshcorr.core.progress import Progress
-from meshcorr.core.shape import Shape
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.labeler import Labeler
 from meshcorr.models.loss import head_cross_entropy
 from meshcorr.models.precision import compute_dtype, mixed_precision
 from meshcorr.models.tensors import ShapeTensors, to_tensors
+from meshcorr.train.examples import Example
 from meshcorr.train.optimizers import Optimizer
 
 _LOSS_VERTICES = 1024  # the head is most of the arithmetic, so a step takes the loss on a sample
-_DROPOUT = 0.1
+_EPOCHS_A_VARIANT = 12  # making a variant costs as much as five steps
 _VALIDATIONS = 10
 _SECONDS_BETWEEN_SAVES = 60
 
 
-class Example(NamedTuple):
-    shape: Shape
-    truth: GroundTruth
-    """From the shape's surface to the reference's."""
+_Loaded: TypeAlias = tuple[ShapeTensors, list[torch.Tensor]]
 
 
 class Trainer:
@@ -39,29 +37,38 @@ class Trainer:
     same weights as one that was not.
     """
 
-    def __init__(self, model: Model, label_count: int, device: torch.device) -> None:
+    def __init__(self, model: Model, reference: Surface, device: torch.device) -> None:
         self._model, self._device = model, device
         self._training = model.training
-        self._labeler = build_labeler(model, label_count, device)
+        self._labeler = build_labeler(model, reference, device)
+        self._reference = Geodesics(reference)
         self._optimizer = Optimizer(self._labeler, model.optimizer_state)
         self._loss = torch.zeros((), device=device)
 
     def run(
         self,
-        examples: Sequence[Example],
+        example: Callable[[int, int], Example],
         held_out: Sequence[Example],
         save: Callable[[Model], None],
         progress: Progress,
     ) -> Model:
-        """Calls `save` now and then, at the end, and before passing on a KeyboardInterrupt."""
-        tensors = [to_tensors(example.shape, self._device) for example in examples]
+        """`example` gives a training shape by its position and, if the model is augmented, the number of a variant.
+
+        Calls `save` now and then, at the end, and before passing on a KeyboardInterrupt.
+        """
+        count = len(self._training.shapes)
+        loaded: dict[int, tuple[int, _Loaded]] = {}
         last_tick = last_save = time.monotonic()
         try:
             while (before := self._training).share_done < 1:
-                epoch, position = divmod(before.steps, len(examples))
-                pick = np.random.default_rng([before.seed, 0, epoch]).permutation(len(examples))[position]
+                epoch, turn = divmod(before.steps, count)
+                position = int(np.random.default_rng([before.seed, 0, epoch]).permutation(count)[turn])
+                # Shapes are replaced in turn, so that each epoch brings a few new ones.
+                variant = (epoch + position % _EPOCHS_A_VARIANT) // _EPOCHS_A_VARIANT if before.augment else 0
+                if position not in loaded or loaded[position][0] != variant:
+                    loaded[position] = variant, self._load(example(position, variant))
                 with uninterrupted():  # weights, optimizer and step count must be saved in agreement
-                    self._step(tensors[pick], examples[pick].truth)
+                    self._step(*loaded[position][1])
                     now = time.monotonic()
                     self._training = replace(before, steps=before.steps + 1, seconds=before.seconds + now - last_tick)
                 last_tick = now
@@ -81,31 +88,37 @@ class Trainer:
             raise
         return model
 
-    def _step(self, shape: ShapeTensors, truth: GroundTruth) -> None:
+    def _load(self, example: Example) -> _Loaded:
+        shape, *truth = example
+        tensors = to_tensors(shape, self._device, compute_dtype(self._device))
+        return tensors, [torch.as_tensor(array, device=self._device) for array in truth]
+
+    def _step(self, shape: ShapeTensors, truth: list[torch.Tensor]) -> None:
         training, device = self._training, self._device
         random = np.random.default_rng([training.seed, 1, training.steps])
-        sample = random.choice(len(truth.source), min(_LOSS_VERTICES, len(truth.source)), replace=False)
-        rows, labels = (torch.as_tensor(side[sample], device=device) for side in (truth.source, truth.target))
+        sample = torch.as_tensor(random.permutation(len(truth[0]))[:_LOSS_VERTICES], device=device)
+        rows, labels, shares = (field[sample] for field in truth)
         generator = torch.Generator(device).manual_seed(int(random.integers(2**62)))
-        loss = training_loss(self._labeler, shape, rows, labels, generator)
+        loss = training_loss(self._labeler, shape, rows, labels, shares, generator)
         loss.backward()
         self._optimizer.step(training.steps, training.share_done)
         self._loss = torch.where(self._loss > 0, self._loss.lerp(loss.detach(), 0.05), loss.detach())
 
     def _validate(self, held_out: Sequence[Example]) -> None:
-        hits = [
-            soft_labels(self._labeler, to_tensors(shape, self._device)).labels[truth.source, 0] == truth.target
-            for shape, truth in held_out
-        ]
-        training, accuracy = self._training, float(np.concatenate(hits).mean()) if hits else None
-        entry = Validation(training.steps, training.seconds, float(self._loss), accuracy)
+        training, accuracy, error = self._training, None, None
+        if held_out:
+            answers = [soft_labels(self._labeler, to_tensors(example.shape, self._device)) for example in held_out]
+            given = np.concatenate([soft.labels[one.rows, 0] for soft, one in zip(answers, held_out, strict=True)])
+            errors = self._reference.errors(given, np.concatenate([example.labels[:, 0] for example in held_out]))
+            accuracy, error = float((errors == 0).mean()), float(errors.mean() / self._reference.diameter)
+        entry = Validation(training.steps, training.seconds, float(self._loss), accuracy, error)
         self._training = replace(training, history=(*training.history, entry))
 
     def _status(self, epoch: int) -> str:
         status = f"epoch {epoch + 1}"
         for latest in self._training.history[-1:]:
             status += f", loss {latest.loss:.2f}"
-            status += "" if latest.accuracy is None else f", validation {latest.accuracy:.1%} exact"
+            status += "" if latest.accuracy is None else f", validation {latest.summary}"
         return status
 
     def _snapshot(self) -> Model:
@@ -115,11 +128,18 @@ class Trainer:
 
 
 def training_loss(
-    labeler: Labeler, shape: ShapeTensors, rows: torch.Tensor, labels: torch.Tensor, generator: torch.Generator
+    labeler: Labeler,
+    shape: ShapeTensors,
+    rows: torch.Tensor,
+    labels: torch.Tensor,
+    shares: torch.Tensor,
+    generator: torch.Generator,
 ) -> torch.Tensor:
-    """The cross-entropy at the vertices `rows`, with dropout before the head."""
+    """The cross-entropy at the vertices `rows`, whose truth is as in `Example`."""
     labeler.train()
     with mixed_precision(rows.device):
         embeddings = labeler(shape, rows).to(compute_dtype(rows.device))
-    kept = torch.rand(embeddings.shape, generator=generator, device=rows.device) >= _DROPOUT
-    return head_cross_entropy(embeddings * kept / (1 - _DROPOUT), labeler.head.weight, labeler.head.bias, labels)
+    if labeler.dropout:
+        kept = torch.rand(embeddings.shape, generator=generator, device=rows.device) >= labeler.dropout
+        embeddings = embeddings * kept / (1 - labeler.dropout)
+    return head_cross_entropy(embeddings, labeler.head.weight, labeler.head.bias, labels, shares)

@@ -18,9 +18,10 @@ class Optimizer:
         """`state` is what `state()` returned earlier, or empty."""
         layers = [layer for layer in labeler.modules() if isinstance(layer, nn.Linear) and layer is not labeler.head]
         matrices = [layer.weight for layer in layers]
-        decayed = {*matrices, labeler.head.weight}
+        classes = [parameter for parameter in labeler.head.parameters() if parameter.ndim == 2]
+        decayed = {*matrices, *classes}
         others = [parameter for parameter in labeler.parameters() if parameter not in decayed]
-        groups: list[dict[str, Any]] = [{"params": [labeler.head.weight]}, {"params": others, "weight_decay": 0.0}]
+        groups: list[dict[str, Any]] = [{"params": classes}, {"params": others, "weight_decay": 0.0}]
         self._parts: dict[str, torch.optim.Optimizer] = {
             "muon": torch.optim.Muon(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             "adam": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True),

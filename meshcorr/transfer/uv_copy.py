@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import UNMATCHED, PointMap
+from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED
 from meshcorr.transfer.atlas import Atlas, copy_to_device, side_lengths
 from meshcorr.transfer.outliers import without_outliers
 from meshcorr.transfer.same_faces import find_same_faces
@@ -30,7 +31,7 @@ def copy_texture(mesh: Mesh, textured: Mesh, point_map: PointMap, device: torch.
     atlas = Atlas(textured, device)
     points, corners = without_outliers(
         atlas,
-        atlas.points_at(np.where(is_matched, point_map.vertices, 0)),
+        _points_on(atlas, point_map, device),
         copy_to_device(mesh.vertices, device),
         copy_to_device(mesh.faces[is_mapped], device),
     )
@@ -53,6 +54,14 @@ def copy_texture(mesh: Mesh, textured: Mesh, point_map: PointMap, device: torch.
         colors=colors,
         missing_files=textured.missing_files,
     )
+
+
+def _points_on(atlas: Atlas, point_map: PointMap, device: torch.device) -> SurfacePoints:
+    """Unmatched vertices get an arbitrary point."""
+    if point_map.points is None:
+        return atlas.points_at(np.maximum(point_map.vertices, 0))
+    faces, barycentric = point_map.points
+    return SurfacePoints(copy_to_device(np.maximum(faces, 0), device), copy_to_device(barycentric, device))
 
 
 def _check_map(mesh: Mesh, textured: Mesh, point_map: PointMap) -> None:

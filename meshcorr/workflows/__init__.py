@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from meshcorr.workflows.evaluation import evaluate as evaluate
     from meshcorr.workflows.inspection import info as info
+    from meshcorr.workflows.matching import match as match
     from meshcorr.workflows.prediction import predict as predict
     from meshcorr.workflows.preprocessing import preprocess as preprocess
     from meshcorr.workflows.refinement import refine as refine
+    from meshcorr.workflows.registration import register as register
     from meshcorr.workflows.retargeting import retarget_texture as retarget_texture
     from meshcorr.workflows.training import train as train
 
@@ -18,6 +20,8 @@ _MODULES = {
     "preprocess": "preprocessing",
     "train": "training",
     "predict": "prediction",
+    "match": "matching",
+    "register": "registration",
     "refine": "refinement",
     "evaluate": "evaluation",
     "retarget_texture": "retargeting",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,7 +11,6 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Shape
-from meshcorr.core.truth import Marks
 from meshcorr.formats.cache import INDEX_NAME, Cache
 from meshcorr.formats.datasets import Dataset
 from meshcorr.preprocess.shapes import make_shape
@@ -30,6 +30,7 @@ class ShapeCollection:
                 raise MeshcorrError(f"{folder}: has no {INDEX_NAME}; make a cache with `meshcorr preprocess`") from None
             raise
         self.names = self._store.names
+        self.marks = cache(self._store.marks)
         self.settings = self.cache.settings if self.cache else ShapeSettings()
 
     def files(self) -> list[Path]:
@@ -37,9 +38,6 @@ class ShapeCollection:
 
     def mesh(self, name: str) -> Mesh:
         return self._store.mesh(name)
-
-    def marks(self, name: str) -> Marks | None:
-        return self._store.marks(name)
 
     @property
     def has_truth_files(self) -> bool:

@@ -1,87 +1,129 @@
 """`eval`."""
 
-import zlib
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
-from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import GroundTruth
 from meshcorr.core.model import Model
-from meshcorr.core.progress import Progress, silent, tracked
-from meshcorr.core.settings import REFINEMENTS, TRUTHS
+from meshcorr.core.progress import Progress, silent
+from meshcorr.core.settings import DISTANCES, NORMALIZATIONS, REFINEMENTS, TRUTHS
 from meshcorr.evaluate.figure import FIGURE_FORMATS, draw_curves
-from meshcorr.evaluate.results import Evaluation, Result
-from meshcorr.evaluate.scores import CURVE_THRESHOLDS, geodesic_errors
+from meshcorr.evaluate.protocol import Protocol
+from meshcorr.evaluate.results import Evaluation
 from meshcorr.formats.output import check_outputs, write_files
+from meshcorr.formats.pair_lists import Pair, find_map_files, read_pair_list
 from meshcorr.geometry.cleaning import clean
 from meshcorr.workflows.collection import Selection, ShapeCollection
-from meshcorr.workflows.inputs import PathLike, as_list, check_choice, paths_among
-from meshcorr.workflows.labeling import Labeling, as_model
-from meshcorr.workflows.truth import TruthFinder
-
-_PROTOCOL = (
-    "geodesic distance on the reference from each label to the truth, over the reference's geodesic diameter; "
-    f"vertices shuffled; area under the curve up to {CURVE_THRESHOLDS[-1]:g}"
-)
+from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
+from meshcorr.workflows.scoring import Scorer
+from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 
 
 def evaluate(
     data: PathLike,
-    models: Model | PathLike | Iterable[Model | PathLike],
+    models: Model | PathLike | Iterable[Model | PathLike] = (),
     *,
+    maps: PathLike | Iterable[PathLike] = (),
     shapes: Selection | None = None,
-    refine: str | Iterable[str] = "pmf",
+    pairs: PathLike | None = None,
+    self_pairs: bool = False,
+    refine: str | Iterable[str] = "auto",
+    normalize: str | None = None,
+    distance: str = "geodesic",
+    symmetric: bool = False,
+    index_base: int | None = None,
     truth: str | None = None,
     figure: PathLike | None = None,
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Score models, raw and refined, on a cache or a folder of meshes; by default on shapes that none has seen.
+    """Score models, raw and refined, and folders of `maps`, on a cache or a folder of meshes.
 
-    With `figure`, also draw the curves there as PNG, SVG or PDF, with their values in a CSV file beside it.
+    A model's labels are scored on its reference, by default for the shapes that no model has seen. Maps between pairs
+    are scored instead when `pairs` is `"all"` or a file, when there are `maps`, or when the truth is on another
+    reference. With `figure`, the curves are drawn there as PNG, SVG or PDF, with a CSV file beside it.
     """
-    refinements = list(dict.fromkeys(["none", *as_list(refine)]))
-    for refinement in refinements:
-        check_choice("refinement", refinement, (*REFINEMENTS, "none"))
-    check_choice("--truth", truth or TRUTHS[0], TRUTHS)
-    collection, torch_device = ShapeCollection(Path(data)), choose_device(device)
-    given: list[Model | PathLike] = as_list(models)
+    for refinement in as_list(refine):
+        check_choice("refinement", refinement, REFINEMENTS)
+    check_choice("--truth", truth := truth or TRUTHS[0], TRUTHS)
+    check_choice("--normalize", normalize or NORMALIZATIONS[0], NORMALIZATIONS)
+    check_choice("--distance", distance, DISTANCES)
+    collection, given, folders = ShapeCollection(Path(data)), as_list(models), list(map(Path, as_list(maps)))
+    if not given and not folders:
+        raise MeshcorrError("give --model or --maps: there is nothing to score")
     if figure is not None:
         figure = Path(figure)
         if figure.suffix.lower()[1:] not in FIGURE_FORMATS:
             raise MeshcorrError(f"{figure}: a figure's name must end in one of .{', .'.join(FIGURE_FORMATS)}")
-        inputs = [*collection.files(), *paths_among(*given)]
+        inputs = [*collection.files(), *paths_among(*given, pairs)]
         check_outputs([figure, figure.with_suffix(".csv")], inputs=inputs, overwrite=overwrite)
-    loaded = [as_model(model) for model in given]
+    loaded, files = list(map(as_model, given)), [find_map_files(folder, collection.names) for folder in folders]
+    titles = _titles([*(model.name for model in loaded), *map(str, folders)])
+
+    listed = None if pairs in (None, "all") else read_pair_list(Path(pairs), collection.names)
+    if listed is None and files and pairs is None:
+        listed = list(dict.fromkeys(itertools.chain(*files)))
+    if listed and shapes is None:
+        shapes = list(map(collection.names.index, itertools.chain(*listed)))
     names = _test_names(collection, loaded, shapes)
+    on_pairs = bool(pairs or files or self_pairs) or not _truth_is_on_references(collection, loaded, names, truth)
+    protocol = Protocol(normalize or ("area" if on_pairs else "diameter"), distance, symmetric)
+    scorer = Scorer(collection, protocol, truth, progress)
+    chosen = _choose_pairs(scorer, listed, names, self_pairs) if on_pairs else []
+    for folder, found in zip(folders, files, strict=True):
+        if missing := [pair for pair in chosen if pair not in found]:
+            raise MeshcorrError(f"{folder}: lacks {len(missing)} of the maps, such as {'_to_'.join(missing[0])}")
 
-    results = []
-    for model, title in zip(loaded, _titles(loaded), strict=True):
-        labeling = Labeling(model, torch_device, collection.stored_distances(model.reference))
-        finder = TruthFinder(collection, model.reference, model.reference_marks, truth or TRUTHS[0])
-        own = [Result(title, refinement, {}) for refinement in refinements]
-        for name in tracked(names, f"Scoring {title}", progress):
-            mesh = collection.mesh(name)
-            surface = clean(mesh)
-            pairs = finder.find(name, mesh, surface)
-            # Where the truth is the identity, any tie broken by vertex number would look like skill.
-            order = np.random.default_rng(zlib.crc32(name.encode(errors="replace"))).permutation(len(mesh.vertices))
-            shuffled, labels = labeling.label(mesh.renumbered(order), refinements)
-            pairs = GroundTruth(shuffled.from_file[np.argsort(order)[surface.to_file[pairs.source]]], pairs.target)
-            for result in own:
-                errors = geodesic_errors(labels[result.refinement], pairs, labeling.reference)
-                result.errors[name] = errors / labeling.reference.diameter
-        results += own
+    results, entrants = [], []
+    for model, title in zip(loaded, titles, strict=False):
+        from meshcorr.workflows.labeling import Labeling  # loads torch, which scoring only maps does without
 
-    evaluation = Evaluation(_PROTOCOL, results)
+        labeling = Labeling(model, device, collection.stored_distances(model.reference))
+        refinements = list(dict.fromkeys(["none", *map(labeling.resolve, as_list(refine))]))
+        if on_pairs:
+            entrants += scorer.model_entrants(
+                labeling, title, refinements, list(dict.fromkeys(itertools.chain(*chosen)))
+            )
+        else:
+            results += scorer.score_labels(labeling, title, refinements, names)
+    for title, found in zip(titles[len(loaded) :], files, strict=True):
+        entrants.append(scorer.file_entrant(title, found, index_base))
+    if on_pairs:
+        results = scorer.score_pairs(entrants, chosen)
+        what = f"{len(chosen)} pairs, {sum(source == target for source, target in chosen)} of a shape with itself"
+    else:
+        what = f"{len(names)} shapes labelled on the reference"
+    what += ", vertices shuffled for the models" if loaded else ""
+
+    evaluation = Evaluation(protocol.describe(what), protocol.normalize, results)
     if figure is not None:
         picture = draw_curves(evaluation, figure.suffix.lower()[1:])
         write_files({figure: picture, figure.with_suffix(".csv"): evaluation.curves_csv().encode()})
     return evaluation
+
+
+def _truth_is_on_references(collection: ShapeCollection, models: list[Model], names: list[str], truth: str) -> bool:
+    mesh = collection.mesh(names[0])
+    try:
+        for model in models:
+            TruthFinder(collection, model.reference, model.reference_marks, truth).find(names[0], mesh, clean(mesh))
+    except UnrelatedTruth:
+        if len(names) < 2:
+            raise
+        return False
+    return True
+
+
+def _choose_pairs(scorer: Scorer, listed: list[Pair] | None, names: list[str], self_pairs: bool) -> list[Pair]:
+    candidates = itertools.product(names, names) if listed is None else listed
+    chosen = [pair for pair in candidates if pair[0] != pair[1] and set(pair) <= set(names)]
+    if self_pairs:
+        chosen += [(name, name) for name in names]
+    if not chosen:
+        raise MeshcorrError("the shapes chosen make no pair of two different meshes")
+    return scorer.related_pairs(chosen) if listed is None else chosen
 
 
 def _test_names(collection: ShapeCollection, models: list[Model], shapes: Selection | None) -> list[str]:
@@ -103,9 +145,9 @@ def _test_names(collection: ShapeCollection, models: list[Model], shapes: Select
     return unfitted
 
 
-def _titles(models: list[Model]) -> list[str]:
-    """The shortest names that tell the models apart."""
-    for titles in ([Path(model.name).stem for model in models], [model.name for model in models]):
+def _titles(paths: list[str]) -> list[str]:
+    """The shortest names that tell the models and folders apart."""
+    for titles in ([Path(path).absolute().stem for path in paths], paths):
         if len(set(titles)) == len(titles):
             return titles
-    return [f"{model.name} ({position})" for position, model in enumerate(models, 1)]
+    return [f"{path} ({position})" for position, path in enumerate(paths, 1)]

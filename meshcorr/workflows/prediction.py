@@ -1,19 +1,16 @@
 """`predict`."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
-from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent, tracked
-from meshcorr.core.settings import MAP_FORMATS, REFINEMENTS
+from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.formats.map_files import map_files, write_map
 from meshcorr.formats.output import check_outputs
-from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, check_choice, paths_among
-from meshcorr.workflows.labeling import Labeling, as_model
+from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, check_choice, outputs_for, paths_among
+from meshcorr.workflows.labeling import Labeling
 
 
 def predict(
@@ -21,7 +18,7 @@ def predict(
     model: Model | PathLike,
     out_dir: PathLike | None = None,
     *,
-    refine: str = "pmf",
+    refine: str = "auto",
     format: str = "txt",
     device: str = "auto",
     overwrite: bool = False,
@@ -31,20 +28,14 @@ def predict(
 
     Nothing is written unless every mesh can be labelled.
     """
-    check_choice("refinement", refine, (*REFINEMENTS, "none"))
     check_choice("map format", format, MAP_FORMATS)
-    sources: list[Mesh | PathLike] = as_list(meshes)
-    names = [source.name if isinstance(source, Mesh) else str(source) for source in sources]
-    outputs = [] if out_dir is None else [Path(out_dir) / f"{Path(name).stem}.{format}" for name in names]
-    claimed: dict[str, str] = {}
-    for name, output in zip(names, outputs, strict=False):
-        if output.name.casefold() in claimed:
-            raise MeshcorrError(f"{claimed[output.name.casefold()]} and {name} would both be written to {output}")
-        claimed[output.name.casefold()] = name
+    sources = as_list(meshes)
+    outputs = outputs_for(sources, out_dir, f".{format}")
+    for output in outputs:
         check_outputs(map_files(output), inputs=paths_among(*sources, model), overwrite=overwrite)
 
-    labeling = Labeling(as_model(model), choose_device(device))
-    maps = [labeling.point_map(as_mesh(source), refine) for source in tracked(sources, "Labelling", progress)]
+    labeling = Labeling(as_model(model), device)
+    maps = [labeling.to_reference(as_mesh(source), refine) for source in tracked(sources, "Labelling", progress)]
     for point_map, output in zip(maps, outputs, strict=False):
         write_map(point_map, output)
     return maps

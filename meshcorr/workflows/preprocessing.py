@@ -39,6 +39,8 @@ def preprocess(
 ) -> Preprocessed:
     """Store SHOT, polar patches and geodesic distances of every mesh in the folder `data`, skipping what is current."""
     check_choice("--geodesics", geodesics, ("reference", "all"))
+    if settings and settings.eigenvectors:
+        raise MeshcorrError("a cache holds no eigenvectors: training computes them for each remeshing")
     dataset, folder = Dataset(Path(data)), Path(output)
     if reference is not None:
         reference = find_name(reference, dataset.names, dataset.folder)

@@ -7,7 +7,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap, SoftMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.progress import Progress, silent
-from meshcorr.core.settings import REFINEMENTS
+from meshcorr.core.settings import FILTERS
 from meshcorr.formats.map_files import check_map, map_files, read_map, write_map
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
@@ -29,7 +29,7 @@ def refine(
     progress: Progress = silent,
 ) -> PointMap:
     """Filter any map from `mesh` to `reference`; with `output`, also write it in the format of that extension."""
-    check_choice("method", method, REFINEMENTS)
+    check_choice("method", method, FILTERS)
     if output is not None:
         check_outputs(map_files(Path(output)), inputs=paths_among(mesh, reference, point_map), overwrite=overwrite)
     source, target = as_mesh(mesh), as_mesh(reference)

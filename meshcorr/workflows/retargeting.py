@@ -3,25 +3,22 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from meshcorr.core.arrays import Ints
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import UNMATCHED, MeshIdentity, PointMap
+from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent
-from meshcorr.core.settings import REFINEMENTS
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.transfer.uv_copy import copy_texture
-from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
-from meshcorr.workflows.labeling import Labeling, as_model
+from meshcorr.workflows.inputs import PathLike, as_mesh, as_model, paths_among
+from meshcorr.workflows.labeling import Labeling
 from meshcorr.workflows.refinement import as_map
 
-_SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 _TASK = "Retargeting"
 
 
@@ -32,7 +29,7 @@ def retarget_texture(
     *,
     model: Model | PathLike | None = None,
     point_map: PointMap | PathLike | None = None,
-    refine: str = "pmf",
+    refine: str = "auto",
     index_base: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
@@ -45,7 +42,6 @@ def retarget_texture(
     """
     if model is not None and point_map is not None:
         raise MeshcorrError("give --model or --map, not both")
-    check_choice("refinement", refine, (*REFINEMENTS, "none"))
     bare, source, torch_device = as_mesh(mesh), as_mesh(textured), choose_device(device)
     _check_source(source)
     if output is not None:
@@ -58,8 +54,7 @@ def retarget_texture(
     if point_map is not None:
         matches = as_map(point_map, bare, source, index_base)
     elif model is not None:
-        labeling = Labeling(as_model(model), torch_device)
-        matches = PointMap(_from_reference(labeling, source, refine)[labeling.point_map(bare, refine).vertices])
+        matches = _match(bare, source, Labeling(as_model(model), device), refine)
     elif MeshIdentity.of(bare).numbering == MeshIdentity.of(source).numbering:
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
@@ -83,15 +78,10 @@ def _check_source(source: Mesh) -> None:
         warn(f"{source.name}: has UVs but names no material, so only its UVs are transferred")
 
 
-def _from_reference(labeling: Labeling, textured: Mesh, refine: str) -> Ints:
-    """The vertex of `textured` for each vertex of the reference's file."""
-    reference, reference_surface = labeling.model.reference, labeling.reference.surface
-    if MeshIdentity.of(textured).numbering == MeshIdentity.of(reference).numbering:
-        return np.arange(len(reference.vertices))
-    positions = reference_surface.vertices[reference_surface.from_file]
-    surface = clean(textured)
-    gaps, nearest = KDTree(surface.vertices).query(positions)
-    if gaps.max() > _SAME_POSITION:  # not merely the reference, renumbered or split at its seams
-        labels = labeling.point_map(textured, refine).labels(surface, reference_surface)
-        nearest = KDTree(reference_surface.vertices[labels]).query(positions)[1]
-    return surface.to_file[nearest]
+def _match(mesh: Mesh, textured: Mesh, labeling: Labeling, refinement: str) -> PointMap:
+    if MeshIdentity.of(textured).numbering == MeshIdentity.of(labeling.model.reference).numbering:
+        surface = clean(textured)
+        placement = labeling.known_placement(surface, labeling.reference.surface.from_file[surface.to_file])
+    else:
+        placement = labeling.place(textured, refinement)
+    return labeling.mapper(textured, placement, refinement)(mesh)

@@ -1,5 +1,6 @@
 """`train`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +10,15 @@ from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Budget, Model, Training
 from meshcorr.core.progress import Progress, silent, tracked
-from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS, TRUTHS
+from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS, DIFFUSION_SETTINGS, TRUTHS
 from meshcorr.core.truth import Marks
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model, write_model
 from meshcorr.formats.output import check_outputs
-from meshcorr.train.loop import Example, Trainer
+from meshcorr.geometry.cleaning import clean
+from meshcorr.train.examples import Example
+from meshcorr.train.loop import Trainer
+from meshcorr.workflows.augmentation import Original, Variants
 from meshcorr.workflows.collection import Selection, ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
 from meshcorr.workflows.truth import TruthFinder
@@ -32,6 +36,7 @@ def train(
     validation: Selection | None = None,
     reference: PathLike | None = None,
     truth: str | None = None,
+    augment: bool | None = None,
     epochs: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
@@ -62,6 +67,7 @@ def train(
         fitted, held_out = _same_shapes(model, collection, shapes, validation)
         asked = {
             "--arch": (arch, model.arch),
+            "--augment": (augment, model.training.augment),
             "--seed": (seed, model.training.seed),
             "--truth": (truth, model.training.truth),
             "--reference": (
@@ -79,9 +85,12 @@ def train(
         names = collection.names if shapes is None else collection.select(shapes)
         fitted, held_out = _split(collection, names, validation)
         identities = (tuple(MeshIdentity.of(collection.mesh(name)) for name in part) for part in (fitted, held_out))
-        training = Training(next(identities), next(identities), truth or TRUTHS[0], seed or 0, Budget(DEFAULT_STEPS))
+        arch = arch or ARCHITECTURES[0]
+        budget, augment = Budget(DEFAULT_STEPS[arch]), arch == "diffusion" if augment is None else augment
+        training = Training(next(identities), next(identities), truth or TRUTHS[0], seed or 0, budget, augment)
         reference_mesh, marks = _reference(collection, reference or default_reference or fitted[0])
-        model = Model(arch or ARCHITECTURES[0], collection.settings, reference_mesh, marks, training, name=str(path))
+        settings = DIFFUSION_SETTINGS if arch == "diffusion" else collection.settings
+        model = Model(arch, settings, reference_mesh, marks, training, name=str(path))
     if epochs or minutes:
         budget = Budget(steps=epochs * len(fitted)) if epochs else Budget(seconds=60 * (minutes or 0))
         model = replace(model, training=replace(model.training, budget=budget))
@@ -90,12 +99,28 @@ def train(
         return read_model(path)
 
     finder = TruthFinder(collection, model.reference, model.reference_marks, model.training.truth)
-    examples = []
-    for name in tracked(fitted + held_out, "Loading shapes", progress):
+    reference_surface = finder.reference_surface
+
+    def exact(name: str) -> Example:
         shape = collection.shape(name, model.settings)
-        examples.append(Example(shape, finder.find(name, shape.mesh, shape.surface)))
-    trainer = Trainer(model, len(finder.reference_surface.vertices), torch_device)
-    return trainer.run(examples[: len(fitted)], examples[len(fitted) :], lambda now: write_model(now, path), progress)
+        return Example.exact(shape, finder.find(name, shape.mesh, shape.surface))
+
+    def original(name: str) -> Original:
+        mesh = collection.mesh(name)
+        surface = clean(mesh)
+        return Original(surface, finder.find(name, mesh, surface), finder.find_mirrored(name, mesh, surface))
+
+    in_turn = tracked(fitted, "Loading shapes", progress)
+    if model.training.augment:
+        example: Callable[[int, int], Example] = Variants(list(map(original, in_turn)), reference_surface, model)
+    else:
+        examples = list(map(exact, in_turn))
+
+        def example(position: int, variant: int) -> Example:
+            return examples[position]
+
+    trainer = Trainer(model, reference_surface, torch_device)
+    return trainer.run(example, list(map(exact, held_out)), lambda now: write_model(now, path), progress)
 
 
 def _split(collection: ShapeCollection, names: list[str], validation: Selection | None) -> tuple[list[str], list[str]]:

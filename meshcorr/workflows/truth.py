@@ -1,5 +1,8 @@
-"""Deciding what a data set says about a mesh's correspondence to the reference."""
+"""Deciding what a data set says about a mesh's correspondence to a reference."""
 
+from functools import cached_property
+
+from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.maps import GroundTruth, MeshIdentity
 from meshcorr.core.mesh import Mesh
@@ -7,9 +10,14 @@ from meshcorr.core.surface import Surface
 from meshcorr.core.truth import Marks
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.coherence import coherence
+from meshcorr.geometry.symmetry import mirror_vertices
 from meshcorr.workflows.collection import ShapeCollection
 
 _LEAST_COHERENCE = 0.6
+
+
+class UnrelatedTruth(MeshcorrError):
+    """The data set does not relate the mesh to this reference, though it may relate it to another."""
 
 
 class TruthFinder:
@@ -21,49 +29,72 @@ class TruthFinder:
 
     def find(self, name: str, mesh: Mesh, surface: Surface) -> GroundTruth:
         """Pairs of vertices of `surface`, which is `mesh` cleaned, and of the reference's surface."""
-        pairs = self._file_pairs(name, mesh)
-        if not len(pairs.source):
-            raise MeshcorrError(f"{mesh.name}: its truth shares no label with the reference {self._reference.name}")
-        truth = GroundTruth(surface.from_file[pairs.source], self.reference_surface.from_file[pairs.target])
-        if coherence(surface.vertices[truth.source], self.reference_surface.vertices[truth.target]) < _LEAST_COHERENCE:
+        truth = self._on_surfaces(self._file_pairs(name, mesh), surface)
+        if not len(truth.source):
+            raise UnrelatedTruth(f"{mesh.name}: its truth shares no label with the reference {self._reference.name}")
+        if not self._is_coherent(truth, surface):
             message = (
                 f"{mesh.name}: its truth scatters neighbouring vertices over the reference {self._reference.name}, "
                 "so it seems to be meant for another reference"
             )
             if self._mode != "identity":
-                raise MeshcorrError(message)
+                raise UnrelatedTruth(message)
             warn(message)
         return truth
+
+    def find_mirrored(self, name: str, mesh: Mesh, surface: Surface) -> GroundTruth | None:
+        """The same with left and right exchanged, from a `.sym.vts` file or a symmetric reference; None without."""
+        marks = None if self._mode == "identity" else self._shapes.marks(name)
+        if marks and (mirrored := marks.mirror()):
+            truth = self._on_surfaces(mirrored.pairs_with(self._reference_marks), surface)
+            return truth if self._is_coherent(truth, surface) else None
+        if self._twins is None:
+            return None
+        truth = self._on_surfaces(self._file_pairs(name, mesh), surface)
+        return GroundTruth(truth.source, self._twins[truth.target])
+
+    @cached_property
+    def _twins(self) -> Ints | None:
+        return mirror_vertices(self.reference_surface)
+
+    def _on_surfaces(self, pairs: GroundTruth, surface: Surface) -> GroundTruth:
+        return GroundTruth(surface.from_file[pairs.source], self.reference_surface.from_file[pairs.target])
+
+    def _is_coherent(self, truth: GroundTruth, surface: Surface) -> bool:
+        return (
+            coherence(surface.vertices[truth.source], self.reference_surface.vertices[truth.target]) >= _LEAST_COHERENCE
+        )
 
     def _file_pairs(self, name: str, mesh: Mesh) -> GroundTruth:
         reference, known = self._reference, self._reference_marks
         count = len(reference.vertices)
         identity = Marks.numbering(count).pairs_with(Marks.numbering(count))
-        if mesh.fingerprint == reference.fingerprint:
-            return identity
         if self._mode == "identity":
             if len(mesh.vertices) != count:
-                raise MeshcorrError(
+                raise UnrelatedTruth(
                     f"{mesh.name}: has {len(mesh.vertices)} vertices and the reference {reference.name} has {count}, "
                     "so --truth identity cannot hold"
                 )
             return identity
-        if (marks := self._shapes.marks(name)) is None:
+        marks = self._shapes.marks(name)
+        if mesh.fingerprint == reference.fingerprint:
+            return identity if marks is None else GroundTruth(marks.vertices, marks.vertices)
+        if marks is None:
             if self._shapes.has_truth_files:
                 raise MeshcorrError(f"{mesh.name}: has no truth file, though other meshes of its data set do; add it")
             if MeshIdentity.of(mesh).numbering != MeshIdentity.of(reference).numbering:
-                raise MeshcorrError(
+                raise UnrelatedTruth(
                     f"{mesh.name}: has other triangles than the reference {reference.name} and no truth file, so their "
                     "correspondence is unknown; add truth files, or pass --truth identity if vertex i is vertex i"
                 )
             return identity
         if "vts" in (marks.kind, known.kind) and (marks.kind, len(marks.marks)) != (known.kind, len(known.marks)):
-            raise MeshcorrError(
+            raise UnrelatedTruth(
                 f"{mesh.name}: its truth does not go with that of the reference {reference.name}; "
                 "both need a .vts file, with equally many lines"
             )
         if known.kind == "numbering" and marks.marks.max() >= count:
-            raise MeshcorrError(
+            raise UnrelatedTruth(
                 f"{mesh.name}: has label {marks.marks.max()}, but labels count from 0 and the reference "
                 f"{reference.name} has {count} vertices"
             )

@@ -1,7 +1,8 @@
 import numpy as np
 
-from meshcorr.core.maps import UNMATCHED, MeshIdentity, PointMap
+from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.truth import Marks
 from meshcorr.geometry.cleaning import clean
 from tests.shapes import blob, shuffled

@@ -4,7 +4,8 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from meshcorr.core.maps import UNMATCHED, GroundTruth
+from meshcorr.core.maps import GroundTruth
+from meshcorr.core.points import UNMATCHED
 from meshcorr.evaluate.figure import draw_curves
 from meshcorr.evaluate.results import Evaluation, Result
 from meshcorr.evaluate.scores import CURVE_THRESHOLDS, curve, geodesic_errors, score

@@ -3,7 +3,8 @@ import pytest
 import scipy.io
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import UNMATCHED, MeshIdentity, PointMap
+from meshcorr.core.maps import MeshIdentity, PointMap
+from meshcorr.core.points import UNMATCHED
 from meshcorr.formats.map_files import map_files, read_map, write_map
 from tests.shapes import blob, save_numbers
 

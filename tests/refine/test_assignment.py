@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
-from meshcorr.core.maps import UNMATCHED
+from meshcorr.core.points import UNMATCHED
 from meshcorr.refine.assignment import assign, largest_in_rows
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from meshcorr import workflows
-from meshcorr.core.maps import UNMATCHED, PointMap
+from meshcorr.core.maps import PointMap
+from meshcorr.core.points import UNMATCHED
 from tests.shapes import BLOB_VERTICES, blob, joined, loose_triangle, shuffled, true_map, with_noise
 
 pytestmark = pytest.mark.parametrize("method", ["pmf", "bayes"])

@@ -6,8 +6,9 @@ import torch
 from scipy.spatial import KDTree
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import UNMATCHED, PointMap
+from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Material, Mesh
+from meshcorr.core.points import UNMATCHED
 from meshcorr.transfer import surface_points
 from meshcorr.transfer.uv_copy import copy_texture
 

@@ -1,0 +1,43 @@
+"""`meshcorr match`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from meshcorr.cli import options
+from meshcorr.cli.display import showing_progress
+
+
+@click.command()
+@click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=options.PATH)
+@click.argument("other", type=options.PATH)
+@options.model
+@click.option("-o", "--output", metavar="MAP", type=options.PATH, help="For one MESH: a .txt, .npy, .mat or .h5.")
+@click.option("--out-dir", metavar="DIR", type=options.PATH, help="Gets <mesh>_to_<other>.<format> for each MESH.")
+@options.refine
+@options.map_format
+@options.device
+@options.overwrite
+def match(meshes: tuple[Path, ...], other: Path, model: Path, output: Path | None, **choices: Any) -> None:
+    """Map each vertex of MESH to OTHER, through the model's reference.
+
+    An .h5 map also holds the exact point on OTHER's triangles and a confidence for each vertex.
+
+    \b
+    Example:
+      meshcorr match scan.ply hero.obj --model body.model -o scan_to_hero.txt
+      meshcorr match scans/*.ply hero.obj --model body.model --out-dir maps
+    """
+    if (output is None) == (choices["out_dir"] is None):
+        raise click.UsageError("give either -o for one map, or --out-dir for any number")
+    if output and len(meshes) > 1:
+        raise click.UsageError(f"-o names one file, and there are {len(meshes)} maps; use --out-dir")
+    if output and click.get_current_context().get_parameter_source("format") != ParameterSource.DEFAULT:
+        raise click.UsageError("--format goes with --out-dir; with -o the extension picks the format")
+    from meshcorr.workflows import match as run
+
+    with showing_progress() as progress:
+        maps = run(meshes, other, model, output, progress=progress, **choices)
+    click.echo(output or f"{choices['out_dir']}: {len(maps)} written")

@@ -1,0 +1,83 @@
+"""How maps are scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import GroundTruth
+from meshcorr.core.points import UNMATCHED
+from meshcorr.core.surface import Surface
+from meshcorr.evaluate.results import Measured
+from meshcorr.evaluate.scores import CURVE_THRESHOLDS
+from meshcorr.geometry.geodesics import Geodesics
+
+
+class Case(NamedTuple):
+    """One map onto a target, numbered as on the two surfaces."""
+
+    source: Surface
+    labels: Ints
+    """(V,)"""
+    confidence: Floats | None
+    """(V,)"""
+    truth: GroundTruth
+    mirrored_truth: GroundTruth | None
+
+
+@dataclass(frozen=True)
+class Protocol:
+    normalize: str
+    """`diameter` or `area`."""
+    distance: str
+    """`geodesic` or `dijkstra`."""
+    symmetric: bool
+    """Whether a map that is better against the mirrored truth is scored against that."""
+
+    def describe(self, what: str) -> str:
+        distance = {"geodesic": "true geodesic distance", "dijkstra": "Dijkstra distance along edges"}[self.distance]
+        unit = {"diameter": "its diameter", "area": "the square root of its area"}[self.normalize]
+        flips = "mirrored maps allowed" if self.symmetric else "mirrored maps count as wrong"
+        return f"{what}; {distance} on the target, over {unit}; {flips}; AUC up to {CURVE_THRESHOLDS[-1]:g}"
+
+    def measure(self, target: Surface, cases: Sequence[Case], stored: Floats | None = None) -> list[Measured]:
+        """Score maps onto one target together, so that each distance is marched once. `stored` is as in `Geodesics`."""
+        edges_only = self.distance == "dijkstra"
+        geodesics = Geodesics(target, None if edges_only else stored, edges_only=edges_only)
+        queries = [(case, truth) for case in cases for truth in (case.truth, case.mirrored_truth) if truth]
+        given = np.concatenate([case.labels[truth.source] for case, truth in queries])
+        distances = geodesics.errors(given, np.concatenate([truth.target for _, truth in queries]))
+        distances /= geodesics.diameter if self.normalize == "diameter" else 1
+        answers = iter(np.split(distances, np.cumsum([len(truth.source) for _, truth in queries])))
+
+        measured = []
+        for case in cases:
+            truth, errors, flipped = case.truth, next(answers), None
+            if case.mirrored_truth:
+                mirrored_errors = next(answers)
+                flipped = bool(mirrored_errors.mean() < errors.mean())
+                if flipped and self.symmetric:
+                    truth, errors = case.mirrored_truth, mirrored_errors
+            elif self.symmetric:
+                raise MeshcorrError("--symmetric needs .sym.vts files, or meshes with a symmetric triangulation")
+            confidence = None if case.confidence is None else case.confidence[truth.source]
+            quality = coverage(case.labels, target), dirichlet_energy(case.labels, case.source, target)
+            measured.append(Measured(errors.copy(), confidence, *quality, flipped))
+        return measured
+
+
+def coverage(labels: Ints, target: Surface) -> float:
+    """The share of the target's area whose vertices some vertex maps to."""
+    return float(target.vertex_areas[np.unique(labels[labels != UNMATCHED])].sum())
+
+
+def dirichlet_energy(labels: Ints, source: Surface, target: Surface) -> float:
+    """The mean squared stretch of the source's matched triangles: 1 for an isometry, and more for a rough map."""
+    corners = labels[source.faces]
+    is_matched = (corners != UNMATCHED).all(axis=1)
+    areas = np.linalg.norm(source.face_vectors[is_matched], axis=1)
+    jacobians = source.hat_gradients[is_matched].transpose(0, 2, 1) @ target.vertices[corners[is_matched]]
+    return float((np.square(jacobians).sum(axis=(1, 2)) / areas).sum() / (2 * areas.sum())) if len(areas) else 0.0

@@ -1,0 +1,45 @@
+"""Going back from the reference to a surface that was placed on it."""
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.maps import Placement
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.coherence import stays_near
+
+_ROUNDING = 1e-6
+
+
+class InversePlacement:
+    """Lays the surface's triangles out on the reference, and searches them there for closest points."""
+
+    def __init__(self, placement: Placement, reference: Surface) -> None:
+        self._placement, self._reference = placement, reference
+        surface = placement.surface
+        laid_out = placement.points.interpolate(reference.faces, reference.vertices)
+        # A triangle with one wrong corner would reach across the reference and catch points that are not its own.
+        is_sound = stays_near(*(_side_lengths(corners[surface.faces]) for corners in (surface.vertices, laid_out)))
+        is_sound = (is_sound & (placement.points.faces != UNMATCHED)[surface.faces]).all(axis=1)
+        self._faces = np.flatnonzero(is_sound) if is_sound.any() else np.arange(len(is_sound))
+        self._search = ClosestPoints(laid_out, surface.faces[self._faces])
+
+    def locate(self, points: FacePoints) -> tuple[FacePoints, Floats]:
+        """(P,) points on the reference as points on the surface, and (P,) the placement's confidence there."""
+        found, _ = self._search.find(points.interpolate(self._reference.faces, self._reference.vertices))
+        # A vertex that maps onto a vertex stays exactly on it.
+        weights = np.where(found.barycentric < _ROUNDING, 0, found.barycentric)
+        faces = np.where(points.faces == UNMATCHED, UNMATCHED, self._faces[found.faces])
+        located = FacePoints(faces, weights / weights.sum(axis=1, keepdims=True))
+        confidence = located.interpolate(self._placement.surface.faces, self._placement.confidence[:, None])[:, 0]
+        return located, confidence * (faces != UNMATCHED)
+
+    def compose(self, source: Placement) -> tuple[FacePoints, Floats]:
+        """The map from `source` to the surface, and its confidence."""
+        points, confidence = self.locate(source.points)
+        return points, confidence * source.confidence
+
+
+def _side_lengths(triangles: Floats) -> Floats:
+    return np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2)

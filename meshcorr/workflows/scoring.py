@@ -1,0 +1,152 @@
+"""Gathering maps and their truth for `eval`: shapes against a model's reference, or shapes against each other."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import warn
+from meshcorr.core.maps import Placement
+from meshcorr.core.progress import Progress, tracked
+from meshcorr.core.truth import Marks
+from meshcorr.evaluate.protocol import Case, Protocol
+from meshcorr.evaluate.results import Measured, Result
+from meshcorr.formats.map_files import read_map
+from meshcorr.formats.pair_lists import Pair
+from meshcorr.geometry.cleaning import clean
+from meshcorr.refine.composition import InversePlacement
+from meshcorr.workflows.collection import ShapeCollection
+from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
+
+if TYPE_CHECKING:  # it loads torch, which scoring other tools' maps does without
+    from meshcorr.workflows.labeling import Labeling
+
+Answer: TypeAlias = tuple[Ints, Floats | None]
+"""A map between surfaces, and its confidence."""
+
+
+class Entrant(NamedTuple):
+    """One source of maps between pairs."""
+
+    result: Result
+    answers: Callable[[str], Callable[[str], Answer]]
+    """Given a target's name, a function from a source's name to its map."""
+
+
+class Scorer:
+    def __init__(self, shapes: ShapeCollection, protocol: Protocol, truth: str, progress: Progress) -> None:
+        self._shapes, self._protocol, self._truth, self._progress = shapes, protocol, truth, progress
+        self._mesh = cache(shapes.mesh)
+        self._surface = cache(lambda name: clean(self._mesh(name)))
+
+    def score_labels(self, labeling: "Labeling", title: str, refinements: list[str], names: list[str]) -> list[Result]:
+        model, reference = labeling.model, labeling.reference.surface
+        finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth)
+        cases, slots = [], []
+        results = [Result(title, refinement, {}) for refinement in refinements]
+        for name in tracked(names, f"Scoring {title}", self._progress):
+            case = self._case_maker(finder, name)
+            for result, placed in zip(results, self._place(labeling, name, refinements).values(), strict=True):
+                cases.append(
+                    case((placed.points.nearest_vertices(reference.faces, reference.vertices), placed.confidence))
+                )
+                slots.append((result, name))
+        measured = self._protocol.measure(reference, cases, self._shapes.stored_distances(model.reference))
+        for (result, name), one in zip(slots, measured, strict=True):
+            result.maps[name] = one
+        return results
+
+    def model_entrants(
+        self, labeling: "Labeling", title: str, refinements: list[str], names: list[str]
+    ) -> list[Entrant]:
+        names_in_turn = tracked(names, f"Labelling with {title}", self._progress)
+        placements = {name: self._place(labeling, name, refinements) for name in names_in_turn}
+
+        def entrant(refinement: str) -> Entrant:
+            def answers(target: str) -> Callable[[str], Answer]:
+                surface = self._surface(target)
+                inverse = InversePlacement(placements[target][refinement], labeling.reference.surface)
+
+                def answer(source: str) -> Answer:
+                    points, confidence = inverse.compose(placements[source][refinement])
+                    return points.nearest_vertices(surface.faces, surface.vertices), confidence
+
+                return answer
+
+            return Entrant(Result(title, refinement, {}), answers)
+
+        return list(map(entrant, refinements))
+
+    def file_entrant(self, title: str, files: dict[Pair, Path], index_base: int | None) -> Entrant:
+        def answers(target: str) -> Callable[[str], Answer]:
+            def answer(source: str) -> Answer:
+                point_map = read_map(files[source, target], self._mesh(source), self._mesh(target), index_base)
+                surface = self._surface(source)
+                confidence = None if point_map.confidence is None else point_map.confidence[surface.to_file]
+                return point_map.labels(surface, self._surface(target)), confidence
+
+            return answer
+
+        return Entrant(Result(title, "given", {}), answers)
+
+    def related_pairs(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """Those that have a truth, which in a set of several classes are the pairs within a class."""
+        finder = cache(self._finder_onto)
+        related, errors = [], []
+        for source, target in pairs:
+            try:
+                finder(target).find(source, self._mesh(source), self._surface(source))
+                related.append((source, target))
+            except UnrelatedTruth as error:
+                errors.append(error)
+        if errors and all(source == target for source, target in related):
+            raise errors[0]
+        if errors:
+            warn(f"{len(errors)} pairs have no truth and are left out, as here: {errors[0]}")
+        return related
+
+    def score_pairs(self, entrants: Sequence[Entrant], pairs: Sequence[Pair]) -> list[Result]:
+        measured: dict[tuple[int, str, str], Measured] = {}
+        for target in tracked(list(dict.fromkeys(target for _, target in pairs)), "Scoring pairs", self._progress):
+            finder, answers = self._finder_onto(target), [entrant.answers(target) for entrant in entrants]
+            makers = {source: self._case_maker(finder, source) for source, other in pairs if other == target}
+            cases = {
+                (position, source, target): case(answer(source))
+                for source, case in makers.items()
+                for position, answer in enumerate(answers)
+            }
+            stored = self._shapes.stored_distances(self._mesh(target))
+            measured |= zip(
+                cases, self._protocol.measure(self._surface(target), list(cases.values()), stored), strict=True
+            )
+        for position, entrant in enumerate(entrants):
+            entrant.result.maps.update({f"{pair[0]}_to_{pair[1]}": measured[position, *pair] for pair in pairs})
+        return [entrant.result for entrant in entrants]
+
+    def _finder_onto(self, target: str) -> TruthFinder:
+        mesh = self._mesh(target)
+        marks = self._shapes.marks(target) or Marks.numbering(len(mesh.vertices))
+        return TruthFinder(self._shapes, mesh, marks, self._truth)
+
+    def _case_maker(self, finder: TruthFinder, name: str) -> Callable[[Answer], Case]:
+        mesh, surface = self._mesh(name), self._surface(name)
+        truths = finder.find(name, mesh, surface), finder.find_mirrored(name, mesh, surface)
+        return lambda answer: Case(surface, *answer, *truths)
+
+    def _place(self, labeling: "Labeling", name: str, refinements: list[str]) -> dict[str, Placement]:
+        """Label the shape with its vertices shuffled.
+
+        Where the truth is the identity, any tie broken by vertex number would otherwise look like skill.
+        """
+        mesh, surface = self._mesh(name), self._surface(name)
+        order = np.random.default_rng(zlib.crc32(name.encode(errors="replace"))).permutation(len(mesh.vertices))
+
+        def unshuffled(placed: Placement) -> Placement:
+            rows = placed.surface.from_file[np.argsort(order)[surface.to_file]]
+            return Placement(surface, placed.points.at(rows), placed.confidence[rows])
+
+        return {key: unshuffled(placed) for key, placed in labeling.label(mesh.renumbered(order), refinements).items()}
