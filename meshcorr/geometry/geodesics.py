@@ -21,6 +21,8 @@ MAX_ALL_PAIRS_VERTICES = 30_000
 
 _NO_FRAMES = np.empty((0, 2, 3))
 _SPREAD_SOURCES = 32
+# Following bends halves the error of long paths, and adds to that within a patch.
+_FAR_BENDING = 0.6
 
 
 class Discs(NamedTuple):
@@ -56,7 +58,7 @@ class Geodesics:
         distances: Floats = np.empty((len(sources), self._count), dtype)
 
         def keep(rows: Ints, front: Front, reached: Ints) -> None:
-            distances[rows] = np.sqrt(front.squared[:, : len(rows)]).astype(dtype, copy=False).T
+            distances[rows] = front.distances[:, : len(rows)].astype(dtype, copy=False).T
 
         self._march(sources, np.inf, keep)
         return distances
@@ -83,7 +85,7 @@ class Geodesics:
 
         def keep(rows: Ints, front: Front, reached: Ints) -> None:
             for lane, row in enumerate(rows):
-                distances[pairs_of_source[row]] = np.sqrt(front.squared[seconds[pairs_of_source[row]], lane])
+                distances[pairs_of_source[row]] = front.distances[seconds[pairs_of_source[row]], lane]
 
         self._march(sources, np.inf, keep)
         return distances
@@ -98,7 +100,7 @@ class Geodesics:
         return float(distances.max())
 
     def remoteness(self) -> Floats:
-        """(V,) mean squared distance to the rest of the piece: least at the middle of a body, greatest at its tips."""
+        """(V,) mean lengths distance to the rest of the piece: least at the middle of a body, greatest at its tips."""
         sources, nearest = farthest_points(self.surface.vertices, _SPREAD_SOURCES)
         areas = np.bincount(nearest, self.surface.vertex_areas, len(sources))
         return np.einsum("s,sv->v", areas, np.nan_to_num(self.from_sources(sources), posinf=0) ** 2)
@@ -143,15 +145,16 @@ class Geodesics:
     ) -> None:
         """March from all `sources`, calling `keep(rows of sources, front, vertices reached)` for each bundle."""
         sources = np.asarray(sources, np.int64)
-        squared_radii = np.broadcast_to(np.square(radii), sources.shape)
+        bending = np.float32(_FAR_BENDING if np.isinf(radii).all() else 0)
+        reaches = np.broadcast_to(radii, sources.shape)
         bundles = _bundles(self.surface.vertices[sources], np.arange(len(sources)))
 
         def work(start: int, stop: int) -> None:
             front = new_front(self._count, with_directions=len(frames) > 0)
             for rows in bundles[start:stop]:
                 limits = np.zeros(LANES, np.float32)
-                limits[: len(rows)] = squared_radii[rows]
-                count = march(self._steps, front, sources[rows], limits, self.surface.vertices, frames)
+                limits[: len(rows)] = reaches[rows]
+                count = march(self._steps, front, sources[rows], limits, bending, self.surface.vertices, frames)
                 keep(rows, front, front.reached[:count])
                 clear(front, count)
 
@@ -170,18 +173,18 @@ def _bundles(points: Floats, rows: Ints) -> list[Ints]:
 @jit()
 def _collect_discs(front: Front, reached: Ints, sources: Ints, spread: bool, discs: Discs) -> None:
     size = discs.neighbors.shape[1]
-    members, squared = np.empty(len(reached), np.int64), np.empty(len(reached), np.float32)
+    members, lengths = np.empty(len(reached), np.int64), np.empty(len(reached), np.float32)
     for lane, source in enumerate(sources):
         found = 0
         for vertex in reached:
-            members[found], squared[found] = vertex, front.squared[vertex, lane]
-            found += squared[found] < np.inf
-        order = np.argsort(squared[:found])
+            members[found], lengths[found] = vertex, front.distances[vertex, lane]
+            found += lengths[found] < np.inf
+        order = np.argsort(lengths[:found])
         for column in range(min(size, found)):
             # Equal steps through the order of distance take each ring of the disc in proportion to its vertices.
             pick = order[column * (found - 1) // (size - 1) if spread and found > size else column]
             discs.neighbors[source, column] = members[pick]
-            discs.distances[source, column] = np.sqrt(squared[pick])
+            discs.distances[source, column] = lengths[pick]
             if len(front.directions):
                 direction = front.directions[members[pick], lane]
                 discs.angles[source, column] = np.arctan2(direction.imag, direction.real)

@@ -2,7 +2,8 @@
 
 Across each triangle, the distances at two corners place a virtual source in the triangle's plane, and the straight
 line from it gives the third corner its distance and direction (Melvaer and Reimers 2012). That is exact wherever the
-surface unfolds flat. Sources that lie close together have nearly the same front, so a bundle of them shares one
+surface unfolds flat. Behind a saddle a front is more curved than its distance says, so the virtual source can follow
+the bends of the path. Sources that lie close together have nearly the same front, so a bundle of them shares one
 priority queue and each step is one vector operation with a lane for each source.
 """
 
@@ -19,7 +20,8 @@ from meshcorr.core.jit import jit
 LANES = 64
 _NOT_QUEUED = np.int32(2**31 - 1)
 _ZERO, _HALF, _ONE, _TINY = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1e-30)
-_WORTH_SPREADING = np.float32(1 - 1e-4)  # smaller gains in squared distance are kept but not passed on
+_INFINITY = np.float32(np.inf)
+_WORTH_SPREADING = np.float32(1 - 5e-5)  # smaller gains are kept but not passed on
 
 
 class Steps(NamedTuple):
@@ -36,8 +38,10 @@ class Steps(NamedTuple):
 class Front(NamedTuple):
     """One thread's working memory, with a lane for each source of the bundle."""
 
-    squared: Floats
-    """(V, LANES) float32 squared distances, infinite where not reached."""
+    distances: Floats
+    """(V, LANES) float32, infinite where not reached."""
+    bends: Floats
+    """(V, LANES) float32 the length of each path up to its virtual source."""
     directions: Floats
     """(V, LANES) complex64 exp(i theta) with which the path leaves its source, or (0, LANES) when not wanted."""
     keys: Ints
@@ -65,6 +69,7 @@ def lay_out_steps(vertices: Floats, faces: Ints) -> Steps:
 def new_front(vertex_count: int, *, with_directions: bool) -> Front:
     return Front(
         np.full((vertex_count, LANES), np.inf, np.float32),
+        np.zeros((vertex_count, LANES), np.float32),
         np.zeros((vertex_count if with_directions else 0, LANES), np.complex64),
         np.full(vertex_count, _NOT_QUEUED),
         np.zeros(vertex_count, bool),
@@ -83,31 +88,37 @@ def _bits(typing_context: Any, value: Any) -> Any:
 
 
 @jit(inline=True)
-def _step(origin: float, partner: float, base: float, x: float, y: float, reach: float) -> tuple[Any, Any]:
-    """The target's squared distance, from those of the other corners, and where its path crosses their edge (0-1)."""
-    source_x = (origin - partner + base * base) * (_HALF / base)
-    source_y = np.sqrt(origin - source_x * source_x)  # NaN, so no crossing, when no point has both distances
+def _step(origin: float, partner: float, bend: float, base: float, x: float, y: float, reach: float) -> tuple[Any, Any]:
+    """The target's distance from those of the other corners, which are `bend` more than from the virtual source.
+
+    Also where its path crosses the edge between them, from 0 to 1; -1 if it bends at the origin instead.
+    """
+    near, far = origin - bend, partner - bend
+    source_x = ((near - far) * (near + far) + base * base) * (_HALF / base)
+    source_y = np.sqrt((near - source_x) * (near + source_x))  # NaN, so no crossing, if no point has both distances
     crossing, span = source_x * y + x * source_y, base * (source_y + y)
-    straight = (x - source_x) * (x - source_x) + (y + source_y) * (y + source_y)
-    along_edge = np.sqrt(origin) + reach
-    crosses = (crossing >= _ZERO) & (crossing < span)
-    return (straight if crosses else along_edge * along_edge), (crossing / span if crosses else _ZERO)
+    straight = bend + np.sqrt((x - source_x) * (x - source_x) + (y + source_y) * (y + source_y))
+    crosses = (crossing >= _ZERO) & (crossing < span) & (near >= _ZERO) & (far >= _ZERO)
+    return (straight if crosses else origin + reach), (crossing / span if crosses else -_ONE)
 
 
 @jit()
-def march(steps: Steps, front: Front, sources: Ints, limits: Floats, vertices: Floats, frames: Floats) -> int:
-    """Fill `front` from up to LANES `sources`, each as far as its float32 squared limit; count the vertices reached.
+def march(
+    steps: Steps, front: Front, sources: Ints, limits: Floats, bending: Any, vertices: Floats, frames: Floats
+) -> int:
+    """Fill `front` from up to LANES `sources`, each as far as its float32 limit; count the vertices reached.
 
-    `frames` (V, 2, 3) are the tangent axes that directions are measured in. Call `clear` before the next march.
+    Where a path bends, its virtual source moves the float32 share `bending` of the way to the bend. `frames`
+    (V, 2, 3) are the tangent axes that directions are measured in. Call `clear` before the next march.
     """
-    squared, directions, keys, seen, reached = front
+    distances, bends, directions, keys, seen, reached = front
     with_directions = len(directions) > 0
-    lanes = squared.shape[1]  # not the constant, which the compiler would unroll instead of vectorising
-    shares = np.empty(lanes, np.float32)
+    lanes = len(limits)  # not the constant, which the compiler would unroll instead of vectorising
+    offers = np.empty(2 * LANES, np.float32)  # shorter distances, then where their paths cross
     queue = [np.int64(0)][:0]
     count = 0
     for lane, source in enumerate(sources):
-        squared[source, lane] = 0
+        distances[source, lane] = bends[source, lane] = 0
         keys[source] = 0
         heapq.heappush(queue, np.int64(source))
         if with_directions:
@@ -126,19 +137,23 @@ def march(steps: Steps, front: Front, sources: Ints, limits: Floats, vertices: F
         for row in range(steps.starts[origin], steps.starts[origin + 1]):
             partner, target = steps.vertices[row, 0], steps.vertices[row, 1]
             base, x, y, reach = steps.layout[row, 0], steps.layout[row, 1], steps.layout[row, 2], steps.layout[row, 3]
+            # Each loop writes to one array, or the compiler gives up vectorising it.
+            for lane in range(lanes):
+                bend = (bends[origin, lane] + bends[partner, lane]) * _HALF
+                offer, share = _step(distances[origin, lane], distances[partner, lane], bend, base, x, y, reach)
+                wins = (offer < distances[target, lane]) & (offer <= limits[lane])
+                offers[lane], offers[LANES + lane] = (offer if wins else _INFINITY), share
             if with_directions:
-                for lane in range(lanes):
-                    here = squared[origin, lane]
-                    offer, share = _step(here, squared[partner, lane], base, x, y, reach)
-                    better = (offer < squared[target, lane]) & (offer <= limits[lane]) & (here > _ZERO)
-                    shares[lane] = share if better else -_ONE
-                _carry_directions(squared, directions, origin, partner, target, shares)
+                _carry_directions(distances, directions, origin, partner, target, offers)
+            for lane in range(lanes):
+                own, old = bends[origin, lane], bends[target, lane]
+                crossed, turned = (own + bends[partner, lane]) * _HALF, own + bending * (distances[origin, lane] - own)
+                bend = crossed if offers[LANES + lane] >= _ZERO else turned
+                bends[target, lane] = bend if offers[lane] < _INFINITY else old
             key = _NOT_QUEUED
             for lane in range(lanes):
-                old = squared[target, lane]
-                new, _ = _step(squared[origin, lane], squared[partner, lane], base, x, y, reach)
-                new = new if (new < old) & (new <= limits[lane]) else old
-                squared[target, lane] = new
+                new, old = offers[lane], distances[target, lane]
+                distances[target, lane] = new if new < old else old
                 # Non-negative floats sort as their bits do, and a minimum over integers vectorises.
                 key = min(key, _bits(new) if new < old * _WORTH_SPREADING else _NOT_QUEUED)
             if key < keys[target]:
@@ -149,14 +164,15 @@ def march(steps: Steps, front: Front, sources: Ints, limits: Floats, vertices: F
 
 @jit()
 def _carry_directions(
-    squared: Floats, directions: Floats, origin: Any, partner: int, target: int, shares: Floats
+    distances: Floats, directions: Floats, origin: Any, partner: int, target: int, offers: Floats
 ) -> None:
-    """In each lane whose share is not negative, aim the target at the point where its path crosses the edge."""
-    for lane, share in enumerate(shares):
-        if share >= _ZERO:
-            heading = (_ONE - share) * np.sqrt(squared[origin, lane]) * directions[origin, lane]
+    """In each lane with a shorter path, aim the target at the point where that path leaves the edge."""
+    for lane in range(LANES):
+        if offers[lane] < _INFINITY and distances[origin, lane] > _ZERO:
+            share = max(offers[LANES + lane], _ZERO)
+            heading = (_ONE - share) * distances[origin, lane] * directions[origin, lane]
             if share > _ZERO:
-                heading += share * np.sqrt(squared[partner, lane]) * directions[partner, lane]
+                heading += share * distances[partner, lane] * directions[partner, lane]
             length = np.sqrt(heading.real * heading.real + heading.imag * heading.imag + _TINY)
             directions[target, lane] = heading * (_ONE / length)
 
@@ -178,5 +194,5 @@ def _seed_directions(steps: Steps, front: Front, source: int, lane: int, vertice
 def clear(front: Front, count: int) -> None:
     """Undo a march that reached `count` vertices, at a cost that does not depend on the size of the mesh."""
     reached = front.reached[:count]
-    front.squared[reached] = np.inf
+    front.distances[reached] = np.inf
     front.seen[reached] = False
