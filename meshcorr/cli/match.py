@@ -11,8 +11,7 @@ from meshcorr.cli.display import showing_progress
 
 
 @click.command()
-@click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=options.PATH)
-@click.argument("other", type=options.PATH)
+@click.argument("paths", metavar="MESH... OTHER", nargs=-1, required=True, type=options.PATH)
 @options.model
 @click.option("-o", "--output", metavar="MAP", type=options.PATH, help="For one MESH: a .txt, .npy, .mat or .h5.")
 @click.option("--out-dir", metavar="DIR", type=options.PATH, help="Gets <mesh>_to_<other>.<format> for each MESH.")
@@ -20,7 +19,7 @@ from meshcorr.cli.display import showing_progress
 @options.map_format
 @options.device
 @options.overwrite
-def match(meshes: tuple[Path, ...], other: Path, model: Path, output: Path | None, **choices: Any) -> None:
+def match(paths: tuple[Path, ...], model: Path, output: Path | None, **choices: Any) -> None:
     """Map each vertex of MESH to OTHER, through the model's reference.
 
     An .h5 map also holds the exact point on OTHER's triangles and a confidence for each vertex.
@@ -30,6 +29,9 @@ def match(meshes: tuple[Path, ...], other: Path, model: Path, output: Path | Non
       meshcorr match scan.ply hero.obj --model body.model -o scan_to_hero.txt
       meshcorr match scans/*.ply hero.obj --model body.model --out-dir maps
     """
+    *meshes, other = paths
+    if not meshes:
+        raise click.UsageError("give MESH and OTHER; to map one mesh to the reference, use `meshcorr predict`")
     if (output is None) == (choices["out_dir"] is None):
         raise click.UsageError("give either -o for one map, or --out-dir for any number")
     if output and len(meshes) > 1:

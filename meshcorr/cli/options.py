@@ -28,7 +28,7 @@ index_base = click.option(
     "--index-base",
     type=click.IntRange(0, 1),
     metavar="0|1",
-    help="What the map counts from.  [default: 0 for .txt and .npy, 1 for .mat and .vts]",
+    help="What another tool's map counts from.  [default: 0 for .txt and .npy, 1 for .mat and .vts]",
 )
 truth = click.option(
     "--truth",

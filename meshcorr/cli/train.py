@@ -13,7 +13,7 @@ _INTERRUPTED = 130
 
 
 @click.command()
-@click.argument("data", metavar="CACHE", type=options.PATH)
+@click.argument("data", type=options.PATH)
 @click.option("-o", "--output", metavar="MODEL", type=options.PATH, required=True, help="The model file to write.")
 @click.option(
     "--arch",
@@ -49,7 +49,7 @@ _INTERRUPTED = 130
 def train(data: Path, output: Path, **choices: Any) -> None:
     """Train a network to label each vertex with a vertex of the reference.
 
-    CACHE comes from `meshcorr preprocess`, or is the folder of meshes itself. Ctrl-C leaves a model that can be used
+    DATA is a cache from `meshcorr preprocess`, or the folder of meshes itself. Ctrl-C leaves a model that can be used
     and resumed.
 
     \b

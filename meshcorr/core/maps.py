@@ -59,7 +59,9 @@ class PointMap:
         """From (V,) points on the target's surface `on`, one for each source surface vertex."""
         rounded = cls.from_labels(points.nearest_vertices(on.faces, on.vertices), source, source_surface, target, on)
         faces = on.file_faces[points.faces]
-        is_turned = on.from_file[target.faces[faces, 0]] != on.faces[points.faces, 0]
+        # By position, as several vertices may lie where a seam was welded.
+        first_corners = target.vertices[on.to_file[on.faces[points.faces, 0]]]
+        is_turned = (target.vertices[target.faces[faces, 0]] != first_corners).any(axis=1)
         in_file = FacePoints(
             np.where(points.faces == UNMATCHED, UNMATCHED, faces),
             np.where(is_turned[:, None], points.barycentric[:, ::-1], points.barycentric),

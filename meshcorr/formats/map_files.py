@@ -64,12 +64,17 @@ def is_result(path: Path) -> bool:
 
 
 def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = None) -> PointMap:
-    """Read a map from `source` to `target`, and make sure that it is one."""
+    """Read a map from `source` to `target`, and make sure that it is one.
+
+    `index_base` is for other tools' files: the base of a map that meshcorr wrote is known.
+    """
     with reading(path, "a map"):
         values, meshes = _read_values(path)
         made_for = {role: MeshIdentity(**fields) for role, fields in meshes.items()}
-    if index_base is None:
-        index_base = _INDEX_BASES.get(path.suffix.lower()) if made_for else _infer_base(path, values, target)
+    if made_for:
+        index_base = _INDEX_BASES.get(path.suffix.lower())
+    elif index_base is None:
+        index_base = _infer_base(path, values, target)
     point_map = PointMap(values - (index_base or 0), made_for.get("source"), made_for.get("target"))
     check_map(point_map, source, target, str(path))
     return _with_details(point_map, path, target) if path.suffix.lower() == ".h5" else point_map
@@ -84,7 +89,8 @@ def _with_details(point_map: PointMap, path: Path, target: Mesh) -> PointMap:
         # Face numbers, unlike vertex numbers, may change when the target is saved in another format.
         if "faces" in file and point_map.target and point_map.target.geometry == target.fingerprint:
             points = FacePoints(file["faces"][()].reshape(count), file["barycentric"][()].reshape(count, 3))
-            if points.faces.max() >= len(target.faces) or not np.isfinite(points.barycentric).all():
+            is_outside = (points.faces < UNMATCHED) | (points.faces >= len(target.faces))
+            if is_outside.any() or not np.isfinite(points.barycentric).all():
                 raise ValueError("it has points outside the target")
             point_map = replace(point_map, points=points)
     return point_map

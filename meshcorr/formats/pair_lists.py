@@ -20,24 +20,31 @@ def read_pair_list(path: Path, names: list[str]) -> list[Pair]:
     with reading(path, "a list of pairs"):
         lines = path.read_text("utf-8-sig", errors="replace").splitlines()
     pairs: list[Pair] = []
+    heading = None
     for number, line in enumerate(lines, 1):
-        text = "" if line.lstrip().startswith("#") else line
+        text = re.sub(r"(^|\s)#.*", "", line).strip()
         fields = re.split(r"[\t,;|]" if re.search(r"[\t,;|]", text) else r"\s+", text)
         fields = [field for field in (field.strip().strip('"').casefold() for field in fields) if field]
         found = [known.get(field) or known.get(Path(field).stem) for field in fields]
         if len(found) == 2 and found[0] and found[1]:
             pairs.append((found[0], found[1]))
-        elif any(found) or (fields and pairs):
+        elif any(found) or (fields and (pairs or heading)):
             raise MeshcorrError(f"{path}: line {number} is {line[:60]!r}; expected two names such as {names[0]}")
+        elif fields:
+            heading = text
     if not pairs:
         raise MeshcorrError(f"{path}: lists no pair; expected two names such as {names[0]} on each line")
+    if heading:  # it could also be a pair with both names wrong
+        warn(f"{path}: {heading[:60]!r} names none of the meshes, and is taken for a heading")
     return list(dict.fromkeys(pairs))
 
 
 def find_map_files(folder: Path, names: list[str]) -> dict[Pair, Path]:
     """The files named `A_to_B` or `A_B`, which have a row for each vertex of A."""
     if not folder.is_dir():
-        raise MeshcorrError(f"{folder}: no such folder; expected one with maps")
+        raise MeshcorrError(
+            f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder of maps"
+        )
     known = {name.casefold(): name for name in names}
     files: dict[Pair, Path] = {}
     strangers = []

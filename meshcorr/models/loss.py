@@ -38,9 +38,9 @@ class _HeadCrossEntropy(torch.autograd.Function):
             to_weight += to_logits.T @ embeddings[rows]
             to_bias += to_logits.sum(dim=0)
         context.save_for_backward(to_embeddings, to_weight, to_bias)
-        return loss / count
+        return loss / max(count, 1)  # a variant may miss all of a few landmarks
 
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        scale = outer[0] / len(context.saved_tensors[0])
+        scale = outer[0] / max(len(context.saved_tensors[0]), 1)
         return *(gradient * scale for gradient in context.saved_tensors), None, None

@@ -64,7 +64,8 @@ def evaluate(
 
     listed = None if pairs in (None, "all") else read_pair_list(Path(pairs), collection.names)
     if listed is None and files and pairs is None:
-        listed = list(dict.fromkeys(itertools.chain(*files)))
+        found_pairs = dict.fromkeys(itertools.chain(*files))
+        listed = [pair for pair in found_pairs if self_pairs or pair[0] != pair[1]]
     if listed and shapes is None:
         shapes = list(map(collection.names.index, itertools.chain(*listed)))
     names = _test_names(collection, loaded, shapes)
@@ -117,12 +118,13 @@ def _truth_is_on_references(collection: ShapeCollection, models: list[Model], na
 
 
 def _choose_pairs(scorer: Scorer, listed: list[Pair] | None, names: list[str], self_pairs: bool) -> list[Pair]:
-    candidates = itertools.product(names, names) if listed is None else listed
-    chosen = [pair for pair in candidates if pair[0] != pair[1] and set(pair) <= set(names)]
+    candidates = itertools.permutations(names, 2) if listed is None else listed
+    chosen = [pair for pair in candidates if set(pair) <= set(names)]
     if self_pairs:
-        chosen += [(name, name) for name in names]
+        chosen = list(dict.fromkeys([*chosen, *zip(names, names, strict=True)]))
     if not chosen:
-        raise MeshcorrError("the shapes chosen make no pair of two different meshes")
+        among = "" if listed is None else "listed or mapped "
+        raise MeshcorrError(f"the test shapes make no {among}pair of two different meshes; choose others with --test")
     return scorer.related_pairs(chosen) if listed is None else chosen
 
 

@@ -46,6 +46,8 @@ def match(
     sources = as_list(meshes)
     if output is not None and (out_dir is not None or len(sources) != 1):
         raise MeshcorrError("-o names the one file of one map; for several, give --out-dir alone")
+    if output is not None and Path(output).is_dir():
+        raise MeshcorrError(f"{output}: is a folder, and -o names a file; use --out-dir")
     outputs = outputs_for(sources, out_dir, f"_to_{stem_of(other)}.{format}") if output is None else [Path(output)]
     for path in outputs:
         check_outputs(map_files(path), inputs=paths_among(*sources, other, model), overwrite=overwrite)
