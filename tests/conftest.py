@@ -27,6 +27,14 @@ def blob_model(blob_cache, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def diffusion_model(blobs, tmp_path_factory):
+    """The file of a model of the default architecture, briefly fitted to blobs 0-4 and validated on blob 5."""
+    path = tmp_path_factory.mktemp("diffusion_model") / "any.model"
+    workflows.train(blobs, path, shapes="0-5", epochs=30, device="cpu")
+    return path
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Run a command in an empty folder, expecting the given exit status."""

@@ -18,6 +18,7 @@ AWKWARD = Path(__file__).parent / "data" / "awkward"
 _EXPECTED = json.loads((AWKWARD / "expected.json").read_text())["files"]
 SOUND_FILES = {name: answers for name, answers in _EXPECTED.items() if "refuse" not in answers}
 BLOB_VERTICES = 240
+UNTIDY = ["inward", "mixed winding", "seams", "empty faces"]
 # The default SHOT radius is less than one edge of such coarse meshes.
 COARSE = ShapeSettings(shot_radius=0.25, shot_bins=4, patch_size=12)
 
@@ -72,6 +73,44 @@ def true_map(source_count, source_sampling, target_count=BLOB_VERTICES, target_s
     """The nearest corresponding vertex, from one sampling of the blob to another."""
     source, target = sphere(source_count, source_sampling), sphere(target_count, target_sampling)
     return (source.vertices @ target.vertices.T).argmax(axis=1)
+
+
+def gaps(found, expected):
+    """(P,) distances between (P, 3) points. An edge of the default blob is about 0.3 long."""
+    return np.linalg.norm(found - expected, axis=-1)
+
+
+def twin_blob(pose=0, half=60):
+    """A lumpy body whose only symmetry is x to -x, if `pose` is 0, and each vertex's twin under that."""
+    side = sphere(2 * half).vertices
+    side = side[side[:, 0] > 0.2]
+    angles = np.arange(20) * np.pi / 10
+    middle = np.column_stack([np.zeros(20), np.cos(angles), np.sin(angles)])
+    faces = ConvexHull(points := np.vstack([side, middle])).simplices.astype(np.int64)
+    faces = faces[(faces < len(side)).any(axis=1)]
+    faces = np.where(np.linalg.det(points[faces])[:, None] > 0, faces, faces[:, ::-1])
+    twins = np.concatenate([len(points) + np.arange(len(side)), np.arange(len(side), len(points)), range(len(side))])
+    points = np.vstack([points, side * [-1, 1, 1]])
+    points = points * (1 + 0.3 * np.sin(3 * points[:, 1:2] + 1) * points[:, 2:]) * [1.3, 1, 0.8]
+    points = Rotation.from_rotvec(points[:, :1] * [0.02, 0.03, 0.01] * pose).apply(points)
+    return Mesh(points, np.vstack([faces, twins[faces[:, ::-1]]]), f"twin{pose}"), twins
+
+
+def mirrored(mesh):
+    return replace(mesh, vertices=mesh.vertices * [-1, 1, 1], faces=mesh.faces[:, ::-1])
+
+
+def untidy(mesh, kind):
+    """The same surface as a careless exporter might write it."""
+    vertices, faces = mesh.vertices, mesh.faces
+    if kind == "inward":
+        return Mesh(vertices, faces[:, ::-1], mesh.name)
+    faces = np.where(np.arange(len(faces))[:, None] % 3 == 0, faces[:, ::-1], faces)
+    if kind == "seams":
+        vertices, faces = vertices[faces].reshape(-1, 3), np.arange(faces.size).reshape(-1, 3)
+    elif kind == "empty faces":
+        vertices, faces = np.vstack([[9, 9, 9], vertices]), np.vstack([[1, 1, 2], faces[7, [1, 0, 2]], faces]) + 1
+    return Mesh(vertices, faces, mesh.name)
 
 
 def shuffled(mesh, seed=0):

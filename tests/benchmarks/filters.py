@@ -8,8 +8,7 @@ from measuring import timed
 from noisy_maps import OUTLIER_SHARE, noisy_pair
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.settings import REFINEMENTS
-from meshcorr.evaluate.scores import geodesic_errors, score
+from meshcorr.core.settings import FILTERS
 from meshcorr.formats.datasets import Dataset
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.geodesics import Geodesics
@@ -32,15 +31,15 @@ def measure(name, pair):
     target = Geodesics(pair.target)
 
     def quality(labels):
-        result = score(geodesic_errors(labels, pair.truth, target))
-        return f"{result.accuracy:.1%} exact, mean error {result.mean_error:.4f} √area"
+        errors = target.errors(labels[pair.truth.source], pair.truth.target)
+        return f"{(errors == 0).mean():.1%} exact, mean error {errors.mean():.4f} √area"
 
     title = f"Filters, shuffled {name} pair"
     figures = [
         (f"{title}, a map with one ring of jitter", quality(pair.jittered)),
         (f"{title}, the input: that map with {OUTLIER_SHARE:.0%} outliers", quality(pair.noisy)),
     ]
-    for method in REFINEMENTS:
+    for method in FILTERS:
         work = partial(pair.filtered, method, torch.device("cpu"))
         work()  # compiles
         labels, seconds = timed(work, RUNS)

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import numpy as np
 import torch
@@ -16,13 +15,14 @@ from measuring import machine, print_header, print_row, timed, training_in_float
 from noisy_maps import noisy_pair
 
 from meshcorr.core.maps import PointMap
-from meshcorr.core.settings import ARCHITECTURES, REFINEMENTS, ShapeSettings
+from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SETTINGS, FILTERS, ShapeSettings
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.models.inference import soft_labels
-from meshcorr.models.labeler import Labeler
+from meshcorr.geometry.spectrum import laplace_spectrum
+from meshcorr.models.inference import new_labeler, soft_labels
+from meshcorr.models.labeler import SmoothHead
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.train.loop import training_loss
+from meshcorr.train import loop
 from meshcorr.train.optimizers import Optimizer
 from meshcorr.transfer.uv_copy import copy_texture
 
@@ -31,6 +31,7 @@ CPU = torch.device("cpu")
 LOSS_VERTICES = 1024
 STEPS = 4
 SAME_UV = 1e-6
+spectrum_of = cache(laplace_spectrum)  # eigenvectors are not unique, and both devices must get the same
 
 
 class Check(NamedTuple):
@@ -66,8 +67,9 @@ def main() -> int:
 
 def checks():
     body, textured = read_mesh(SAMPLE_DATA / "bodies/body_01.ply"), read_mesh(SAMPLE_DATA / "textured/reference.obj")
-    shape, pair = make_shape(body, ShapeSettings()), noisy_pair(body, textured)
+    published_shape, pair = make_shape(body, ShapeSettings()), noisy_pair(body, textured)
     for arch in ARCHITECTURES:
+        shape = make_shape(body, DIFFUSION_SETTINGS) if arch == "diffusion" else published_shape
         yield Check(
             f"{arch} training step, float32",
             partial(train, arch, shape, training_in_float32),
@@ -79,7 +81,7 @@ def checks():
             partial(compare_training, loss=2e-3, gradient=0.5, progress=0.02),  # bfloat16 keeps 8 bits
         )
         yield Check(f"{arch} prediction", partial(predict, arch, shape), compare_predictions)
-    for method in REFINEMENTS:
+    for method in FILTERS:
         yield Check(f"{method} filter", partial(once_warm, partial(pair.filtered, method)), compare_labels)
     # Under the true map every face would be copied as it is, and no point would have to walk.
     shuffled = replace(body, vertices=pair.source.vertices, faces=pair.source.faces)
@@ -96,26 +98,30 @@ def once_warm(work, device):
 
 def seeded_labeler(arch, shape, device):
     torch.manual_seed(0)
-    return Labeler(arch, shape.settings.descriptor_size, len(shape.descriptors)).to(device)
+    labeler = new_labeler(arch, shape.settings.descriptor_size, len(shape.descriptors))
+    if isinstance(labeler.head, SmoothHead):
+        labeler.head.set_reference(spectrum_of(shape.surface, labeler.head.basis.shape[1]))
+    labeler.dropout = 0.0  # each device has its own random numbers, so the two would drop different channels
+    return labeler.to(device)
 
 
 def train(arch, shape, precision, device):
     """Each step's loss and the first step's gradients, with the time of the fastest later step."""
-    labeler, tensors = seeded_labeler(arch, shape, device), to_tensors(shape, device)
+    labeler = seeded_labeler(arch, shape, device)
     optimizer, generator = Optimizer(labeler, {}), torch.Generator(device)
     rows = torch.randperm(len(shape.descriptors))[:LOSS_VERTICES].to(device)
-    losses, gradients = [], []
+    shares, losses, gradients = torch.ones(len(rows), 1, device=device), [], []
 
     def step():
-        loss = training_loss(labeler, tensors, rows, rows, generator)
+        loss = loop.training_loss(labeler, tensors, rows, rows[:, None], shares, generator)
         loss.backward()
         if not gradients:
             gradients.extend(parameter.grad.cpu().numpy().copy() for parameter in labeler.parameters())
         optimizer.step(len(losses), 0)
         losses.append(loss.item())  # waits for the device
 
-    # Each device has its own random numbers, so the two would drop different channels.
-    with precision(), mock.patch("meshcorr.train.loop._DROPOUT", 0.0):
+    with precision():
+        tensors = to_tensors(shape, device, loop.compute_dtype(device))
         step()
         seconds = timed(step, STEPS - 1)[1]
     return (losses, gradients), seconds

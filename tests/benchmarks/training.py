@@ -15,7 +15,7 @@ from torch.nn import functional
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.settings import ShapeSettings
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.models.labeler import Labeler
+from meshcorr.models.inference import new_labeler
 from meshcorr.models.operators import MoNetOperator
 from meshcorr.models.precision import compute_dtype
 from meshcorr.models.tensors import to_tensors
@@ -84,11 +84,11 @@ def memory_gb(field):
 
 def our_step(shape):
     count, channels = shape.descriptors.shape
-    labeler, vertices, generator = Labeler("monet", channels, count), torch.arange(count), torch.Generator()
-    optimizer = Optimizer(labeler, {})
+    labeler, vertices, generator = new_labeler("monet", channels, count), torch.arange(count), torch.Generator()
+    optimizer, shares = Optimizer(labeler, {}), torch.ones(count, 1)
 
     def step():
-        loss = training_loss(labeler, shape, vertices, vertices, generator)
+        loss = training_loss(labeler, shape, vertices, vertices[:, None], shares, generator)
         loss.backward()
         optimizer.step(0, 0)
         return loss.detach()
@@ -101,7 +101,8 @@ def pyg_step(shape):
     from torch_geometric.nn import GMMConv  # here, so that it takes no memory in our own process
 
     count, channels = shape.descriptors.shape
-    network, vertices, descriptors = Labeler("monet", channels, count), torch.arange(count), shape.descriptors.float()
+    network = new_labeler("monet", channels, count)
+    vertices, descriptors = torch.arange(count), shape.descriptors.float()
     for depth, ours in enumerate(network.convolutions):
         kernels = ours.operator.kernel_count
         theirs = GMMConv(ours.mix.in_features // kernels, ours.mix.out_features, 2, kernels, root_weight=False)
@@ -119,7 +120,7 @@ def pyg_step(shape):
         features = network.norms[0](network.reduce(descriptors)).relu()
         for convolution, norm in zip(network.convolutions, network.norms[1:-1], strict=True):
             features = norm(convolution(features, edges, coordinates)).relu()
-        features = functional.dropout(network.norms[-1](network.embed(features)).relu(), 0.1)
+        features = functional.dropout(network.norms[-1](network.embed(features)).relu(), network.dropout)
         loss = functional.cross_entropy(network.head(features), vertices)
         loss.backward()
         optimizer.step()

@@ -15,6 +15,8 @@ from tests.shapes import BLOB_VERTICES, blob, save, save_numbers, textured
 
 TRAIN = "train data --arch monet --train 0-1 --epochs 1 -o"
 PREDICT = "predict data/blob7.ply --model tiny.model --out-dir"
+MATCH = "match bare.obj data/blob6.ply --model tiny.model"
+REGISTER = "register bare.obj --model tiny.model --out-dir"
 REFINE = "refine data/blob7.ply data/blob0.ply --map noisy.txt -o"
 EVAL = "eval data --model tiny.model --test 7 -o"
 RETARGET = "retarget-texture bare.obj --from skin.obj -o"
@@ -53,6 +55,10 @@ def test_help_loads_no_numpy():
     [
         (f"{TRAIN} out.model", "out.model"),
         (f"{PREDICT} .", "blob7.txt"),
+        (f"{MATCH} -o out.txt", "out.txt"),
+        (f"{MATCH} -o out.txt", "out.txt.json"),
+        (f"{MATCH} --out-dir .", "bare_to_blob6.txt"),
+        (f"{REGISTER} .", "bare.ply"),
         (f"{REFINE} out.npy", "out.npy"),
         (f"{EVAL} out.svg", "out.svg"),
         (f"{EVAL} out.svg", "out.csv"),
@@ -74,6 +80,8 @@ def test_a_result_is_replaced_only_with_overwrite(command, result, inputs, tmp_p
         f"{TRAIN} data/blob5.ply",
         f"{TRAIN} bare.obj --reference bare.obj",
         "predict data/blob7.ply --model link/blob7.txt --out-dir link",
+        f"{MATCH} -o link/blob7.txt",
+        f"{REGISTER} . --format obj",
         f"{REFINE} data/../noisy.txt",
         f"{EVAL} link/model.png",
         f"{RETARGET} bare.obj",
@@ -93,6 +101,8 @@ def test_an_input_is_never_replaced(command, inputs, tmp_path, refused):
         (f"{TRAIN} data", "data: is a folder"),
         (f"{TRAIN} bare.obj --resume", "is not a meshcorr model"),
         (f"{PREDICT} noisy.txt", "not a writable folder"),
+        (f"{MATCH} -o data", "use --out-dir"),
+        (f"{MATCH} -o out.csv", ".txt, .npy, .mat, .h5"),
         (f"{REFINE} out.csv", ".txt, .npy, .mat, .h5"),
         ("refine data/blob7.ply data/blob0.ply --map absent.txt -o out.txt", "absent.txt: no such file"),
     ],

@@ -24,6 +24,7 @@ def test_vts_files_count_from_1_and_pair_by_stem(place, opened, tmp_path):
     save_numbers([2, 3, 4], tmp_path / place / "a.sym.vts")
     marks = Dataset(tmp_path / opened).marks("a")
     assert (marks.vertices.tolist(), marks.marks.tolist()) == ([5, 0, 0], [0, 1, 2])
+    assert marks.mirror().vertices.tolist() == [1, 2, 3]
 
 
 def test_label_files_count_from_0_and_may_have_gaps(tmp_path):
@@ -53,3 +54,11 @@ def test_unusable_folders_are_refused(tmp_path):
     save(MESH, tmp_path / "a.ply")
     with pytest.raises(MeshcorrError, match="have the same name"):
         Dataset(tmp_path)
+
+
+def test_a_mirrored_truth_of_another_length_is_refused(tmp_path):
+    save(MESH, tmp_path / "a.off")
+    save_numbers([1, 2, 3], tmp_path / "a.vts")
+    save_numbers([1, 2], tmp_path / "a.sym.vts")
+    with pytest.raises(MeshcorrError, match=r"a\.sym\.vts: has 2 lines"):
+        Dataset(tmp_path).marks("a")

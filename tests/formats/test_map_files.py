@@ -1,10 +1,13 @@
+from dataclasses import replace
+
+import h5py
 import numpy as np
 import pytest
 import scipy.io
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import MeshIdentity, PointMap
-from meshcorr.core.points import UNMATCHED
+from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.formats.map_files import map_files, read_map, write_map
 from tests.shapes import blob, save_numbers
 
@@ -106,3 +109,23 @@ def test_swapped_or_other_meshes_are_caught_though_the_counts_agree(name, tmp_pa
 def test_a_map_rewritten_by_something_else_outlives_its_sidecar(tmp_path):
     path = written(tmp_path / "m.txt", range(9), TARGET, TARGET)
     assert read(save_numbers(VALUES, path)) == VALUES
+
+
+@pytest.mark.parametrize(("name", "given"), [("m.txt", 1), ("m.npy", 1), ("m.h5", 1), ("m.mat", 0)])
+def test_the_base_given_for_other_tools_maps_does_not_shift_our_own(name, given, tmp_path):
+    assert read(written(tmp_path / name), given) == VALUES
+
+
+def test_hdf5_keeps_points_for_the_very_same_target_only(tmp_path):
+    points, confidence = FacePoints.at_vertices(TARGET.faces, np.array(VALUES)), np.linspace(0, 1, 6)
+    identities = MeshIdentity.of(SOURCE), MeshIdentity.of(TARGET)
+    write_map(PointMap(np.array(VALUES), *identities, points, confidence), path := tmp_path / "m.h5")
+    found = read_map(path, SOURCE, TARGET)
+    np.testing.assert_equal([*found.points, found.confidence], [*points, confidence])
+    resaved = read_map(path, SOURCE, replace(TARGET, faces=TARGET.faces[::-1]))
+    assert resaved.points is None and resaved.vertices.tolist() == VALUES
+    for face in (-2, len(TARGET.faces)):
+        with h5py.File(path, "r+") as file:
+            file["faces"][0] = face
+        with pytest.raises(MeshcorrError, match="points outside the target"):
+            read(path)

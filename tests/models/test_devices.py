@@ -8,7 +8,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from meshcorr import workflows
-from meshcorr.models.labeler import Labeler
+from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SETTINGS
+from meshcorr.models.inference import new_labeler
 from meshcorr.models.loss import head_cross_entropy
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
@@ -24,22 +25,23 @@ class DeviceRecorder(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
+@pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_a_step_stays_on_the_device_of_its_network(arch, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # torch has none for `meta`
-    meta = torch.device("meta")
-    labeler, shape = Labeler(arch, COARSE.descriptor_size, 9).to(meta), to_tensors(make_shape(blob(), COARSE), meta)
-    rows = torch.arange(9, device=meta)
+    meta, settings = torch.device("meta"), DIFFUSION_SETTINGS if arch == "diffusion" else COARSE
+    labeler = new_labeler(arch, settings.descriptor_size, 9).to(meta)
+    shape, rows = to_tensors(make_shape(blob(), settings), meta), torch.arange(9, device=meta)
+    truth = rows[:, None], torch.ones(9, 1, device=meta)
     with DeviceRecorder() as recorder:
-        head_cross_entropy(labeler(shape, rows), labeler.head.weight, labeler.head.bias, rows).backward()
+        head_cross_entropy(labeler(shape, rows), labeler.head.weight, labeler.head.bias, *truth).backward()
     assert recorder.devices == {"meta"}
     assert all(parameter.grad.is_meta for parameter in labeler.parameters())
 
 
-@pytest.mark.parametrize("refine", ["pmf", "bayes"])
-def test_training_and_prediction_ignore_the_default_device(refine, blob_cache, tmp_path):
+@pytest.mark.parametrize(("arch", "refine"), [("monet", "pmf"), ("monet", "bayes"), ("diffusion", "fit")])
+def test_training_and_prediction_ignore_the_default_device(arch, refine, blob_cache, tmp_path):
     def labels(name):
-        model = workflows.train(blob_cache, tmp_path / name, arch="monet", shapes="0-3", epochs=1, device="cpu")
+        model = workflows.train(blob_cache, tmp_path / name, arch=arch, shapes="0-3", epochs=1, device="cpu")
         return workflows.predict(blob(7), model, refine=refine, device="cpu")[0].vertices
 
     expected = labels("plain")

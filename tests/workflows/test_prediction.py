@@ -4,8 +4,10 @@ import pytest
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.map_files import read_map
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.formats.model_file import read_model
 from meshcorr.workflows import predict
-from tests.shapes import AWKWARD, BLOB_VERTICES, blob, joined, loose_triangle, moved, save, shuffled
+from meshcorr.workflows.labeling import Labeling
+from tests.shapes import AWKWARD, BLOB_VERTICES, SOUND_FILES, blob, gaps, joined, loose_triangle, moved, save, shuffled
 
 
 def test_a_row_for_each_vertex_in_the_files_order_refined_by_default(blob_model, tmp_path, run):
@@ -51,3 +53,57 @@ def test_one_bad_input_leaves_no_map_at_all(blobs, blob_model, blob_cache, tmp_p
     for wrong in (good, blob_cache, blob_cache / "blob0.h5", "absent"):
         message = refused("predict", good, "--model", wrong, "--out-dir", "maps")
         assert f"{wrong}: " in message and "a meshcorr model" in message
+
+
+def errors_of(point_map, expected):
+    return gaps(point_map.points.interpolate(blob().faces, blob().vertices), expected)
+
+
+def test_the_default_model_labels_another_sampling_however_it_is_placed(diffusion_model):
+    model = read_model(diffusion_model)
+    assert (model.arch, model.training.augment, model.best_refinement) == ("diffusion", True, "fit")
+    mesh, expected = blob(7, 280, sampling=1), blob(0, 280, sampling=1).vertices
+    other, order = shuffled(moved(mesh))
+    plain, placed = predict([mesh, other], model)
+    error = errors_of(plain, expected).mean()
+    assert error < 0.12  # about what rounding the truth to vertices would cost
+    assert errors_of(placed, expected[order]).mean() == pytest.approx(error, rel=0.05)
+    assert errors_of(predict(mesh, model, refine="none")[0], expected).mean() > error
+
+
+def test_confidence_is_lowest_where_the_labels_are_worst(diffusion_model):
+    (found,) = predict(blob(7, 280, sampling=1), diffusion_model, refine="none")
+    errors = errors_of(found, blob(0, 280, sampling=1).vertices)[np.argsort(found.confidence)]
+    assert 0 <= found.confidence.min() < found.confidence.max() <= 1
+    assert errors[:70].mean() > 1.3 * errors[-70:].mean()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict good.ply foreign.ply --out-dir out",
+        "match good.ply foreign.ply -o out.txt",
+        "match good.ply foreign.ply good.ply --out-dir out",
+        "register good.ply foreign.ply --out-dir out",
+    ],
+)
+def test_a_model_bound_to_one_triangulation_refuses_another(command, blob_model, tmp_path, refused):
+    save(blob(7), tmp_path / "good.ply")
+    save(blob(7, 4000, sampling=1), tmp_path / "foreign.ply")
+    message = refused(*command.split(), "--model", blob_model)
+    assert message.startswith("Error: foreign.ply: ") and "--arch diffusion" in message
+
+
+@pytest.fixture(scope="module")
+def labeling(diffusion_model):
+    return Labeling(read_model(diffusion_model), "cpu")
+
+
+@pytest.mark.filterwarnings("error", "ignore::meshcorr.core.errors.MeshcorrWarning")
+@pytest.mark.parametrize("name", SOUND_FILES)
+def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, labeling):
+    placed = labeling.label(read_mesh(AWKWARD / name), ["fit"])["fit"]
+    assert placed.fitted.shape == (BLOB_VERTICES, 3) and len(placed.points.faces) == len(placed.surface.vertices)
+    assert np.isfinite(placed.fitted).all() and np.isfinite(placed.confidence).all()
+    assert placed.points.faces.min() >= 0 and placed.points.barycentric.min() > -1e-9
+    np.testing.assert_allclose(placed.points.barycentric.sum(axis=1), 1)

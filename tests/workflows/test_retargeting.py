@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows import retarget_texture
-from tests.shapes import BLOB_VERTICES, blob, moved, save, save_numbers, shuffled, textured
+from meshcorr.workflows import match, retarget_texture
+from tests.shapes import BLOB_VERTICES, blob, gaps, moved, save, save_numbers, shuffled, textured, untidy
 
 SKIN = textured(blob())
 
@@ -28,6 +30,18 @@ def test_the_textured_mesh_need_not_be_numbered_as_the_reference(kind, blob_mode
     source = shuffled(moved(textured(blob(6))))[0] if kind == "another body" else save(SKIN, tmp_path / "skin.glb")
     result = retarget_texture(shuffled(blob(7), seed=1)[0], source, model=blob_model)
     np.testing.assert_allclose(result.corner_uvs, SKIN.corner_uvs, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["mixed winding", "seams"])
+def test_uvs_come_from_between_the_vertices_with_a_model_or_an_hdf5_map(kind, diffusion_model, tmp_path):
+    source, mesh = textured(untidy(blob(6, 260, sampling=2), kind)), blob(7, 280, sampling=1)
+    source = replace(source, corner_uvs=source.vertices[source.faces][..., :2])
+    (point_map,) = match(mesh, source, diffusion_model, tmp_path / "m.h5")
+    match(mesh, source, diffusion_model, tmp_path / "m.txt")
+    between = point_map.points.interpolate(source.faces, source.vertices)[mesh.faces][..., :2]
+    for options in ({"model": diffusion_model}, {"point_map": tmp_path / "m.h5"}):
+        assert np.quantile(gaps(retarget_texture(mesh, source, **options).corner_uvs, between), 0.9) < 1e-5
+    assert np.median(gaps(retarget_texture(mesh, source, point_map=tmp_path / "m.txt").corner_uvs, between)) > 0.02
 
 
 def test_mistakes(tmp_path, refused):

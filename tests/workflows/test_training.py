@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from meshcorr.core.errors import MeshcorrWarning
 from meshcorr.formats.model_file import read_model
+from meshcorr.train import loop
 from meshcorr.workflows import evaluate, predict, train
 from tests.shapes import BLOB_VERTICES, blob, save
 
@@ -22,17 +24,17 @@ def ctrl_c_works():
     signal.signal(signal.SIGINT, usual)
 
 
-def interrupted(cache, path):
+def interrupted(cache, path, options=SHORT, update=3):
     """A model whose training got a Ctrl-C in the middle of an update of its weights."""
     updates = []
 
     def press(*_):
         updates.append(None)
-        if len(updates) == 3:
+        if len(updates) == update:
             signal.raise_signal(signal.SIGINT)
 
     with register_optimizer_step_post_hook(press), pytest.raises(KeyboardInterrupt):
-        train(cache, path, **SHORT)
+        train(cache, path, **options)
     return path
 
 
@@ -46,7 +48,8 @@ def test_validation_accuracy_is_reported_as_it_rises(blob_model, blob_cache):
 @pytest.mark.parametrize("arch", ["gcnn", "acnn"])
 def test_the_other_architectures_learn(arch, blob_cache, run):
     result = run("train", blob_cache, "-o", "m", "--arch", arch, "--train", "0-5", "--epochs", 12)
-    assert f"m: {arch}, 60 steps on 5 shapes" in result.stdout and "exact on 1 held out" in result.stdout
+    assert f"m: {arch}, 60 steps on 5 shapes" in result.stdout
+    assert re.search(r"on 1 held out, [\d.]+% exact, mean error", result.stdout)
     assert evaluate(blob_cache, "m", refine="none").results[0].overall.accuracy > 0.3
 
 
@@ -57,6 +60,18 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(blob_cache, tmp_path):
     np.testing.assert_equal(train(blob_cache, path, arch="monet", resume=True, device="cpu").weights, whole.weights)
     other = train(blob_cache, tmp_path / "other", **SHORT | {"seed": 6})
     assert not any(np.array_equal(other.weights[key], whole.weights[key]) for key in whole.weights if "weight" in key)
+
+
+@pytest.mark.parametrize("arch", ["diffusion", "monet"])
+def test_resuming_meets_the_same_variants_as_an_unbroken_run(arch, blob_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_EPOCHS_A_VARIANT", 2)
+    options = SHORT | {"arch": arch, "shapes": "0-1", "epochs": 4, "augment": True}
+    whole = train(blob_cache, tmp_path / "whole", **options)
+    path = interrupted(blob_cache, tmp_path / "broken", options, update=9)
+    assert 0 < read_model(path).training.steps < 7 and whole.best_refinement == "fit"
+    np.testing.assert_equal(train(blob_cache, path, resume=True, device="cpu").weights, whole.weights)
+    plain = train(blob_cache, tmp_path / "plain", **options | {"augment": False})
+    assert not np.array_equal(plain.weights["embed.weight"], whole.weights["embed.weight"])
 
 
 def test_ctrl_c_leaves_a_usable_and_resumable_model(blob_cache, tmp_path, run):
@@ -78,6 +93,7 @@ def test_resuming_takes_the_same_options_and_shapes(blob_cache, tmp_path, refuse
     assert "another --arch" in refused("train", blob_cache, "-o", path, "--resume", "--arch", "gcnn")
     resume = "-o", path, "--resume", "--arch", "monet"
     assert "another --seed" in refused("train", blob_cache, *resume, "--seed", 0)
+    assert "another --augment" in refused("train", blob_cache, *resume, "--augment")
     assert "another --reference" in refused("train", blob_cache, *resume, "--reference", "blob1")
     assert "other shapes" in refused("train", blob_cache, *resume, "--train", "0-3")
     save(blob(9), tmp_path / "other/blob0.ply")

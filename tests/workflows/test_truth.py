@@ -8,7 +8,7 @@ import pytest
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.workflows import evaluate, predict, preprocess, train
-from tests.shapes import BLOB_VERTICES, COARSE, blob, save_all, save_numbers, shuffled
+from tests.shapes import BLOB_VERTICES, COARSE, blob, gaps, save_all, save_numbers, shuffled, true_map
 
 
 def raw_accuracy(data, model, **options):
@@ -50,10 +50,26 @@ def test_vts_files_teach_a_model_across_numberings(tmp_path):
     preprocess(data, tmp_path / "cache", settings=COARSE)
     train(tmp_path / "cache", tmp_path / "m", arch="monet", shapes="0-2", epochs=16)
     result = evaluate(data, tmp_path / "m", refine="none").results[0]
-    assert len(result.errors["blob3"]) == 400 and result.overall.accuracy > 0.3
+    assert len(result.maps["blob3"].errors) == 400 and result.overall.accuracy > 0.3
     save_numbers([1, 2, 3], data / "corres/blob3.vts")
     with pytest.raises(MeshcorrError, match="equally many lines"):
         raw_accuracy(data, tmp_path / "m")
+
+
+@pytest.mark.parametrize("kind", ["vts", "labels", "labels on an outside reference"])
+def test_the_default_architecture_learns_from_truth_files_on_different_samplings(kind, tmp_path):
+    data, counts = tmp_path / "data", [120, 130, 140]
+    for pose, count in enumerate(counts):
+        save_all([blob(pose, count, sampling=pose)], data)
+        if kind == "vts":
+            save_numbers(true_map(300, 9, count, pose) + 1, data / f"corres/blob{pose}.vts")
+        else:
+            save_numbers(true_map(count, pose, 120, 0), data / f"corres/blob{pose}.txt")
+    reference = save_all([blob(9, 120)], tmp_path) / "blob9.ply" if "outside" in kind else None
+    model = train(data, tmp_path / "m", reference=reference, epochs=25, device="cpu")
+    (found,) = predict(blob(7, 130, sampling=5), model)
+    errors = gaps(blob(0, 120).vertices[found.vertices], blob(0, 130, sampling=5).vertices)
+    assert errors.mean() < 0.4  # about one edge; a guess is 1.6 off
 
 
 def test_a_missing_truth_file_is_not_replaced_by_the_identity(blob_model, tmp_path):

@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED
+from meshcorr.evaluate.protocol import coverage, dirichlet_energy
+from meshcorr.geometry.cleaning import clean
+from tests.shapes import blob, moved, shuffled
+
+SQUARE = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), np.array([[0, 1, 2], [0, 2, 3]]))
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"), [([3, 2, 1, 0], 1), ([0, 0, 1, 1], 1 / 3 + 1 / 6), ([1, 1, 1, UNMATCHED], 1 / 6)]
+)
+def test_coverage_is_the_area_of_the_vertices_that_are_hit(labels, expected):
+    assert coverage(np.array(labels), clean(SQUARE)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([0, 1, 2, 3], (4 + 1 / 4) / 2),
+        ([0, 1, 2, UNMATCHED], (4 + 1 / 4) / 2),
+        ([0, 1, 1, 0], 4 / 2),
+        ([2, 2, 2, 2], 0),
+    ],
+)
+def test_smoothness_is_the_mean_squared_stretch(labels, expected):
+    strip = clean(replace(SQUARE, vertices=SQUARE.vertices * [2, 0.5, 1]))
+    assert dirichlet_energy(np.array(labels), clean(SQUARE), strip) == pytest.approx(expected)
+
+
+def test_an_isometry_has_smoothness_1_and_a_scattered_map_far_more():
+    mesh, order = shuffled(moved(blob()))
+    assert dirichlet_energy(order, clean(mesh), clean(blob())) == pytest.approx(1)
+    assert dirichlet_energy(np.sort(order), clean(mesh), clean(blob())) > 20

@@ -1,0 +1,25 @@
+import numpy as np
+
+from meshcorr.core.maps import Placement
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.geometry.cleaning import clean
+from meshcorr.refine.composition import InversePlacement
+from tests.shapes import blob, gaps, shuffled
+
+REFERENCE = clean(blob(0, 600))
+
+
+def test_points_come_back_to_their_places_and_a_stray_label_catches_none():
+    mesh, order = shuffled(blob(3, 600))
+    surface, labels, random = clean(mesh), order.copy(), np.random.default_rng(0)
+    labels[0] = gaps(REFERENCE.vertices, REFERENCE.vertices[order[0]]).argmax()
+    placement = Placement(surface, FacePoints.at_vertices(REFERENCE.faces, labels), np.full(600, 0.5))
+    points = FacePoints(np.arange(len(REFERENCE.faces)), random.dirichlet([3, 3, 3], len(REFERENCE.faces)))
+    points.faces[0] = UNMATCHED
+    found, confidence = InversePlacement(placement, REFERENCE).compose(Placement(REFERENCE, points, np.float64(0.6)))
+
+    assert found.faces[0] == UNMATCHED and confidence[0] == 0
+    np.testing.assert_allclose(confidence[1:], 0.3)
+    errors = gaps(*(one.interpolate(surface.faces, surface.vertices) for one in (found, points)))[1:]
+    assert errors[(surface.faces[1:] != 0).all(axis=1)].max() < 1e-9 and errors.max() < 0.06
+    assert (surface.faces[found.faces[1:]] != 0).all()
