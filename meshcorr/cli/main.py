@@ -60,6 +60,6 @@ def main(verbose: bool) -> None:
     \b
     Example:
       meshcorr preprocess MPI-FAUST -o cache
-      meshcorr train cache -o monet.model --train 0-79
+      meshcorr train cache -o monet.model --arch monet --train 0-79
       meshcorr eval cache --model monet.model --curves
     """

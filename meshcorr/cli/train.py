@@ -33,7 +33,7 @@ _INTERRUPTED = 130
 @click.option(
     "--augment/--no-augment",
     default=None,
-    help="Train on random remeshings, warps and mirror images.  [default: only for diffusion]",
+    help="Train on random remeshings and warps of the shapes.  [default: only for diffusion]",
 )
 @click.option(
     "--epochs",

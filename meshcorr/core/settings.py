@@ -41,5 +41,6 @@ class ShapeSettings:
         return HEAT_DESCRIPTOR_SIZE if self.eigenvectors else 32 * (self.shot_bins + 1)
 
 
-DIFFUSION_SETTINGS = ShapeSettings(patch_size=20, patch_radius=0.035, eigenvectors=128)
-"""Patches of one radius cover the same part of a shape on every triangulation."""
+def diffusion_settings(coarseness: float = 1.0) -> ShapeSettings:
+    """Patches of one radius cover the same part of a shape on every triangulation; a coarse reference widens them."""
+    return ShapeSettings(patch_size=20, patch_radius=min(0.035 * coarseness, 1), eigenvectors=128)

@@ -29,6 +29,11 @@ class Surface:
     """(3,) in the file's units, so that a file position is `center + scale * vertex`."""
     scale: float
 
+    @property
+    def coarseness(self) -> float:
+        """How many times longer its edges are than those of 5000 vertices, which lengths are tuned for; at least 1."""
+        return max(1.0, (5000 / len(self.vertices)) ** 0.5)
+
     @cached_property
     def face_vectors(self) -> Floats:
         """(F, 3) outward normal times area."""
@@ -67,3 +72,8 @@ def area_vectors(vertices: Floats, faces: Ints) -> Floats:
     """(F, 3) each triangle's right-handed normal times its area."""
     first = vertices[faces[:, 0]]
     return np.cross(vertices[faces[:, 1]] - first, vertices[faces[:, 2]] - first) / 2
+
+
+def side_lengths(vertices: Floats, faces: Ints) -> Floats:
+    """(F, 3) from each corner to the next."""
+    return np.linalg.norm(vertices[np.roll(faces, -1, axis=1)] - vertices[faces], axis=2)

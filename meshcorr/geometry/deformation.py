@@ -11,6 +11,7 @@ from meshcorr.geometry.spectrum import factorize
 from meshcorr.geometry.topology import half_edges
 
 _LEAST_WEIGHT = 0.05  # obtuse triangles have negative cotangents, which would reward stretching
+_SMOOTHED_RINGS = 4
 _ANCHOR = 1e-6  # holds pieces that nothing pulls on
 
 
@@ -65,8 +66,10 @@ class Deformer:
         return factors, weighted @ targets + self._anchors[:, None] * self._rest
 
     def _widened(self, values: Floats) -> Floats:
-        """Averaged over two more rings, so that rotations vary smoothly."""
-        return self._average @ (self._average @ values)
+        """Averaged over a few more rings, so that rotations vary smoothly."""
+        for _ in range(_SMOOTHED_RINGS):
+            values = self._average @ values
+        return values
 
 
 def _similarities(covariances: Floats, energies: Floats) -> Floats:

@@ -26,7 +26,7 @@ def mirror_vertices(surface: Surface) -> Ints | None:
 
     found, own = [], lengths(np.arange(len(degrees)))
     for candidate in candidates:
-        images = _reflect(tails, twins, degrees, start, candidate)
+        images = _reflect(tails, twins, degrees, start, int(candidate))
         if len(images) and np.abs(np.log(lengths(images) / own)).mean() < _MOST_STRETCH:
             found.append(images)
             if len(found) > 1:

@@ -51,7 +51,9 @@ class _Block(nn.Module):
         self.norm = nn.LayerNorm(_CHANNELS)
         self.diffusion = PatchConvolution(DiffusionOperator(_CHANNELS), _CHANNELS, _CHANNELS)
         self.narrow = nn.Linear(_CHANNELS, _PATCH_CHANNELS) if with_patches else None
-        self.local = PatchConvolution(MoNetOperator(rays=6), _PATCH_CHANNELS, _CHANNELS) if with_patches else None
+        self.local = (
+            PatchConvolution(MoNetOperator(rays=6, by_area=True), _PATCH_CHANNELS, _CHANNELS) if with_patches else None
+        )
         self.out = nn.Linear(_CHANNELS, _CHANNELS)
 
     def forward(self, features: Tensor, shape: ShapeTensors) -> Tensor:
@@ -64,6 +66,7 @@ class _Block(nn.Module):
 
 class DiffusionLabeler(Labeler):
     head: SmoothHead
+    learning_rate, weight_decay = 1.5e-2, 0.1
 
     def __init__(self, descriptor_size: int, label_count: int) -> None:
         super().__init__()

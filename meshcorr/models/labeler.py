@@ -12,6 +12,8 @@ class Labeler(nn.Module):
     """Its (L, C) weight and (L,) bias turn an embedding into logits."""
     dropout: float = 0.0
     """Of the embedding, in training."""
+    learning_rate: float
+    weight_decay: float
 
     def forward(self, shape: ShapeTensors, rows: Tensor | None = None) -> Tensor:
         """(R, C) embeddings of the vertices `rows`, or of all."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from meshcorr.models.tensors import PatchTensors
 
-_LOWEST_EXPONENT = -30.0  # keeps weights out of the denormal range, where CPUs are slow
+_LOWEST_EXPONENT = -40.0  # keeps weights out of the denormal range, where CPUs are slow
 
 
 class PatchOperator(nn.Module):
@@ -42,18 +42,21 @@ class MoNetOperator(WeightedOperator):
     """Learned Gaussians: w_j = exp(-(rho - rho_j)^2 / 2 s_j^2 - chord(theta - theta_j)^2 / 2 t_j^2).
 
     The chord, 2 sin(angle / 2), makes the kernel periodic. A patch's centre has no angle and takes the mean of the
-    squared chord over all angles.
+    squared chord over all angles. With `by_area`, neighbours count by their share of the patch's area, so that the
+    sum is an integral and does not depend on how finely the patch is meshed.
     """
 
-    def __init__(self, rings: int = 2, rays: int = 8) -> None:
+    def __init__(self, rings: int = 2, rays: int = 8, *, by_area: bool = False) -> None:
         super().__init__()
-        self.kernel_count = rings * rays
+        self.kernel_count, self._by_area = rings * rays, by_area
         means, widths = _polar_grid(rings, rays)
         self.means = nn.Parameter(means)
         self.log_widths = nn.Parameter(widths.log())
 
     def weights(self, patches: PatchTensors) -> Tensor:
-        return _polar_gaussians(patches, self.means, self.log_widths.exp())
+        # A kernel then covers about one J-th of the patch, which the factor makes up for.
+        factors = patches.weights * self.kernel_count if self._by_area else (patches.weights > 0).to(patches.weights)
+        return _polar_gaussians(patches, self.means, self.log_widths.exp(), factors)
 
 
 class GCNNOperator(WeightedOperator):
@@ -70,7 +73,7 @@ class GCNNOperator(WeightedOperator):
         self.register_buffer("widths", widths)
 
     def weights(self, patches: PatchTensors) -> Tensor:
-        return _area_normalised(_polar_gaussians(patches, self.means, self.widths), patches)
+        return _normalised(_polar_gaussians(patches, self.means, self.widths, patches.weights))
 
 
 class ACNNOperator(WeightedOperator):
@@ -93,7 +96,7 @@ class ACNNOperator(WeightedOperator):
     def weights(self, patches: PatchTensors) -> Tensor:
         rho, theta = patches.coordinates.unbind(-1)
         x, y = rho * theta.cos(), rho * theta.sin()
-        return _area_normalised(_exponential([x * x, x * y, y * y], -self.precisions / 2), patches)
+        return _normalised(_exponential([x * x, x * y, y * y], -self.precisions / 2, patches.weights))
 
 
 def _polar_grid(rings: int, rays: int) -> tuple[Tensor, Tensor]:
@@ -102,10 +105,10 @@ def _polar_grid(rings: int, rays: int) -> tuple[Tensor, Tensor]:
     return means, torch.tensor([0.5 / rings, math.pi / rays]).repeat(rings * rays, 1)
 
 
-def _polar_gaussians(patches: PatchTensors, means: Tensor, widths: Tensor) -> Tensor:
+def _polar_gaussians(patches: PatchTensors, means: Tensor, widths: Tensor, scales: Tensor) -> Tensor:
     rho, theta = patches.coordinates.unbind(-1)
-    has_angle, is_padding = rho > 0, patches.weights == 0
-    terms = [rho * rho, rho, torch.ones_like(rho), theta.cos() * has_angle, theta.sin() * has_angle, is_padding.to(rho)]
+    has_angle = rho > 0
+    terms = [rho * rho, rho, torch.ones_like(rho), theta.cos() * has_angle, theta.sin() * has_angle]
     (mean_rho, mean_theta), (radial, angular) = means.T, widths.T**-2
     factors = [
         -radial / 2,
@@ -113,18 +116,18 @@ def _polar_gaussians(patches: PatchTensors, means: Tensor, widths: Tensor) -> Te
         -radial * mean_rho**2 / 2 - angular,
         angular * mean_theta.cos(),
         angular * mean_theta.sin(),
-        torch.full_like(radial, _LOWEST_EXPONENT),
     ]
-    return _exponential(terms, torch.stack(factors))
+    return _exponential(terms, torch.stack(factors), scales)
 
 
-def _exponential(terms: list[Tensor], factors: Tensor) -> Tensor:
-    """(R, K, J) from T terms of shape (R, K) and their (T, J) factors."""
-    exponents = torch.stack(terms, dim=-1) @ factors
+def _exponential(terms: list[Tensor], factors: Tensor, scales: Tensor) -> Tensor:
+    """(R, K, J) the (R, K) `scales` times the exponential of T terms of shape (R, K) with (T, J) `factors`."""
+    # The scales join the exponent, which saves a pass over the weights.
+    terms = [*terms, scales.clamp(min=1e-30).log()]
+    exponents = torch.stack(terms, dim=-1) @ torch.cat([factors, torch.ones_like(factors[:1])])
     exponents.detach().clamp_(min=_LOWEST_EXPONENT)
     return exponents.exp_()
 
 
-def _area_normalised(weights: Tensor, patches: PatchTensors) -> Tensor:
-    weights = weights * patches.weights[..., None]
+def _normalised(weights: Tensor) -> Tensor:
     return weights / weights.sum(dim=1, keepdim=True)

@@ -20,7 +20,7 @@ class PublishedLabeler(Labeler):
     Before each ReLU, every channel is standardised over the shape's vertices.
     """
 
-    dropout = 0.1
+    dropout, learning_rate, weight_decay = 0.1, 8e-3, 0.05
 
     def __init__(self, arch: str, descriptor_size: int, label_count: int) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ import numpy as np
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
 
@@ -20,7 +20,9 @@ class InversePlacement:
         surface = placement.surface
         laid_out = placement.points.interpolate(reference.faces, reference.vertices)
         # A triangle with one wrong corner would reach across the reference and catch points that are not its own.
-        is_sound = stays_near(*(_side_lengths(corners[surface.faces]) for corners in (surface.vertices, laid_out)))
+        is_sound = stays_near(
+            *(side_lengths(at, surface.faces) / reference.coarseness for at in (surface.vertices, laid_out))
+        )
         is_sound = (is_sound & (placement.points.faces != UNMATCHED)[surface.faces]).all(axis=1)
         self._faces = np.flatnonzero(is_sound) if is_sound.any() else np.arange(len(is_sound))
         self._search = ClosestPoints(laid_out, surface.faces[self._faces])
@@ -39,7 +41,3 @@ class InversePlacement:
         """The map from `source` to the surface, and its confidence."""
         points, confidence = self.locate(source.points)
         return points, confidence * source.confidence
-
-
-def _side_lengths(triangles: Floats) -> Floats:
-    return np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2)

@@ -11,7 +11,7 @@ from scipy.sparse import eye_array, vstack
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.points import FacePoints
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
 from meshcorr.geometry.deformation import Deformer
@@ -29,6 +29,8 @@ class _Round(NamedTuple):
 
 _ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.02, 0), _Round(0.02, 0.015, 3), _Round(0.02, 0.015, 10))
 _DEFORMATION_STEPS = 2
+_AGREEING_MISS = 0.03
+_MOST_STRETCH = 1.6
 _TURN_COST = 0.03  # keeps a finger from snapping to the facing side of its neighbour
 
 
@@ -37,6 +39,10 @@ class Fit(NamedTuple):
     """(V,) the place of each of the mesh's vertices on the reference."""
     vertices: Floats
     """(L, 3) the deformed reference, on the mesh wherever the mesh is near."""
+    agreement: float
+    """The share of the mesh's area whose labels the fit agrees with."""
+    likeness: float
+    """The share of the reference's area that lies on the mesh without being much stretched or squeezed."""
 
 
 class Fitter:
@@ -48,33 +54,44 @@ class Fitter:
         reference, count = self._reference, len(self._reference.vertices)
         at_labels = sparse_rows(reference.faces[labels.faces], labels.barycentric, count)
         label_weights = surface.vertex_areas * trust / np.dot(surface.vertex_areas, trust)
+        unit = max(reference.coarseness, surface.coarseness)
         search = ClosestPoints(surface.vertices, surface.faces)
 
         def closest(positions: Floats) -> tuple[Floats, Floats]:
             points, gaps = search.find(positions, replace(reference, vertices=positions).normals, _TURN_COST)
             return points.interpolate(surface.faces, surface.vertices), gaps
 
-        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, _ROUNDS[0].stiffness)
+        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, unit * _ROUNDS[0].stiffness)
         for stiffness, tolerance, attraction in _ROUNDS:
             misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
-            pulls, targets, weights = at_labels, surface.vertices, label_weights * _robust(misses / tolerance)
+            pulls, targets, weights = at_labels, surface.vertices, label_weights * _robust(misses / (unit * tolerance))
             if attraction:
                 nearest, gaps = closest(fitted)
                 pulls, targets = vstack([pulls, eye_array(count)], "csr"), np.vstack([targets, nearest])
-                weights = np.concatenate([weights, attraction * reference.vertex_areas * _robust(gaps / tolerance)])
-            fitted = self._deformer.deform(fitted, pulls, targets, weights, stiffness, _DEFORMATION_STEPS)
+                weights = np.concatenate(
+                    [weights, attraction * reference.vertex_areas * _robust(gaps / (unit * tolerance))]
+                )
+            fitted = self._deformer.deform(fitted, pulls, targets, weights, unit * stiffness, _DEFORMATION_STEPS)
 
         points, _ = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, _TURN_COST)
         # Where two parts touch, the closest point may be on the other one; a label that fits knows better.
         misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
         moves = points.interpolate(reference.faces, reference.vertices) - at_labels @ reference.vertices
-        agrees = stays_near(misses, np.linalg.norm(moves, axis=1))
+        agrees = stays_near(misses / unit, np.linalg.norm(moves, axis=1) / unit)
         points = FacePoints(
             np.where(agrees, points.faces, labels.faces),
             np.where(agrees[:, None], points.barycentric, labels.barycentric),
         )
         nearest, gaps = closest(fitted)
-        return Fit(points, np.where(gaps[:, None] < _ROUNDS[-1].tolerance, nearest, fitted))
+        is_near = gaps < unit * _ROUNDS[-1].tolerance
+        stretches = side_lengths(fitted, reference.faces) / side_lengths(reference.vertices, reference.faces)
+        is_like = (is_near[reference.faces] & (stretches < _MOST_STRETCH) & (stretches > 1 / _MOST_STRETCH)).all(axis=1)
+        return Fit(
+            points,
+            np.where(is_near[:, None], nearest, fitted),
+            float(np.dot(surface.vertex_areas, misses < unit * _AGREEING_MISS)),
+            float(np.dot(np.linalg.norm(reference.face_vectors, axis=1), is_like)),
+        )
 
 
 def _robust(misses: Floats) -> Floats:

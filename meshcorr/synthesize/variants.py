@@ -11,17 +11,18 @@ from meshcorr.geometry.topology import neighbor_means
 
 _STYLES = {"uniform": 0.4, "uneven": 0.3, "decimated": 0.15, "unchanged": 0.15}
 _VERTEX_COUNTS = (3000, 6500)
+_FEWEST_VERTICES = 20
 _DENSITY_RATIO = 25.0
-_STRAIN = 0.06
-_SWELLING = 0.005  # of the square root of the area, like all lengths here: 7 mm on a person
+_STRAIN = 0.04
+_SWELLING = 0.003  # of the square root of the area, like all lengths here: 4 mm on a person
 _NOISE = 0.001
 
 
-def random_variant(surface: Surface, random: np.random.Generator, *, mirror: bool = False) -> tuple[Mesh, FacePoints]:
+def random_variant(surface: Surface, random: np.random.Generator) -> tuple[Mesh, FacePoints]:
     """A remeshed, warped, smoothed or noisy copy, and where each of its vertices came from on `surface`."""
     style = random.choice(list(_STYLES), p=list(_STYLES.values()))
     # A coarse mesh has no detail that more vertices could show.
-    count = int(random.uniform(*_VERTEX_COUNTS) * min(1, len(surface.vertices) / 5000))
+    count = max(_FEWEST_VERTICES, int(random.uniform(*_VERTEX_COUNTS) / surface.coarseness**2))
     if style == "unchanged" and len(surface.vertices) <= 2 * _VERTEX_COUNTS[1]:
         vertices, faces = surface.vertices, surface.faces
         origins = FacePoints.at_vertices(faces, np.arange(len(vertices)))
@@ -47,7 +48,7 @@ def random_variant(surface: Surface, random: np.random.Generator, *, mirror: boo
         vertices = vertices + random.uniform(0, 0.7) * (neighbor_means(faces) @ vertices - vertices)
     if random.random() < 0.25:
         vertices = vertices + random.normal(0, random.uniform(0, _NOISE), vertices.shape)
-    return (Mesh(vertices * [-1, 1, 1], faces[:, ::-1]) if mirror else Mesh(vertices, faces)), origins
+    return Mesh(vertices, faces), origins
 
 
 def _waves(points: Floats, wavelength: float, channels: int, random: np.random.Generator) -> Floats:

@@ -45,13 +45,19 @@ class CarriedTruth:
             sums = np.where(sums[:, 3:] > 0, sums, average @ sums)
         self._positions = _normalised(sums)
 
+    def at_vertices(self) -> tuple[FacePoints, Floats]:
+        """(V,) points on the reference, and (V,) 1 where they are known and 0 elsewhere."""
+        return self._on_reference(self._positions), self._positions[:, 3]
+
     def example(self, shape: Shape, origins: FacePoints) -> Example:
         """`origins` are the (V,) places of the shape's vertices on the surface."""
         positions = origins.interpolate(self._faces, self._positions)
         rows = np.flatnonzero(positions[:, 3] > 0.999)
-        reference = self._reference
-        points, _ = ClosestPoints(reference.vertices, reference.faces).find(positions[rows, :3])
-        return Example(shape, rows, reference.faces[points.faces], points.barycentric.astype(np.float32))
+        points = self._on_reference(positions[rows])
+        return Example(shape, rows, self._reference.faces[points.faces], points.barycentric.astype(np.float32))
+
+    def _on_reference(self, positions: Floats) -> FacePoints:
+        return ClosestPoints(self._reference.vertices, self._reference.faces).find(positions[:, :3])[0]
 
 
 def _normalised(sums: Floats) -> Floats:

@@ -22,7 +22,7 @@ from meshcorr.train.examples import Example
 from meshcorr.train.optimizers import Optimizer
 
 _LOSS_VERTICES = 1024  # the head is most of the arithmetic, so a step takes the loss on a sample
-_EPOCHS_A_VARIANT = 12  # making a variant costs as much as five steps
+_EPOCHS_A_VARIANT = 8  # making a variant costs as much as four steps
 _VALIDATIONS = 10
 _SECONDS_BETWEEN_SAVES = 60
 

@@ -8,14 +8,13 @@ from torch import nn
 from meshcorr.core.arrays import Floats
 from meshcorr.models.labeler import Labeler
 
-_LEARNING_RATE = 8e-3
-_WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS = 30
 
 
 class Optimizer:
     def __init__(self, labeler: Labeler, state: dict[str, Floats]) -> None:
         """`state` is what `state()` returned earlier, or empty."""
+        self._peak_rate = labeler.learning_rate
         layers = [layer for layer in labeler.modules() if isinstance(layer, nn.Linear) and layer is not labeler.head]
         matrices = [layer.weight for layer in layers]
         classes = [parameter for parameter in labeler.head.parameters() if parameter.ndim == 2]
@@ -23,8 +22,8 @@ class Optimizer:
         others = [parameter for parameter in labeler.parameters() if parameter not in decayed]
         groups: list[dict[str, Any]] = [{"params": classes}, {"params": others, "weight_decay": 0.0}]
         self._parts: dict[str, torch.optim.Optimizer] = {
-            "muon": torch.optim.Muon(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            "adam": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True),
+            "muon": torch.optim.Muon(matrices, weight_decay=labeler.weight_decay, adjust_lr_fn="match_rms_adamw"),
+            "adam": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=labeler.weight_decay, fused=True),
         }
         saved = {name: part.state_dict() for name, part in self._parts.items()}
         for key, array in state.items():
@@ -35,7 +34,7 @@ class Optimizer:
 
     def step(self, steps_done: int, share_done: float) -> None:
         """Apply and clear the gradients, at a rate that warms up and then falls to zero with the budget."""
-        rate = _LEARNING_RATE * min((steps_done + 1) / _WARM_UP_STEPS, 1 - share_done)
+        rate = self._peak_rate * min((steps_done + 1) / _WARM_UP_STEPS, 1 - share_done)
         for part in self._parts.values():
             for group in part.param_groups:
                 group["lr"] = rate

@@ -1,7 +1,8 @@
 """A model at work: meshes in, their places on its reference out."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,7 +18,6 @@ from meshcorr.core.settings import REFINEMENTS
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.coherence import coherence
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
@@ -25,12 +25,23 @@ from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.refine.composition import InversePlacement
 from meshcorr.refine.filters import MapFilter
-from meshcorr.refine.fit import Fitter
+from meshcorr.refine.fit import Fit, Fitter
 from meshcorr.refine.soft_points import likeliest_positions, support
 from meshcorr.workflows.inputs import check_choice
 
-_LEAST_COHERENCE = 0.6
+_LEAST_AGREEMENT = 0.7
+_LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
+_LEAST_LIKENESS = 0.6
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
+
+
+class _Answer(NamedTuple):
+    """A network's answer for one surface. The functions compute their result once, if it is wanted."""
+
+    surface: Surface
+    soft: SoftMap
+    points: Callable[[], FacePoints]
+    fit: Callable[[], Fit]
 
 
 class Labeling:
@@ -46,8 +57,8 @@ class Labeling:
 
     def label(self, mesh: Mesh, refinements: Sequence[str]) -> dict[str, Placement]:
         """What each refinement makes of the network's answer, however poor that is."""
-        surface, soft = self._soft_map(mesh)
-        return {refinement: self._refine(surface, soft, self.resolve(refinement)) for refinement in refinements}
+        answer = self._answer(mesh)
+        return {refinement: self._refine(answer, self.resolve(refinement)) for refinement in refinements}
 
     def place(self, mesh: Mesh, refinement: str) -> Placement:
         """Where `mesh` lies on the reference, unless the model cannot label such a mesh."""
@@ -57,19 +68,9 @@ class Labeling:
             gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
             if np.isfinite(gaps).all():  # the reference itself, perhaps renumbered or split at its seams
                 return self.known_placement(surface, nearest)
-        surface, soft = self._soft_map(mesh)
-        share = coherence(surface.vertices, reference.vertices[soft.labels[:, 0]])
-        if share < _LEAST_COHERENCE and not same_degrees(surface.faces, reference.faces):
-            cause = (
-                "It may be another kind of shape than the model was trained on"
-                if self.model.takes_any_triangulation
-                else "It knows only the triangulation that it was trained on; train with --arch diffusion for any other"
-            )
-            raise MeshcorrError(
-                f"{mesh.name}: {self.model.name} cannot label it: only {share:.0%} of neighbouring vertices get "
-                f"neighbouring labels. {cause}"
-            )
-        return self._refine(surface, soft, refinement)
+        answer = self._answer(mesh)
+        self._check(answer, mesh.name)
+        return self._refine(answer, refinement)
 
     def known_placement(self, surface: Surface, labels: Ints) -> Placement:
         return Placement(surface, FacePoints.at_vertices(self.reference.surface.faces, labels), np.ones(len(labels)))
@@ -91,23 +92,42 @@ class Labeling:
 
         return to_target
 
-    def _soft_map(self, mesh: Mesh) -> tuple[Surface, SoftMap]:
+    def _answer(self, mesh: Mesh) -> _Answer:
         shape = make_shape(mesh, self.model.settings)
-        return shape.surface, soft_labels(self._labeler, to_tensors(shape, self._device))
+        soft = soft_labels(self._labeler, to_tensors(shape, self._device))
+        positions, trust = likeliest_positions(soft, self.reference.surface)
+        points = cache(lambda: self._on_reference.find(positions)[0])
+        return _Answer(shape.surface, soft, points, cache(lambda: self._fitter.fit(shape.surface, points(), trust)))
 
-    def _refine(self, surface: Surface, soft: SoftMap, refinement: str) -> Placement:
+    def _check(self, answer: _Answer, name: str) -> None:
+        """Refuse labels that no mild deformation of the reference explains."""
+        if self.model.takes_any_triangulation:
+            least, cause = _LEAST_AGREEMENT, "It may be another kind of shape, or the model may need more training"
+        elif same_degrees(answer.surface.faces, self.reference.surface.faces):
+            return
+        else:
+            least = _LEAST_AGREEMENT_IF_BOUND
+            cause = "The model knows only the triangulation that it was trained on; --arch diffusion takes any"
+        fit = answer.fit()
+        if fit.agreement < least or fit.likeness < _LEAST_LIKENESS:
+            raise MeshcorrError(
+                f"{name}: {self.model.name} cannot label it: {fit.agreement:.0%} of its labels agree with each other, "
+                f"and {fit.likeness:.0%} of the reference fits it. {cause}"
+            )
+
+    def _refine(self, answer: _Answer, refinement: str) -> Placement:
         reference, fitted = self.reference.surface, None
         if refinement == "fit":
-            positions, trust = likeliest_positions(soft, reference)
-            points, fitted = self._fitter.fit(surface, self._on_reference.find(positions)[0], trust)
+            points, fitted = answer.fit().points, answer.fit().vertices
         elif refinement != "none":
-            points = FacePoints.at_vertices(reference.faces, self._filter.refine(Geodesics(surface), soft, refinement))
+            labels = self._filter.refine(Geodesics(answer.surface), answer.soft, refinement)
+            points = FacePoints.at_vertices(reference.faces, labels)
         elif self.model.takes_any_triangulation:
-            points = self._on_reference.find(likeliest_positions(soft, reference)[0])[0]
+            points = answer.points()
         else:
-            points = FacePoints.at_vertices(reference.faces, soft.labels[:, 0])
-        confidence = support(soft, reference, points.interpolate(reference.faces, reference.vertices))
-        return Placement(surface, points, confidence * (points.faces != UNMATCHED), fitted)
+            points = FacePoints.at_vertices(reference.faces, answer.soft.labels[:, 0])
+        confidence = support(answer.soft, reference, points.interpolate(reference.faces, reference.vertices))
+        return Placement(answer.surface, points, confidence * (points.faces != UNMATCHED), fitted)
 
     @cached_property
     def _fitter(self) -> Fitter:

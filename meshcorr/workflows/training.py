@@ -6,11 +6,12 @@ from pathlib import Path
 
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import MeshIdentity
+from meshcorr.core.maps import GroundTruth, MeshIdentity
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Budget, Model, Training
 from meshcorr.core.progress import Progress, silent, tracked
-from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS, DIFFUSION_SETTINGS, TRUTHS
+from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS, TRUTHS, diffusion_settings
+from meshcorr.core.surface import Surface
 from meshcorr.core.truth import Marks
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model, write_model
@@ -18,7 +19,7 @@ from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.train.examples import Example
 from meshcorr.train.loop import Trainer
-from meshcorr.workflows.augmentation import Original, Variants
+from meshcorr.workflows.augmentation import Variants
 from meshcorr.workflows.collection import Selection, ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
 from meshcorr.workflows.truth import TruthFinder
@@ -89,7 +90,7 @@ def train(
         budget, augment = Budget(DEFAULT_STEPS[arch]), arch == "diffusion" if augment is None else augment
         training = Training(next(identities), next(identities), truth or TRUTHS[0], seed or 0, budget, augment)
         reference_mesh, marks = _reference(collection, reference or default_reference or fitted[0])
-        settings = DIFFUSION_SETTINGS if arch == "diffusion" else collection.settings
+        settings = diffusion_settings(clean(reference_mesh).coarseness) if arch == "diffusion" else collection.settings
         model = Model(arch, settings, reference_mesh, marks, training, name=str(path))
     if epochs or minutes:
         budget = Budget(steps=epochs * len(fitted)) if epochs else Budget(seconds=60 * (minutes or 0))
@@ -105,14 +106,14 @@ def train(
         shape = collection.shape(name, model.settings)
         return Example.exact(shape, finder.find(name, shape.mesh, shape.surface))
 
-    def original(name: str) -> Original:
+    def original(name: str) -> tuple[Surface, GroundTruth]:
         mesh = collection.mesh(name)
         surface = clean(mesh)
-        return Original(surface, finder.find(name, mesh, surface), finder.find_mirrored(name, mesh, surface))
+        return surface, finder.find(name, mesh, surface)
 
     in_turn = tracked(fitted, "Loading shapes", progress)
     if model.training.augment:
-        example: Callable[[int, int], Example] = Variants(list(map(original, in_turn)), reference_surface, model)
+        example: Callable[[int, int], Example] = Variants(map(original, in_turn), reference_surface, model)
     else:
         examples = list(map(exact, in_turn))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from meshcorr.core.settings import DIFFUSION_SETTINGS
+from meshcorr.core.settings import diffusion_settings
 from meshcorr.models.diffusion import DiffusionOperator
 from meshcorr.models.inference import new_labeler
 from meshcorr.models.tensors import SpectrumTensors, to_tensors
@@ -22,7 +22,7 @@ def seeded():
 
 
 def tensors(mesh):
-    return to_tensors(make_shape(mesh, DIFFUSION_SETTINGS), torch.device("cpu"))
+    return to_tensors(make_shape(mesh, diffusion_settings()), torch.device("cpu"))
 
 
 def test_the_operator_equals_a_loop_over_its_equation():
@@ -57,7 +57,7 @@ def test_the_operator_ignores_a_rotation_and_a_mirror_reverses_its_cross_product
 
 
 def test_the_network_ignores_placement_and_numbering_and_tells_left_from_right():
-    mesh, labeler = blob(count=1200), new_labeler("diffusion", DIFFUSION_SETTINGS.descriptor_size, 5)
+    mesh, labeler = blob(count=1200), new_labeler("diffusion", diffusion_settings().descriptor_size, 5)
     (other, order), shape = shuffled(moved(mesh)), tensors(mesh)
     expected, rows = labeler(shape), torch.tensor([5, 2, 5])
     assert (labeler(tensors(other)) - expected[order]).abs().mean() < 1e-3

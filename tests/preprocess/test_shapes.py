@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.settings import DIFFUSION_SETTINGS, ShapeSettings
+from meshcorr.core.settings import ShapeSettings, diffusion_settings
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.models.inference import new_labeler
 from meshcorr.models.tensors import to_tensors
@@ -13,7 +13,7 @@ from tests.shapes import AWKWARD, COARSE, SOUND_FILES, blob, joined, loose_trian
 
 def assert_networks_give_finite_output(mesh, settings):
     shapes = dict.fromkeys(("monet", "gcnn", "acnn"), make_shape(mesh, settings))
-    for arch, shape in (shapes | {"diffusion": make_shape(mesh, DIFFUSION_SETTINGS)}).items():
+    for arch, shape in (shapes | {"diffusion": make_shape(mesh, diffusion_settings())}).items():
         output = new_labeler(arch, shape.settings.descriptor_size, 5)(to_tensors(shape, torch.device("cpu")))
         assert len(output) == len(shape.surface.vertices) and output.isfinite().all(), arch
 
@@ -57,6 +57,6 @@ def test_a_shape_does_not_depend_on_placement_units_or_numbering():
 
 def test_heat_descriptors_do_not_depend_on_placement_units_or_numbering():
     other_mesh, order = shuffled(moved(blob(count=600)))
-    shape, other = (make_shape(mesh, DIFFUSION_SETTINGS) for mesh in (blob(count=600), other_mesh))
-    assert shape.descriptors.shape == (600, DIFFUSION_SETTINGS.descriptor_size)
+    shape, other = (make_shape(mesh, diffusion_settings()) for mesh in (blob(count=600), other_mesh))
+    assert shape.descriptors.shape == (600, diffusion_settings().descriptor_size)
     np.testing.assert_allclose(other.descriptors, shape.descriptors[order], atol=5e-3)

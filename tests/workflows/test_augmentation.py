@@ -11,14 +11,14 @@ from meshcorr.formats.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.synthesize import variants
 from meshcorr.train.examples import CarriedTruth
-from meshcorr.workflows.augmentation import Original, Variants
+from meshcorr.workflows.augmentation import Variants
 from tests.shapes import gaps, moved, shuffled, twin_blob
 
-MESH, TWINS = twin_blob(half=200)
+MESH, _ = twin_blob(half=200)
 REFERENCE = clean(MESH)
 POSED, ORDER = shuffled(moved(twin_blob(1, half=200)[0]))
 ROWS = np.arange(len(ORDER))
-ORIGINAL = Original(clean(POSED), GroundTruth(ROWS, ORDER), GroundTruth(ROWS, TWINS[ORDER]))
+ORIGINAL = clean(POSED), GroundTruth(ROWS, ORDER)
 
 
 def labelled_places(example):
@@ -26,18 +26,17 @@ def labelled_places(example):
 
 
 def misfit(example):
-    """How far the variant's vertices lie from their labels after the best rotation, which cannot undo a mirror."""
+    """How far the variant's vertices lie from their labels after the best rotation."""
     points, places = (
         part - part.mean(axis=0) for part in (example.shape.surface.vertices[example.rows], labelled_places(example))
     )
     return gaps(Rotation.align_vectors(places, points)[0].apply(points), places).mean()
 
 
-@pytest.mark.parametrize("number", [0, 1], ids=["plain", "mirrored"])
 @pytest.mark.parametrize("style", variants._STYLES)
-def test_labels_lie_where_the_variants_vertices_do(style, number, blob_model, monkeypatch):
+def test_labels_lie_where_the_variants_vertices_do(style, blob_model, monkeypatch):
     monkeypatch.setattr(variants, "_STYLES", {style: 1.0})
-    example = Variants([ORIGINAL], REFERENCE, read_model(blob_model))(0, number)
+    example = Variants([ORIGINAL], REFERENCE, read_model(blob_model))(0, 0)
     mesh = example.shape.mesh
     assert len(example.rows) == len(mesh.vertices) and (len(mesh.vertices) == len(ROWS)) == (style == "unchanged")
     np.testing.assert_allclose(example.shares.sum(axis=1), 1, atol=1e-6)
@@ -45,21 +44,20 @@ def test_labels_lie_where_the_variants_vertices_do(style, number, blob_model, mo
     assert np.sum(mesh.vertices[mesh.faces[:, 0]] * area_vectors(mesh.vertices, mesh.faces)) > 0  # faces outward
 
 
-@pytest.mark.parametrize("mirror", [False, True])
 @pytest.mark.parametrize("style", variants._STYLES)
-def test_without_warps_and_noise_a_variant_lies_at_its_origins(style, mirror, monkeypatch):
+def test_without_warps_and_noise_a_variant_lies_at_its_origins(style, monkeypatch):
     for name, value in {"_STYLES": {style: 1.0}, "_STRAIN": 0, "_SWELLING": 0, "_NOISE": 0}.items():
         monkeypatch.setattr(variants, name, value)
     misses = []
     for seed in range(4):
-        mesh, origins = variants.random_variant(REFERENCE, np.random.default_rng(seed), mirror=mirror)
-        expected = origins.interpolate(REFERENCE.faces, REFERENCE.vertices) * [-1 if mirror else 1, 1, 1]
+        mesh, origins = variants.random_variant(REFERENCE, np.random.default_rng(seed))
+        expected = origins.interpolate(REFERENCE.faces, REFERENCE.vertices)
         misses.append(gaps(mesh.vertices, expected).mean())
     assert min(misses) < 1e-9 and max(misses) < 0.02  # some are smoothed
 
 
-def test_variants_repeat_by_number_and_are_mirrored_only_with_a_mirrored_truth(blob_model):
-    make = Variants([ORIGINAL._replace(mirrored_truth=None)], REFERENCE, read_model(blob_model))
+def test_variants_repeat_by_number(blob_model):
+    make = Variants([ORIGINAL], REFERENCE, read_model(blob_model))
     first, again, second = make(0, 1), make(0, 1), make(0, 2)
     assert first.shape.mesh.fingerprint == again.shape.mesh.fingerprint != second.shape.mesh.fingerprint
     assert misfit(first) < 0.025 and misfit(second) < 0.025
