@@ -11,7 +11,7 @@ from meshcorr.geometry.spectrum import factorize
 from meshcorr.geometry.topology import half_edges
 
 _LEAST_WEIGHT = 0.05  # obtuse triangles have negative cotangents, which would reward stretching
-_SMOOTHED_RINGS = 4
+_SMOOTHED_RINGS = 2
 _ANCHOR = 1e-6  # holds pieces that nothing pulls on
 
 

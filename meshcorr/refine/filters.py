@@ -4,10 +4,11 @@ Both treat a map p from X to Y as noisy, let the neighbours of x vote on where x
 each x, and repeat. Where the two samplings allow a bijection, the choice is one linear assignment.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from torch.nn import functional
 
@@ -18,15 +19,15 @@ from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.geometry.geodesics import Discs, Geodesics
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.refine.assignment import assign, largest_in_rows
-from meshcorr.refine.kernels import gaussian_weights, sparse_product, sparse_rows
+from meshcorr.refine.kernels import comparable, gaussian_weights, ring_kernel, sparse_product, sparse_rows
 
 # The vertices under the kernel in each round, coarse to fine. Without a bijection to hold it apart, a map shrinks a
 # little with every round.
-_BIJECTIVE_ROUNDS = {"pmf": (32, 32, 32, 32, 32, 16, 16, 16), "bayes": (16,) * 6}
+_BIJECTIVE_ROUNDS = {"pmf": (32, 32, 32, 32, 32, 16, 16), "bayes": (16,) * 6}
 _FREE_ROUNDS = {"pmf": (32, 16), "bayes": (32, 16)}
+_RING_ROUNDS = (2, 2, 2, 1, 2, 1, 1)
 _WIDEST_KERNEL = 32
 _ONE_RING = 8
-_OWN_VOTE = 0.5  # at full weight a wrong label holds on to its vertex
 _SOFT_LABELS = 8
 _CANDIDATES = 24
 _SKIP_COST = 1.0  # as bad as a target without a single vote, or a ring farther off than the best
@@ -43,50 +44,59 @@ class MapFilter:
 
     def refine(self, source: Geodesics, noisy: SoftMap, method: str, progress: Progress = silent) -> Ints:
         """(V,) the target vertex of each source vertex; UNMATCHED only where nothing nearby was matched."""
-        discs = source.nearest(_WIDEST_KERNEL)
         noisy = SoftMap(noisy.labels[:, :_SOFT_LABELS], noisy.probabilities[:, :_SOFT_LABELS])
-        one_to_one = self._allows_bijection(source, noisy)
+        same_triangles = same_degrees(source.surface.faces, self._target.surface.faces)
+        one_to_one = len(noisy.labels) == self._count and (same_triangles or self._is_nearly_onto(noisy))
+        discs = source.nearest(_WIDEST_KERNEL)
+        sizes = (_BIJECTIVE_ROUNDS if one_to_one else _FREE_ROUNDS)[method]
+        rounds = [partial(self._geodesic_round, source, discs, size, method, one_to_one) for size in sizes]
+        if method == "pmf" and same_triangles:
+            rounds += [partial(self._ring_round, source, rings) for rings in _RING_ROUNDS]
+
         wishes = np.full(len(noisy.labels), UNMATCHED)
-        for size in tracked((_BIJECTIVE_ROUNDS if one_to_one else _FREE_ROUNDS)[method], "Filtering", progress):
-            neighbors, weights = discs.neighbors[:, :size], gaussian_weights(discs, size)
-            if not one_to_one:
-                weights *= source.surface.vertex_areas[neighbors]
-            if method == "pmf":
-                candidates, costs = self._kernel_density(neighbors, weights, noisy, one_to_one)
-            else:
-                candidates, costs = self._bayes_risk(neighbors, weights, noisy)
+        for vote in tracked(rounds, "Filtering", progress):
+            candidates, costs = vote(noisy)
             # Where the assignment left out a whole region, nobody votes in the next round: the last wish stands.
             wishes = np.where(np.isfinite(costs[:, 0]), candidates[:, 0], wishes)
             labels = assign(candidates, costs, _SKIP_COST, self._count) if one_to_one else wishes
             noisy = SoftMap.certain(labels)
         return self._completed(labels, wishes) if one_to_one else labels
 
-    def _allows_bijection(self, source: Geodesics, noisy: SoftMap) -> bool:
-        """Whether the meshes have the same triangulation, or the map already shows that they share their samples.
+    def _is_nearly_onto(self, noisy: SoftMap) -> bool:
+        """Whether the map itself shows that the meshes share their samples.
 
-        Equal vertex counts are not enough: forcing a bijection between two remeshings drags every region to wherever
-        there are vertices to spare.
+        Equal vertex counts do not: forcing a bijection between two remeshings drags every region to wherever there are
+        vertices to spare.
         """
-        if len(noisy.labels) != self._count:
-            return False
-        hit = np.unique(noisy.labels[noisy.probabilities[:, 0] > 0, 0])
-        return same_degrees(source.surface.faces, self._target.surface.faces) or len(hit) > _NEARLY_ALL * self._count
+        return len(np.unique(noisy.labels[noisy.probabilities[:, 0] > 0, 0])) > _NEARLY_ALL * self._count
 
-    def _kernel_density(self, neighbors: Ints, weights: Floats, noisy: SoftMap, alike: bool) -> tuple[Ints, Floats]:
-        """The (V, C) largest entries of K_X P K_Y^T, as candidates and costs."""
-        count, size = self._count, neighbors.shape[1]
-        if alike:
-            # With rows of unit length an entry is the cosine between two neighbourhoods: 1 for the true match.
-            weights = _compared(weights)
-            spread = sparse_rows(self._discs.neighbors, _compared(gaussian_weights(self._discs, size)), count).T.tocsr()
-        else:
-            spread = sparse_rows(self._discs.neighbors, gaussian_weights(self._discs, _WIDEST_KERNEL), count)
-        votes = sparse_product(sparse_rows(noisy.labels, noisy.probabilities, count), spread, self._device)
-        kernel, rows = sparse_rows(neighbors, weights, len(neighbors)), 8 * _CHUNK // _WIDEST_KERNEL**2
-        densities = (sparse_product(kernel[at : at + rows], votes, self._device) for at in range(0, len(weights), rows))
-        best = [
-            largest_in_rows(part.indptr, part.indices, part.data, _CANDIDATES if alike else 1) for part in densities
-        ]
+    def _geodesic_round(
+        self, source: Geodesics, discs: Discs, size: int, method: str, one_to_one: bool, noisy: SoftMap
+    ) -> tuple[Ints, Floats]:
+        """(V, C) candidates and their costs, from the votes of each vertex's `size` nearest."""
+        neighbors, weights = discs.neighbors[:, :size], gaussian_weights(discs, size)
+        if not one_to_one:
+            weights *= source.surface.vertex_areas[neighbors]
+        if method == "bayes":
+            return self._bayes_risk(neighbors, weights, noisy)
+        kernel = sparse_rows(neighbors, weights, len(neighbors))
+        target_size = size if one_to_one else _WIDEST_KERNEL
+        target_kernel = sparse_rows(self._discs.neighbors, gaussian_weights(self._discs, target_size), self._count)
+        if one_to_one:
+            return self._density(comparable(kernel), comparable(target_kernel).T.tocsr(), noisy, _CANDIDATES)
+        return self._density(kernel, target_kernel, noisy, 1)
+
+    def _ring_round(self, source: Geodesics, rings: int, noisy: SoftMap) -> tuple[Ints, Floats]:
+        """The same with distance counted in edges, which a pose does not change even where it crumples the surface."""
+        kernel, target_kernel = (comparable(ring_kernel(side.surface.faces, rings)) for side in (source, self._target))
+        return self._density(kernel, target_kernel.T.tocsr(), noisy, _CANDIDATES)
+
+    def _density(self, kernel: csr_array, spread: csr_array, noisy: SoftMap, count: int) -> tuple[Ints, Floats]:
+        """The (V, count) largest entries of `kernel` P `spread`, or K_X P K_Y^T, as candidates and costs."""
+        device, rows = self._device, 8 * _CHUNK // _WIDEST_KERNEL**2
+        votes = sparse_product(sparse_rows(noisy.labels, noisy.probabilities, self._count), spread, device)
+        parts = (sparse_product(kernel[at : at + rows], votes, device) for at in range(0, kernel.shape[0], rows))
+        best = [largest_in_rows(part.indptr, part.indices, part.data, count) for part in parts]
         candidates, values = map(np.concatenate, zip(*best, strict=True))
         return candidates, np.where(values > 0, 1 - values, np.float32(np.inf))
 
@@ -126,9 +136,3 @@ class MapFilter:
     def _distances(self) -> torch.Tensor:
         distances = torch.as_tensor(self._target.all_pairs(), device=self._device)
         return distances.clamp_(max=2 * self._target.diameter)  # separate pieces are far, not infinitely far
-
-
-def _compared(weights: Floats) -> Floats:
-    """(V, K) weights with less on the centre, scaled to unit length."""
-    weights = np.column_stack([_OWN_VOTE * weights[:, 0], weights[:, 1:]])
-    return weights / np.linalg.norm(weights, axis=1, keepdims=True)

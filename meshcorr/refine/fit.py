@@ -61,7 +61,7 @@ class Fitter:
             points, gaps = search.find(positions, replace(reference, vertices=positions).normals, _TURN_COST)
             return points.interpolate(surface.faces, surface.vertices), gaps
 
-        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, unit * _ROUNDS[0].stiffness)
+        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, _ROUNDS[0].stiffness)
         for stiffness, tolerance, attraction in _ROUNDS:
             misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
             pulls, targets, weights = at_labels, surface.vertices, label_weights * _robust(misses / (unit * tolerance))
@@ -71,7 +71,7 @@ class Fitter:
                 weights = np.concatenate(
                     [weights, attraction * reference.vertex_areas * _robust(gaps / (unit * tolerance))]
                 )
-            fitted = self._deformer.deform(fitted, pulls, targets, weights, unit * stiffness, _DEFORMATION_STEPS)
+            fitted = self._deformer.deform(fitted, pulls, targets, weights, stiffness, _DEFORMATION_STEPS)
 
         points, _ = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, _TURN_COST)
         # Where two parts touch, the closest point may be on the other one; a label that fits knows better.

@@ -4,17 +4,38 @@ import warnings
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.geometry.geodesics import Discs
+from meshcorr.geometry.topology import neighbor_means
 
 _SIGMAS_IN_A_DISC = 2.0
+_OWN_VOTE = 0.5  # at full weight a wrong label holds on to its vertex
 
 
 def gaussian_weights(discs: Discs, size: int) -> Floats:
     """(V, size) exp(-d^2 / 2 sigma^2) over each vertex's `size` nearest; sigma follows the local vertex spacing."""
     return np.exp(-0.5 * np.square(_SIGMAS_IN_A_DISC * discs.distances[:, :size] / discs.radii(size)[:, None]))
+
+
+def ring_kernel(faces: Ints, rings: int) -> csr_array:
+    """(V, V) 1 at a vertex and its direct neighbours; with two `rings`, a third at the next ring."""
+    means = neighbor_means(faces)
+    own_ring = (means + eye_array(means.shape[0]) > 0).astype(np.float32)
+    if rings == 1:
+        return own_ring
+    second = (own_ring @ own_ring > 0).astype(np.float32)
+    return (2 * own_ring + second) / 3
+
+
+def comparable(kernel: csr_array) -> csr_array:
+    """With less weight on the diagonal, and rows of unit length.
+
+    An entry of K_X P K_Y^T is then the cosine between two neighbourhoods, which is 1 for the true match.
+    """
+    kernel = kernel - diags_array((1 - _OWN_VOTE) * kernel.diagonal())
+    return diags_array(1 / np.sqrt(kernel.power(2).sum(axis=1))) @ kernel
 
 
 def sparse_rows(columns: Ints, values: Floats, column_count: int) -> csr_array:

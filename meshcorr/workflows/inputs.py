@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
@@ -15,7 +18,15 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def as_mesh(mesh: Mesh | PathLike) -> Mesh:
-    return mesh if isinstance(mesh, Mesh) else read_mesh(Path(mesh))
+    if not isinstance(mesh, Mesh):
+        return read_mesh(Path(mesh))
+    # The readers check what they read; a mesh made in Python gets its check here.
+    vertices, faces = np.asarray(mesh.vertices, np.float64), np.asarray(mesh.faces)
+    if vertices.shape[1:] != (3,) or not np.isfinite(vertices).all():
+        raise MeshcorrError(f"{mesh.name}: its vertices must be an (N, 3) array of finite numbers")
+    if faces.shape[1:] != (3,) or faces.dtype.kind not in "iu" or ((faces < 0) | (faces >= len(vertices))).any():
+        raise MeshcorrError(f"{mesh.name}: its faces must be an (F, 3) array of vertex numbers, counting from 0")
+    return replace(mesh, vertices=vertices, faces=faces.astype(np.int64, copy=False))
 
 
 def as_model(model: Model | PathLike) -> Model:

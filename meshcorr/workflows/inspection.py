@@ -5,8 +5,8 @@ from pathlib import Path
 
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import Mesh
-from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.summary import Summary, summarize
+from meshcorr.workflows.inputs import as_mesh
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,7 @@ class MeshInfo(Summary):
 
 def info(mesh: Path | str | Mesh) -> MeshInfo:
     """Count a mesh's vertices, triangles, pieces and defects. Warns of each material file or image that is missing."""
-    if not isinstance(mesh, Mesh):
-        mesh = read_mesh(mesh)
+    mesh = as_mesh(mesh)
     if not len(mesh.faces):
         raise MeshcorrError(f"{mesh.name}: has no faces; a surface is needed, not points or lines")
     for name in mesh.missing_files:

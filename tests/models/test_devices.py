@@ -40,13 +40,14 @@ def test_a_step_stays_on_the_device_of_its_network(arch, monkeypatch):
 
 @pytest.mark.parametrize(("arch", "refine"), [("monet", "pmf"), ("monet", "bayes"), ("diffusion", "fit")])
 def test_training_and_prediction_ignore_the_default_device(arch, refine, blob_cache, tmp_path):
-    def labels(name):
+    def errors(name):
         model = workflows.train(blob_cache, tmp_path / name, arch=arch, shapes="0-3", epochs=1, device="cpu")
-        return workflows.predict(blob(7), model, refine=refine, device="cpu")[0].vertices
+        scores = workflows.evaluate(blob_cache, model, shapes="7", refine=refine, device="cpu")
+        return scores.results[-1].maps["blob7"].errors
 
-    expected = labels("plain")
+    expected = errors("plain")
     with torch.device("meta"):
-        assert np.array_equal(labels("meta"), expected)
+        assert np.array_equal(errors("meta"), expected)
 
 
 def test_asking_for_an_absent_gpu_is_an_error(refused, blobs, blob_model, monkeypatch):

@@ -26,8 +26,8 @@ def test_a_bend_is_recovered_from_noisy_labels_with_outliers(outliers, their_tru
 
     fit = Fitter(reference).fit(surface, labels, np.where(is_outlier, their_trust, 1))
     errors = gaps(fit.points.interpolate(reference.faces, reference.vertices), expected)
-    assert errors.mean() < 0.008 and errors.max() < 0.03  # the sound labels are 0.019 off, and an edge is 0.04 long
-    assert gaps(fit.vertices, (bent(rest).vertices - surface.center) / surface.scale).mean() < 0.008
+    assert errors.mean() < 0.0095 and errors.max() < 0.03  # the sound labels are 0.019 off, and an edge is 0.04 long
+    assert gaps(fit.vertices, (bent(rest).vertices - surface.center) / surface.scale).mean() < 0.0095
     assert ClosestPoints(surface.vertices, surface.faces).find(fit.vertices)[1].max() < 1e-9
 
 

@@ -1,13 +1,29 @@
 import numpy as np
 import pytest
 
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.map_files import read_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model
 from meshcorr.workflows import predict
 from meshcorr.workflows.labeling import Labeling
-from tests.shapes import AWKWARD, BLOB_VERTICES, SOUND_FILES, blob, gaps, joined, loose_triangle, moved, save, shuffled
+from tests.shapes import (
+    AWKWARD,
+    BLOB_VERTICES,
+    SOUND_FILES,
+    blob,
+    cylinder,
+    gaps,
+    joined,
+    loose_triangle,
+    moved,
+    plane,
+    save,
+    shuffled,
+    sphere,
+    true_map,
+)
 
 
 def test_a_row_for_each_vertex_in_the_files_order_refined_by_default(blob_model, tmp_path, run):
@@ -107,3 +123,20 @@ def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, label
     assert np.isfinite(placed.fitted).all() and np.isfinite(placed.confidence).all()
     assert placed.points.faces.min() >= 0 and placed.points.barycentric.min() > -1e-9
     np.testing.assert_allclose(placed.points.barycentric.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("count", [BLOB_VERTICES, 400, 1000])
+def test_a_bound_model_refuses_another_sampling_of_any_size(count, blob_model):
+    with pytest.raises(MeshcorrError, match="cannot label it"):
+        workflows.predict(blob(7, count, sampling=1), blob_model)
+
+
+@pytest.mark.parametrize("mesh", [plane(16), cylinder(16, 16), sphere(300)], ids=lambda mesh: mesh.name)
+def test_the_default_model_refuses_another_kind_of_shape(mesh, diffusion_model):
+    with pytest.raises(MeshcorrError, match="cannot label it"):
+        workflows.predict(mesh, diffusion_model)
+
+
+def test_a_model_trained_on_coarse_meshes_labels_a_dense_one(diffusion_model):
+    (point_map,) = workflows.predict(blob(7, 3000, sampling=1), diffusion_model)
+    assert gaps(blob().vertices[point_map.vertices], blob().vertices[true_map(3000, 1)]).mean() < 0.15  # half an edge
