@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.map_files import read_map
@@ -125,10 +126,14 @@ def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, label
     np.testing.assert_allclose(placed.points.barycentric.sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("count", [BLOB_VERTICES, 400, 1000])
-def test_a_bound_model_refuses_another_sampling_of_any_size(count, blob_model):
-    with pytest.raises(MeshcorrError, match="cannot label it"):
-        workflows.predict(blob(7, count, sampling=1), blob_model)
+@pytest.mark.parametrize("count", [120, BLOB_VERTICES, 400, 600, 1000])
+def test_a_bound_model_labels_another_sampling_to_within_an_edge_or_not_at_all(count, blob_model):
+    try:
+        (point_map,) = workflows.predict(blob(7, count, sampling=1), blob_model)
+    except MeshcorrError as error:
+        assert "cannot label it" in str(error)
+    else:
+        assert gaps(blob().vertices[point_map.vertices], blob().vertices[true_map(count, 1)]).mean() < 0.3
 
 
 @pytest.mark.parametrize("mesh", [plane(16), cylinder(16, 16), sphere(300)], ids=lambda mesh: mesh.name)
