@@ -72,7 +72,3 @@ class Model:
     @property
     def takes_any_triangulation(self) -> bool:
         return self.arch == "diffusion" or self.training.augment
-
-    @property
-    def best_refinement(self) -> str:
-        return "fit" if self.takes_any_triangulation else "pmf"

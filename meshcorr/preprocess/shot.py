@@ -4,7 +4,6 @@ In the kernels lengths are in radii, and a `ball` is a table with one column for
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.jit import jit
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.ball_search import BallGrid, find_ball, sort_into_grid
-
-Vector: TypeAlias = tuple[float, float, float]
+from meshcorr.geometry.vectors import Vector, cross, dot
 
 VOLUMES = 32  # 8 sectors x 2 shells x 2 hemispheres
 
@@ -95,7 +93,7 @@ def _describe(
                 ball[_NORMAL + column, k] = attributes[members[k], column]
         for k in range(count):
             offset = _column(ball, _OFFSET, k)
-            ball[_DISTANCE, k] = math.sqrt(_dot(offset, offset))
+            ball[_DISTANCE, k] = math.sqrt(dot(offset, offset))
 
         for cell in range(len(histogram)):
             histogram[cell] = 0.0
@@ -116,14 +114,14 @@ def _add_frames(ball: Floats, count: int, normal: Vector, bins: int, places: Flo
     x, z, has_x = _principal_axes(_covariance(ball, count), normal)
     z_side = _heavier_side(ball, count, z)
     if z_side == 0:
-        z_side = _side(_dot(z, normal))
+        z_side = _side(dot(z, normal))
     x_side = _heavier_side(ball, count, x) if has_x else 1.0
     nearest = 1.0 if has_x else _distance_of_rank(ball, count, 0)
     for k in range(1 if has_x else count):
         if not has_x:  # as wide one way as another: each of the nearest neighbours gives a direction
             if ball[_DISTANCE, k] > nearest + _TIE:
                 continue
-            x = _unit(_cross(z, _cross(_column(ball, _OFFSET, k), z)))
+            x = _unit(cross(z, cross(_column(ball, _OFFSET, k), z)))
         for z_sign in (1.0, -1.0):
             for x_sign in (1.0, -1.0):
                 if z_sign != -z_side and x_sign != -x_side:
@@ -153,20 +151,20 @@ def _principal_axes(rows: tuple[Vector, Vector, Vector], normal: Vector) -> tupl
     (xx, xy, xz), (_, yy, yz), (_, _, zz) = rows
     # The eigenvalues are 1/3 + 2 size cos(angle + n 120 degrees), by the trigonometric solution of the cubic.
     a, b, c = (xx - 1 / 3, xy, xz), (xy, yy - 1 / 3, yz), (xz, yz, zz - 1 / 3)
-    size = math.sqrt((_dot(a, a) + _dot(b, b) + _dot(c, c)) / 6) + 1e-30
-    angle = math.acos(max(-1.0, min(1.0, _dot(a, _cross(b, c)) / (2 * size**3)))) / 3
+    size = math.sqrt((dot(a, a) + dot(b, b) + dot(c, c)) / 6) + 1e-30
+    angle = math.acos(max(-1.0, min(1.0, dot(a, cross(b, c)) / (2 * size**3)))) / 3
     least = 1 / 3 + 2 * size * math.cos(angle + 2 * math.pi / 3)
     z = normal
     if 2 * math.sqrt(3.0) * size * math.sin(angle) > _EQUAL_SPREAD:  # the gap between the two least
         a, b, c = (xx - least, xy, xz), (xy, yy - least, yz), (xz, yz, zz - least)
-        z = _longer(_cross(a, b), _longer(_cross(b, c), _cross(c, a)))
+        z = _longer(cross(a, b), _longer(cross(b, c), cross(c, a)))
     z = _unit(z)
 
-    u = _unit(_longer(_cross(z, (1.0, 0.0, 0.0)), _cross(z, (0.0, 1.0, 0.0))))
-    v = _cross(z, u)
-    times_u = _dot(rows[0], u), _dot(rows[1], u), _dot(rows[2], u)
-    times_v = _dot(rows[0], v), _dot(rows[1], v), _dot(rows[2], v)
-    difference, coupling = _dot(u, times_u) - _dot(v, times_v), 2 * _dot(u, times_v)
+    u = _unit(_longer(cross(z, (1.0, 0.0, 0.0)), cross(z, (0.0, 1.0, 0.0))))
+    v = cross(z, u)
+    times_u = dot(rows[0], u), dot(rows[1], u), dot(rows[2], u)
+    times_v = dot(rows[0], v), dot(rows[1], v), dot(rows[2], v)
+    difference, coupling = dot(u, times_u) - dot(v, times_v), 2 * dot(u, times_v)
     turn = math.atan2(coupling, difference) / 2
     u, v = _scaled(u, math.cos(turn)), _scaled(v, math.sin(turn))
     return (u[0] + v[0], u[1] + v[1], u[2] + v[2]), z, difference**2 + coupling**2 > _EQUAL_SPREAD**2
@@ -190,7 +188,7 @@ def _majority(ball: Floats, count: int, axis: Vector, nearest: float, farthest: 
     balance = total = 0.0
     for k in range(count):
         weight = ball[_WEIGHT, k] * ((ball[_DISTANCE, k] >= nearest) & (ball[_DISTANCE, k] <= farthest))
-        balance += weight * _side(_dot(_column(ball, _OFFSET, k), axis))
+        balance += weight * _side(dot(_column(ball, _OFFSET, k), axis))
         total += weight
     return _side(balance / total) if total > 0 else 0.0
 
@@ -210,15 +208,15 @@ def _distance_of_rank(ball: Floats, count: int, rank: int) -> float:
 @jit()
 def _place(ball: Floats, count: int, x_axis: Vector, z_axis: Vector, bins: int, places: Floats) -> None:
     """Write each neighbour's azimuth, distance, elevation and cosine to `places`, in cells: cell n spans n to n + 1."""
-    y_axis = _cross(z_axis, x_axis)
+    y_axis = cross(z_axis, x_axis)
     for k in range(count):
         offset = _column(ball, _OFFSET, k)
-        x, y, z = _dot(offset, x_axis), _dot(offset, y_axis), _dot(offset, z_axis)
+        x, y, z = dot(offset, x_axis), dot(offset, y_axis), dot(offset, z_axis)
         across = math.sqrt(x * x + y * y)
         places[0, k] = 4 + _eighths_of_turn(y, x) if across > _TIE else 4.0
         places[1, k] = 2 * ball[_DISTANCE, k]
         places[2, k] = 1 + _eighths_of_turn(z, across) / 2
-        cosine = max(-1.0, min(1.0, _dot(_column(ball, _NORMAL, k), z_axis)))
+        cosine = max(-1.0, min(1.0, dot(_column(ball, _NORMAL, k), z_axis)))
         places[3, k] = (1 + cosine) * bins / 2 + 0.5
 
 
@@ -269,25 +267,15 @@ def _column(ball: Floats, row: int, k: int) -> Vector:
 
 
 @jit()
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@jit()
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@jit()
 def _scaled(a: Vector, factor: float) -> Vector:
     return a[0] * factor, a[1] * factor, a[2] * factor
 
 
 @jit()
 def _unit(a: Vector) -> Vector:
-    return _scaled(a, 1 / math.sqrt(_dot(a, a))) if _dot(a, a) > 0 else (0.0, 0.0, 1.0)
+    return _scaled(a, 1 / math.sqrt(dot(a, a))) if dot(a, a) > 0 else (0.0, 0.0, 1.0)
 
 
 @jit()
 def _longer(a: Vector, b: Vector) -> Vector:
-    return a if _dot(a, a) > _dot(b, b) else b
+    return a if dot(a, a) > dot(b, b) else b

@@ -82,7 +82,8 @@ def evaluate(
         from meshcorr.workflows.labeling import Labeling  # loads torch, which scoring only maps does without
 
         labeling = Labeling(model, device, collection.stored_distances(model.reference))
-        refinements = list(dict.fromkeys(["none", *map(labeling.resolve, as_list(refine))]))
+        resolved = (labeling.resolve(refinement, map(scorer.surface, names)) for refinement in as_list(refine))
+        refinements = list(dict.fromkeys(["none", *resolved]))
         if on_pairs:
             entrants += scorer.model_entrants(
                 labeling, title, refinements, list(dict.fromkeys(itertools.chain(*chosen)))

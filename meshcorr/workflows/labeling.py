@@ -1,6 +1,6 @@
 """A model at work: meshes in, their places on its reference out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from meshcorr.refine.fit import Fit, Fitter
 from meshcorr.refine.soft_points import likeliest_positions, support
 from meshcorr.workflows.inputs import check_choice
 
-_LEAST_AGREEMENT = 0.7
+_LEAST_AGREEMENT = 0.6
 _LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
 _LEAST_LIKENESS = 0.6
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
@@ -51,19 +51,24 @@ class Labeling:
         self._labeler = build_labeler(model, self.reference.surface, self._device)
         self._filter = MapFilter(self.reference, self._device)
 
-    def resolve(self, refinement: str) -> str:
+    def resolve(self, refinement: str, surfaces: Iterable[Surface]) -> str:
+        """`auto` is the filter on the reference's own triangulation, where it finds the exact vertex, or else the fit."""
         check_choice("refinement", refinement, REFINEMENTS)
-        return self.model.best_refinement if refinement == "auto" else refinement
+        if refinement != "auto":
+            return refinement
+        return "fit" if self.model.takes_any_triangulation and not all(map(self._is_native, surfaces)) else "pmf"
 
     def label(self, mesh: Mesh, refinements: Sequence[str]) -> dict[str, Placement]:
         """What each refinement makes of the network's answer, however poor that is."""
         answer = self._answer(mesh)
-        return {refinement: self._refine(answer, self.resolve(refinement)) for refinement in refinements}
+        return {
+            refinement: self._refine(answer, self.resolve(refinement, [answer.surface])) for refinement in refinements
+        }
 
     def place(self, mesh: Mesh, refinement: str) -> Placement:
         """Where `mesh` lies on the reference, unless the model cannot label such a mesh."""
-        refinement, reference = self.resolve(refinement), self.reference.surface
-        surface = clean(mesh)
+        surface, reference = clean(mesh), self.reference.surface
+        refinement = self.resolve(refinement, [surface])
         if len(surface.vertices) == len(reference.vertices):
             gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
             if np.isfinite(gaps).all():  # the reference itself, perhaps renumbered or split at its seams
@@ -92,6 +97,9 @@ class Labeling:
 
         return to_target
 
+    def _is_native(self, surface: Surface) -> bool:
+        return same_degrees(surface.faces, self.reference.surface.faces)
+
     def _answer(self, mesh: Mesh) -> _Answer:
         shape = make_shape(mesh, self.model.settings)
         soft = soft_labels(self._labeler, to_tensors(shape, self._device))
@@ -103,7 +111,7 @@ class Labeling:
         """Refuse labels that no mild deformation of the reference explains."""
         if self.model.takes_any_triangulation:
             least, cause = _LEAST_AGREEMENT, "It may be another kind of shape, or the model may need more training"
-        elif same_degrees(answer.surface.faces, self.reference.surface.faces):
+        elif self._is_native(answer.surface):
             return
         else:
             least = _LEAST_AGREEMENT_IF_BOUND

@@ -41,7 +41,7 @@ class Scorer:
     def __init__(self, shapes: ShapeCollection, protocol: Protocol, truth: str, progress: Progress) -> None:
         self._shapes, self._protocol, self._truth, self._progress = shapes, protocol, truth, progress
         self._mesh = cache(shapes.mesh)
-        self._surface = cache(lambda name: clean(self._mesh(name)))
+        self.surface = cache(lambda name: clean(self._mesh(name)))
 
     def score_labels(self, labeling: "Labeling", title: str, refinements: list[str], names: list[str]) -> list[Result]:
         model, reference = labeling.model, labeling.reference.surface
@@ -68,7 +68,7 @@ class Scorer:
 
         def entrant(refinement: str) -> Entrant:
             def answers(target: str) -> Callable[[str], Answer]:
-                surface = self._surface(target)
+                surface = self.surface(target)
                 inverse = InversePlacement(placements[target][refinement], labeling.reference.surface)
 
                 def answer(source: str) -> Answer:
@@ -85,9 +85,9 @@ class Scorer:
         def answers(target: str) -> Callable[[str], Answer]:
             def answer(source: str) -> Answer:
                 point_map = read_map(files[source, target], self._mesh(source), self._mesh(target), index_base)
-                surface = self._surface(source)
+                surface = self.surface(source)
                 confidence = None if point_map.confidence is None else point_map.confidence[surface.to_file]
-                return point_map.labels(surface, self._surface(target)), confidence
+                return point_map.labels(surface, self.surface(target)), confidence
 
             return answer
 
@@ -99,7 +99,7 @@ class Scorer:
         related, errors = [], []
         for source, target in pairs:
             try:
-                finder(target).find(source, self._mesh(source), self._surface(source))
+                finder(target).find(source, self._mesh(source), self.surface(source))
                 related.append((source, target))
             except UnrelatedTruth as error:
                 errors.append(error)
@@ -121,7 +121,7 @@ class Scorer:
             }
             stored = self._shapes.stored_distances(self._mesh(target))
             measured |= zip(
-                cases, self._protocol.measure(self._surface(target), list(cases.values()), stored), strict=True
+                cases, self._protocol.measure(self.surface(target), list(cases.values()), stored), strict=True
             )
         for position, entrant in enumerate(entrants):
             entrant.result.maps.update({f"{pair[0]}_to_{pair[1]}": measured[position, *pair] for pair in pairs})
@@ -133,7 +133,7 @@ class Scorer:
         return TruthFinder(self._shapes, mesh, marks, self._truth)
 
     def _case_maker(self, finder: TruthFinder, name: str) -> Callable[[Answer], Case]:
-        mesh, surface = self._mesh(name), self._surface(name)
+        mesh, surface = self._mesh(name), self.surface(name)
         truths = finder.find(name, mesh, surface), finder.find_mirrored(name, mesh, surface)
         return lambda answer: Case(surface, *answer, *truths)
 
@@ -142,7 +142,7 @@ class Scorer:
 
         Where the truth is the identity, any tie broken by vertex number would otherwise look like skill.
         """
-        mesh, surface = self._mesh(name), self._surface(name)
+        mesh, surface = self._mesh(name), self.surface(name)
         order = np.random.default_rng(zlib.crc32(name.encode(errors="replace"))).permutation(len(mesh.vertices))
 
         def unshuffled(placed: Placement) -> Placement:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import torch
+
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.maps import GroundTruth, MeshIdentity
@@ -99,8 +101,20 @@ def train(
         warn(f"{path}: has finished its training; give a larger total of --epochs or --minutes to train it further")
         return read_model(path)
 
+    return _run(model, collection, fitted, held_out, torch_device, lambda now: write_model(now, path), progress)
+
+
+def _run(
+    model: Model,
+    collection: ShapeCollection,
+    fitted: list[str],
+    held_out: list[str],
+    device: torch.device,
+    save: Callable[[Model], None],
+    progress: Progress,
+) -> Model:
     finder = TruthFinder(collection, model.reference, model.reference_marks, model.training.truth)
-    reference_surface = finder.reference_surface
+    reference = finder.reference_surface
 
     def exact(name: str) -> Example:
         shape = collection.shape(name, model.settings)
@@ -113,15 +127,14 @@ def train(
 
     in_turn = tracked(fitted, "Loading shapes", progress)
     if model.training.augment:
-        example: Callable[[int, int], Example] = Variants(map(original, in_turn), reference_surface, model)
+        example: Callable[[int, int], Example] = Variants(map(original, in_turn), reference, model)
     else:
         examples = list(map(exact, in_turn))
 
         def example(position: int, variant: int) -> Example:
             return examples[position]
 
-    trainer = Trainer(model, reference_surface, torch_device)
-    return trainer.run(example, list(map(exact, held_out)), lambda now: write_model(now, path), progress)
+    return Trainer(model, reference, device).run(example, list(map(exact, held_out)), save, progress)
 
 
 def _split(collection: ShapeCollection, names: list[str], validation: Selection | None) -> tuple[list[str], list[str]]:
