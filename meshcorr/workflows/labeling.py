@@ -52,7 +52,7 @@ class Labeling:
         self._filter = MapFilter(self.reference, self._device)
 
     def resolve(self, refinement: str, surfaces: Iterable[Surface]) -> str:
-        """`auto` is the filter on the reference's own triangulation, where it finds the exact vertex, or else the fit."""
+        """`auto` is pmf on the reference's own triangulation, where it finds the exact vertex, or else the fit."""
         check_choice("refinement", refinement, REFINEMENTS)
         if refinement != "auto":
             return refinement

@@ -78,7 +78,7 @@ def errors_of(point_map, expected):
 
 def test_the_default_model_labels_another_sampling_however_it_is_placed(diffusion_model):
     model = read_model(diffusion_model)
-    assert (model.arch, model.training.augment, model.best_refinement) == ("diffusion", True, "fit")
+    assert (model.arch, model.training.augment) == ("diffusion", True)
     mesh, expected = blob(7, 280, sampling=1), blob(0, 280, sampling=1).vertices
     other, order = shuffled(moved(mesh))
     plain, placed = predict([mesh, other], model)

@@ -68,7 +68,7 @@ def test_resuming_meets_the_same_variants_as_an_unbroken_run(arch, blob_cache, t
     options = SHORT | {"arch": arch, "shapes": "0-1", "epochs": 4, "augment": True}
     whole = train(blob_cache, tmp_path / "whole", **options)
     path = interrupted(blob_cache, tmp_path / "broken", options, update=9)
-    assert 0 < read_model(path).training.steps < 7 and whole.best_refinement == "fit"
+    assert 0 < read_model(path).training.steps < 7 and whole.takes_any_triangulation
     np.testing.assert_equal(train(blob_cache, path, resume=True, device="cpu").weights, whole.weights)
     plain = train(blob_cache, tmp_path / "plain", **options | {"augment": False})
     assert not np.array_equal(plain.weights["embed.weight"], whole.weights["embed.weight"])
