@@ -11,7 +11,7 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test lint demo sample-data bench gpu-check
+.PHONY: help test lint demo pictures sample-data bench gpu-check
 .NOTPARALLEL:
 
 help:
@@ -20,6 +20,7 @@ help:
 	@echo 'make lint         check style, types and the layering of imports'
 	@echo 'make bench        measure against the peers: FAUST=folder FAUST_R=folder [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
+	@echo 'make pictures     render the picture in the README, after make demo'
 	@echo 'make sample-data  generate sample_data/ again'
 
 test: $(call installed,dev)
@@ -40,6 +41,9 @@ demo: $(call installed,base)
 	$(RETARGET) --model demo/monet.model -o demo/body_21.glb --overwrite
 	$(RETARGET) --model demo/monet.model -o demo/body_21.obj --overwrite
 
+pictures: $(call installed,base)
+	$(SCRIPT) docs/images/render.py
+
 sample-data: $(call installed,bodies)
 	$(SCRIPT) sample_data/generate.py
 
@@ -58,7 +62,7 @@ REQUIREMENTS := import sys, tomllib; \
 	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 	print(*{"base": project["dependencies"], **project["optional-dependencies"]}[sys.argv[1]], sep="\n")
 
-install = $(PY) -c '$(REQUIREMENTS)' $(1) > $@.txt && $(PY) -m pip install --requirement $@.txt
+install = $(PY) -c '$(REQUIREMENTS)' $(1) > $@.txt && $(PY) -m pip install --quiet --requirement $@.txt
 
 # meshcorr is installed once and apart from its requirements: `pip install -e .` would remove it and put it back at
 # every change to pyproject.toml, under whatever is running from this environment.
