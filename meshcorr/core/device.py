@@ -3,11 +3,12 @@
 import torch
 
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.settings import DEVICES
 
 
 def choose_device(name: str) -> torch.device:
     """`cpu`, `cuda`, or `auto` for CUDA where there is a GPU."""
-    if name not in ("auto", "cpu", "cuda"):
+    if name not in DEVICES:
         raise MeshcorrError(f"unknown device {name!r}; choose auto, cpu or cuda")
     if name != "cpu" and torch.cuda.is_available():
         return torch.device("cuda")

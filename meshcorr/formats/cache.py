@@ -17,7 +17,7 @@ INDEX_NAME = "meshcorr-cache.json"
 
 @dataclass(frozen=True)
 class Cache:
-    """The index is written before the shapes, so an interrupted run is never mistaken for a smaller data set."""
+    """The index says unfinished while shapes are being written, so a mix of old and new ones is never used."""
 
     folder: Path
     names: list[str]
@@ -28,6 +28,7 @@ class Cache:
     reference: str | None
     """The shape that was named as the reference, if any."""
     has_truth_files: bool
+    is_finished: bool
 
     @staticmethod
     def is_at(folder: Path) -> bool:
@@ -48,6 +49,7 @@ class Cache:
                 index["source"],
                 index["reference"],
                 index["has_truth_files"],
+                index["is_finished"],
             )
 
     def write_index(self) -> None:

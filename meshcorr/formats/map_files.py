@@ -20,6 +20,7 @@ from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.settings import MAP_FORMATS
+from meshcorr.core.surface import side_lengths
 from meshcorr.formats.index_lists import as_index_list, read_index_list
 from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.output import write_files
@@ -74,7 +75,7 @@ def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = No
     if made_for:
         index_base = _INDEX_BASES.get(path.suffix.lower())
     elif index_base is None:
-        index_base = _infer_base(path, values, target)
+        index_base = _infer_base(path, values, source, target)
     point_map = PointMap(values - (index_base or 0), made_for.get("source"), made_for.get("target"))
     check_map(point_map, source, target, str(path))
     return _with_details(point_map, path, target) if path.suffix.lower() == ".h5" else point_map
@@ -148,15 +149,26 @@ def _read_values(path: Path) -> tuple[Ints, dict[str, Any]]:
     return values, {}
 
 
-def _infer_base(path: Path, values: Ints, target: Mesh) -> int:
+def _infer_base(path: Path, values: Ints, source: Mesh, target: Mesh) -> int:
     usual = _INDEX_BASES.get(path.suffix.lower())
     has_zero, has_count = (values <= 0).any(), (values == len(target.vertices)).any()
-    # Counting from 1, a 0 means no match; but it is as likely that a Python script wrote the file.
-    if usual is not None and not (usual == 1 and has_zero and not has_count):
-        return usual
-    if usual == 1 or has_zero == has_count:
+    if usual is None:
+        is_in_doubt = has_zero == has_count
+    elif usual == 1:  # a 0 means no match; but it is as likely that a Python script wrote the file
+        is_in_doubt = has_zero and not has_count
+    else:
+        is_in_doubt = not has_zero and _is_smoother_from_one(values, source, target)
+    if is_in_doubt:
         raise MeshcorrError(f"{path}: does not show whether it counts from 0 or from 1; pass --index-base")
-    return int(has_count)
+    return int(has_count) if usual is None else usual
+
+
+def _is_smoother_from_one(values: Ints, source: Mesh, target: Mesh) -> bool:
+    """Read with the wrong base, a map lands on the next vertex in the file, which is often somewhere else."""
+    if len(values) != len(source.vertices) or values.max() >= len(target.vertices):
+        return False  # `check_map` has the better message
+    from_zero, from_one = (side_lengths(target.vertices[values - base], source.faces).mean() for base in (0, 1))
+    return bool(from_one < 0.9 * from_zero)
 
 
 def _sidecar(path: Path) -> Path:

@@ -109,7 +109,7 @@ class Geodesics:
         return float(distances.max())
 
     def remoteness(self) -> Floats:
-        """(V,) mean lengths distance to the rest of the piece: least at the middle of a body, greatest at its tips."""
+        """(V,) mean squared distance to the rest of the piece: least at the middle of a body, greatest at its tips."""
         sources, nearest = farthest_points(self.surface.vertices, _SPREAD_SOURCES)
         areas = np.bincount(nearest, self.surface.vertex_areas, len(sources))
         return np.einsum("s,sv->v", areas, np.nan_to_num(self.from_sources(sources), posinf=0) ** 2)

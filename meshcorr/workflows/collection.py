@@ -23,6 +23,8 @@ class ShapeCollection:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.cache = Cache.open(folder) if Cache.is_at(folder) else None
+        if self.cache and not self.cache.is_finished:
+            raise MeshcorrError(f"{folder}: is unfinished; run `meshcorr preprocess` again to finish the cache")
         try:
             self._store = self.cache or Dataset(folder)
         except MeshcorrError:

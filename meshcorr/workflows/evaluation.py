@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import DISTANCES, NORMALIZATIONS, REFINEMENTS, TRUTHS
@@ -130,19 +131,26 @@ def _choose_pairs(scorer: Scorer, listed: list[Pair] | None, names: list[str], s
 
 
 def _test_names(collection: ShapeCollection, models: list[Model], shapes: Selection | None) -> list[str]:
-    fitted = {shape.geometry for model in models for shape in model.training.shapes}
-    fitted |= {model.reference.fingerprint for model in models}
-    validated = {shape.geometry for model in models for shape in model.training.validation_shapes}
+    """A shape with the name of a training shape is likely a remeshed or moved copy, and no fair test either."""
+    fitted = [shape for model in models for shape in (*model.training.shapes, MeshIdentity.of(model.reference))]
+    seen = fitted + [shape for model in models for shape in model.training.validation_shapes]
     names = collection.names if shapes is None else collection.select(shapes)
-    fingerprints = {name: collection.mesh(name).fingerprint for name in names}
-    unfitted = [name for name in names if fingerprints[name] not in fitted]
+    fingerprints = {name: collection.mesh(name).fingerprint for name in names} if models else {}
+
+    def others(known: list[MeshIdentity], *, by_name: bool) -> list[str]:
+        geometries, stems = {shape.geometry for shape in known}, {Path(shape.name).stem for shape in known}
+        return [name for name in names if fingerprints.get(name) not in geometries and not (by_name and name in stems)]
+
     if shapes is not None:
-        if len(unfitted) < len(names):
-            warn(f"{len(names) - len(unfitted)} of the {len(names)} test shapes were trained on")
+        if suspects := len(names) - len(others(fitted, by_name=True)):
+            warn(f"{suspects} of the {len(names)} test shapes were trained on, or are named like shapes that were")
         return names
-    if unseen := [name for name in unfitted if fingerprints[name] not in validated]:
+    if unseen := others(seen, by_name=True):
         return unseen
-    if not unfitted:
+    if namesakes := others(seen, by_name=False):
+        warn(f"{collection.folder}: all test shapes are named like training shapes; if copies, they score too well")
+        return namesakes
+    if not (unfitted := others(fitted, by_name=False)):
         raise MeshcorrError(f"{collection.folder}: every shape was trained on; choose some with --test")
     warn(f"{collection.folder}: every shape was given to training, so only the validation shapes are scored")
     return unfitted

@@ -18,7 +18,7 @@ from meshcorr.core.settings import REFINEMENTS
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.tensors import to_tensors
@@ -54,6 +54,10 @@ class Labeling:
     def resolve(self, refinement: str, surfaces: Iterable[Surface]) -> str:
         """`auto` is pmf on the reference's own triangulation, where it finds the exact vertex, or else the fit."""
         check_choice("refinement", refinement, REFINEMENTS)
+        if refinement == "bayes" and len(self.reference.surface.vertices) > MAX_ALL_PAIRS_VERTICES:
+            raise MeshcorrError(
+                f"{self.model.name}: bayes takes a reference of at most {MAX_ALL_PAIRS_VERTICES} vertices"
+            )
         if refinement != "auto":
             return refinement
         return "fit" if self.model.takes_any_triangulation and not all(map(self._is_native, surfaces)) else "pmf"

@@ -1,6 +1,6 @@
 """`preprocess`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +44,14 @@ def preprocess(
     dataset, folder = Dataset(Path(data)), Path(output)
     if reference is not None:
         reference = find_name(reference, dataset.names, dataset.folder)
-    source = str(dataset.mesh_folder.resolve())
-    cache = Cache(folder, dataset.names, settings or ShapeSettings(), source, reference, dataset.has_truth_files)
-    _check_destination(cache, dataset, overwrite)
+    source, settings = str(dataset.mesh_folder.resolve()), settings or ShapeSettings()
+    cache = Cache(folder, dataset.names, settings, source, reference, dataset.has_truth_files, is_finished=False)
+    old = _check_destination(cache, dataset, overwrite)
+    if reference is None and old and old.reference in dataset.names:
+        reference = old.reference
+        cache = replace(cache, reference=reference)
 
-    result, is_indexed = Preprocessed([], []), False
+    result = Preprocessed([], [])
     for name in tracked(dataset.names, "Preprocessing", progress):
         mesh, marks, path = dataset.mesh(name), dataset.marks(name), cache.path(name)
         with_distances = geodesics == "all" or name == (reference or dataset.names[0])
@@ -58,25 +61,26 @@ def preprocess(
                 raise MeshcorrError(f"{message}; use --geodesics reference")
             warn(f"{message}; they will be computed as needed")
             with_distances = False
-        is_current = _is_current(ShapeFile(path), mesh, marks, cache.settings, with_distances)
-        shape = None if is_current else make_shape(mesh, cache.settings)
-        if not is_indexed:  # only now, so that a bad first mesh leaves nothing behind
+        if _is_current(ShapeFile(path), mesh, marks, settings, with_distances):
+            result.current.append(path)
+            continue
+        shape = make_shape(mesh, settings)
+        if not result.written:  # only now, so that a bad first mesh changes nothing
             cache.write_index()
-            is_indexed = True
-        if shape:
-            write_shape(path, shape, marks, Geodesics(shape.surface).all_pairs(np.float16) if with_distances else None)
-        (result.current if is_current else result.written).append(path)
+        write_shape(path, shape, marks, Geodesics(shape.surface).all_pairs(np.float16) if with_distances else None)
+        result.written.append(path)
+    replace(cache, is_finished=True).write_index()
     return result
 
 
-def _check_destination(cache: Cache, dataset: Dataset, overwrite: bool) -> None:
-    """A cache may be brought up to date from its own meshes; anything else in the way needs `overwrite`."""
+def _check_destination(cache: Cache, dataset: Dataset, overwrite: bool) -> Cache | None:
+    """The cache that is being brought up to date from its own meshes; anything else in the way needs `overwrite`."""
     folder = cache.folder
     if folder.resolve() in (dataset.folder.resolve(), dataset.mesh_folder.resolve()):
         raise MeshcorrError(f"{folder}: is the data set itself; give the cache a folder of its own")
     check_outputs([folder / INDEX_NAME], inputs=[], overwrite=True)
     if overwrite:
-        return
+        return None
     old = Cache.open(folder) if Cache.is_at(folder) else None
     if old and old.settings != cache.settings:
         raise MeshcorrError(f"{folder}: was made with other settings; pass --overwrite, or choose another folder")
@@ -85,6 +89,7 @@ def _check_destination(cache: Cache, dataset: Dataset, overwrite: bool) -> None:
     unlisted = set(cache.names) - set(old.names if old else ())
     strangers = [path for path in map(cache.path, sorted(unlisted)) if not (old and _is_shape_file(path))]
     check_outputs(strangers, inputs=dataset.files(), overwrite=False)
+    return old
 
 
 def _has_same_meshes(old: Cache, dataset: Dataset) -> bool:

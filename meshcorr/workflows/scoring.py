@@ -11,6 +11,7 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import warn
 from meshcorr.core.maps import Placement
+from meshcorr.core.mesh import Mesh
 from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.truth import Marks
 from meshcorr.evaluate.protocol import Case, Protocol
@@ -138,12 +139,15 @@ class Scorer:
         return lambda answer: Case(surface, *answer, *truths)
 
     def _place(self, labeling: "Labeling", name: str, refinements: list[str]) -> dict[str, Placement]:
-        """Label the shape with its vertices shuffled.
+        """Label the shape with its vertices, faces and corners shuffled.
 
-        Where the truth is the identity, any tie broken by vertex number would otherwise look like skill.
+        Where the truth is the identity, any tie broken by number would otherwise look like skill.
         """
         mesh, surface = self._mesh(name), self.surface(name)
-        order = np.random.default_rng(zlib.crc32(name.encode(errors="replace"))).permutation(len(mesh.vertices))
+        random = np.random.default_rng(zlib.crc32(name.encode(errors="replace")))
+        order = random.permutation(len(mesh.vertices))
+        turns = (random.integers(3, size=(len(mesh.faces), 1)) + np.arange(3)) % 3
+        mesh = Mesh(mesh.vertices, random.permutation(np.take_along_axis(mesh.faces, turns, axis=1)), mesh.name)
 
         def unshuffled(placed: Placement) -> Placement:
             rows = placed.surface.from_file[np.argsort(order)[surface.to_file]]

@@ -58,7 +58,7 @@ def test_an_interrupted_run_is_not_taken_for_a_whole_cache_and_resumes(data, tmp
 
     with pytest.raises(KeyboardInterrupt):
         preprocess(data, tmp_path / "cache", progress=interrupt)
-    with pytest.raises(MeshcorrError, match=r"has no blob2\.h5; run `meshcorr preprocess` again"):
+    with pytest.raises(MeshcorrError, match=r"is unfinished; run `meshcorr preprocess` again"):
         train(tmp_path / "cache", tmp_path / "model", arch="monet", epochs=1)
     assert written(data, tmp_path / "cache") == ["blob2"]
 
