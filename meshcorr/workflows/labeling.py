@@ -94,10 +94,12 @@ class Labeling:
         inverse = InversePlacement(target_placement, self.reference.surface)
 
         def to_target(mesh: Mesh) -> PointMap:
-            placed = target_placement if mesh.fingerprint == target.fingerprint else self.place(mesh, refinement)
-            return PointMap.from_points(
-                *inverse.compose(placed), mesh, placed.surface, target, target_placement.surface
-            )
+            surface = target_placement.surface
+            if mesh.fingerprint == target.fingerprint:
+                own = FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
+                return PointMap.from_points(own, np.ones(len(own.faces)), mesh, surface, target, surface)
+            placed = self.place(mesh, refinement)
+            return PointMap.from_points(*inverse.compose(placed), mesh, placed.surface, target, surface)
 
         return to_target
 

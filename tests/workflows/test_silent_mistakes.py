@@ -42,3 +42,8 @@ def test_preprocessing_again_keeps_the_reference(blobs, tmp_path):
     workflows.preprocess(blobs, tmp_path, settings=COARSE, reference="blob2")
     assert not workflows.preprocess(blobs, tmp_path, settings=COARSE).written
     assert Cache.open(tmp_path).reference == "blob2"
+
+
+def test_a_mesh_matched_with_itself_gets_the_identity(diffusion_model):
+    mesh = blob(7, 400, sampling=1)
+    assert workflows.match(mesh, mesh, diffusion_model)[0].vertices.tolist() == list(range(400))
