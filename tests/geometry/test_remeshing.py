@@ -7,7 +7,7 @@ import trimesh
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.surface import Surface
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.geometry.cleaning import clean, without_repeats
+from meshcorr.geometry.cleaning import clean, distinct_faces
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.remeshing import decimate, remesh
 
@@ -95,7 +95,8 @@ def test_pieces_survive_however_few_vertices_are_asked_for(method):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_non_manifold_tangle_is_worked_through(method, seed):
     random = np.random.default_rng(seed)
-    faces = without_repeats(np.array([random.choice(12, 3, replace=False) for _ in range(40)]))
+    faces = np.array([random.choice(12, 3, replace=False) for _ in range(40)])
+    faces = faces[distinct_faces(faces)]
     tangle = trimesh.Trimesh(random.normal(size=(12, 3)), faces, process=False)
     result, _ = run(method, tangle, 600 if method is remesh else 100)
     assert result.area == pytest.approx(tangle.area, rel=0.15)
