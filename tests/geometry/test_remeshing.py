@@ -17,7 +17,9 @@ SPHERE = trimesh.creation.icosphere(3)
 
 def as_surface(vertices, faces):
     numbers = np.arange(len(vertices))
-    return Surface(np.array(vertices, float), np.array(faces), numbers, numbers, np.zeros(3), 1.0)
+    return Surface(
+        np.array(vertices, float), np.array(faces), numbers, numbers, np.arange(len(faces)), np.zeros(3), 1.0
+    )
 
 
 def run(method, mesh, count, seed=0, **options):
