@@ -114,8 +114,8 @@ def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> Non
             raise MeshcorrError(f"{name}: was made for {made_for.name}, whose triangles are not those of {mesh.name}")
     if (outside := (values < UNMATCHED) | (values >= columns)).any():
         raise MeshcorrError(
-            f"{name}: row {outside.argmax() + 1} points outside the {columns} vertices of {target.name}; "
-            "check the meshes and --index-base"
+            f"{name}: row {outside.argmax() + 1} points outside the {columns} vertices of {target.name}, "
+            f"at vertex {values[outside][0]}; check the meshes and --index-base"
         )
     if (values == UNMATCHED).all():
         raise MeshcorrError(f"{name}: matches no vertex")

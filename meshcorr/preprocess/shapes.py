@@ -5,6 +5,7 @@ import numpy as np
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Shape
+from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import curvature_frames
 from meshcorr.geometry.geodesics import Geodesics
@@ -14,8 +15,9 @@ from meshcorr.preprocess.patches import polar_patches
 from meshcorr.preprocess.shot import shot_descriptors
 
 
-def make_shape(mesh: Mesh, settings: ShapeSettings) -> Shape:
-    surface = clean(mesh)
+def make_shape(mesh: Mesh, settings: ShapeSettings, surface: Surface | None = None) -> Shape:
+    """`surface` is `mesh` cleaned, for a caller that has it already."""
+    surface = surface or clean(mesh)
     spectrum = laplace_spectrum(surface, settings.eigenvectors) if settings.eigenvectors else None
     if spectrum:
         descriptors = heat_descriptors(surface, spectrum)

@@ -4,7 +4,9 @@ Both treat a map p from X to Y as noisy, let the neighbours of x vote on where x
 each x, and repeat. Where the two samplings allow a bijection, the choice is one linear assignment.
 """
 
+from collections.abc import Callable
 from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -34,6 +36,9 @@ _SKIP_COST = 1.0  # as bad as a target without a single vote, or a ring farther 
 _CHUNK = 2**22  # entries of a product at a time
 _NEARLY_ALL = 0.97
 
+_Round: TypeAlias = Callable[[SoftMap], tuple[Ints, Floats]]
+"""From the map so far to (V, C) candidates and their costs."""
+
 
 class MapFilter:
     """Refines maps onto one target, whose distances it computes once."""
@@ -49,9 +54,12 @@ class MapFilter:
         one_to_one = len(noisy.labels) == self._count and (same_triangles or self._is_nearly_onto(noisy))
         discs = source.nearest(_WIDEST_KERNEL)
         sizes = (_BIJECTIVE_ROUNDS if one_to_one else _FREE_ROUNDS)[method]
-        rounds = [partial(self._geodesic_round, source, discs, size, method, one_to_one) for size in sizes]
+        rounds: list[_Round] = [
+            partial(self._geodesic_round, source, discs, size, method, one_to_one) for size in sizes
+        ]
         if method == "pmf" and same_triangles:
-            rounds += [partial(self._ring_round, source, rings) for rings in _RING_ROUNDS]
+            by_rings = {rings: self._ring_round(source, rings) for rings in set(_RING_ROUNDS)}
+            rounds += [by_rings[rings] for rings in _RING_ROUNDS]
 
         wishes = np.full(len(noisy.labels), UNMATCHED)
         for vote in tracked(rounds, "Filtering", progress):
@@ -86,10 +94,10 @@ class MapFilter:
             return self._density(comparable(kernel), comparable(target_kernel).T.tocsr(), noisy, _CANDIDATES)
         return self._density(kernel, target_kernel, noisy, 1)
 
-    def _ring_round(self, source: Geodesics, rings: int, noisy: SoftMap) -> tuple[Ints, Floats]:
+    def _ring_round(self, source: Geodesics, rings: int) -> _Round:
         """The same with distance counted in edges, which a pose does not change even where it crumples the surface."""
         kernel, target_kernel = (comparable(ring_kernel(side.surface.faces, rings)) for side in (source, self._target))
-        return self._density(kernel, target_kernel.T.tocsr(), noisy, _CANDIDATES)
+        return partial(self._density, kernel, target_kernel.T.tocsr(), count=_CANDIDATES)
 
     def _density(self, kernel: csr_array, spread: csr_array, noisy: SoftMap, count: int) -> tuple[Ints, Floats]:
         """The (V, count) largest entries of `kernel` P `spread`, or K_X P K_Y^T, as candidates and costs."""

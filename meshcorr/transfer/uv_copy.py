@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
@@ -25,7 +24,6 @@ def copy_texture(mesh: Mesh, textured: Mesh, point_map: PointMap, device: torch.
     Each face takes all its UVs from one side of any seam. Faces with an unmatched corner get no UVs and no material,
     and unmatched vertices are white.
     """
-    _check_map(mesh, textured, point_map)
     is_matched = point_map.vertices != UNMATCHED
     is_mapped = is_matched[mesh.faces].all(axis=1)
     atlas = Atlas(textured, device)
@@ -62,20 +60,6 @@ def _points_on(atlas: Atlas, point_map: PointMap, device: torch.device) -> Surfa
         return atlas.points_at(np.maximum(point_map.vertices, 0))
     faces, barycentric = point_map.points
     return SurfacePoints(copy_to_device(np.maximum(faces, 0), device), copy_to_device(barycentric, device))
-
-
-def _check_map(mesh: Mesh, textured: Mesh, point_map: PointMap) -> None:
-    matches, count = point_map.vertices, len(textured.vertices)
-    if len(matches) != len(mesh.vertices):
-        raise MeshcorrError(
-            f"{mesh.name}: has {len(mesh.vertices)} vertices but the map has {len(matches)} rows; "
-            f"give a map from it to {textured.name}"
-        )
-    if len(outside := matches[(matches < UNMATCHED) | (matches >= count)]):
-        raise MeshcorrError(
-            f"{textured.name}: has vertices 0 to {count - 1} but the map names vertex {outside[0]}; "
-            f"give a map from {mesh.name} to it"
-        )
 
 
 def _on_one_side(atlas: Atlas, corners: SurfacePoints) -> SurfacePoints:

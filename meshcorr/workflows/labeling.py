@@ -77,7 +77,7 @@ class Labeling:
             gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
             if np.isfinite(gaps).all():  # the reference itself, perhaps renumbered or split at its seams
                 return self.known_placement(surface, nearest)
-        answer = self._answer(mesh)
+        answer = self._answer(mesh, surface)
         self._check(answer, mesh.name)
         return self._refine(answer, refinement)
 
@@ -106,8 +106,8 @@ class Labeling:
     def _is_native(self, surface: Surface) -> bool:
         return same_degrees(surface.faces, self.reference.surface.faces)
 
-    def _answer(self, mesh: Mesh) -> _Answer:
-        shape = make_shape(mesh, self.model.settings)
+    def _answer(self, mesh: Mesh, surface: Surface | None = None) -> _Answer:
+        shape = make_shape(mesh, self.model.settings, surface)
         soft = soft_labels(self._labeler, to_tensors(shape, self._device))
         positions, trust = likeliest_positions(soft, self.reference.surface)
         points = cache(lambda: self._on_reference.find(positions)[0])

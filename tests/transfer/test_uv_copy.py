@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy.spatial import KDTree
 
+from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Material, Mesh
@@ -167,7 +168,7 @@ def test_match_to_an_unused_vertex_means_the_nearest_used_one():
 @pytest.mark.parametrize(("matches", "cause"), [([0] * 3, "3 rows"), ([0, 1, 2, 4], "vertex 4"), ([0, 1, 2, -2], "-2")])
 def test_map_for_other_meshes_is_refused(matches, cause):
     with pytest.raises(MeshcorrError, match=cause):
-        copied(sheet(1, 1), sheet(1, 1), np.array(matches))
+        workflows.retarget_texture(sheet(1, 1), sheet(1, 1), point_map=PointMap(np.array(matches)))
 
 
 def test_result_depends_on_neither_batch_size_nor_default_device(monkeypatch):
