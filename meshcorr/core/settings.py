@@ -12,7 +12,7 @@ NORMALIZATIONS = ("diameter", "area")
 DISTANCES = ("geodesic", "dijkstra")
 TRUTHS = ("auto", "identity")
 HEAT_DESCRIPTOR_SIZE = 30
-DEFAULT_STEPS = dict.fromkeys(ARCHITECTURES, 4000) | {"diffusion": 10_000}
+DEFAULT_STEPS = dict.fromkeys(ARCHITECTURES, 4000) | {"diffusion": 15_000}
 MAP_FORMATS = ("txt", "npy", "mat", "h5")
 MESH_FORMATS = ("ply", "obj", "off", "glb")
 

@@ -30,7 +30,7 @@ class SmoothHead(nn.Module):
 
     def __init__(self, channels: int, label_count: int, eigenvectors: int) -> None:
         super().__init__()
-        self.register_buffer("basis", torch.zeros(label_count, eigenvectors))
+        self.register_buffer("basis", torch.zeros(label_count, eigenvectors, dtype=torch.float16))  # most of a file
         self.coefficients = nn.Parameter(0.01 * torch.randn(eigenvectors, channels))
         self.bias = nn.Parameter(torch.zeros(label_count))
 
@@ -42,4 +42,4 @@ class SmoothHead(nn.Module):
 
     @property
     def weight(self) -> Tensor:
-        return self.basis @ self.coefficients
+        return self.basis.to(self.coefficients) @ self.coefficients

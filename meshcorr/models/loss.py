@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 _CPU_CHUNK = 2**21  # logits at a time: they stay in cache between their three uses
 _GPU_CHUNK = 2**27
@@ -26,18 +27,23 @@ class _HeadCrossEntropy(torch.autograd.Function):
     ) -> Tensor:
         count = len(embeddings)
         chunk = max(1, (_CPU_CHUNK if embeddings.is_cpu else _GPU_CHUNK) // len(weight))
-        to_embeddings, to_weight, to_bias = map(torch.zeros_like, (embeddings, weight, bias))
-        loss = weight.new_zeros(())
-        weight, bias = weight.to(embeddings), bias.to(embeddings)
+        channels, full_precision = weight.shape[1], weight.dtype
+        # The bias rides along as a channel, which saves two passes over the logits. Kernels like multiples of 8.
+        padding = 8 - channels % 8
+        embeddings = functional.pad(embeddings, (0, padding), value=1.0)
+        weight = functional.pad(torch.column_stack([weight, bias]).to(embeddings), (0, padding - 1))
+        to_embeddings, to_weight = torch.empty_like(embeddings), torch.zeros_like(weight, dtype=full_precision)
+        loss = to_weight.new_zeros(())
         for start in range(0, count, chunk):
             rows = slice(start, start + chunk)
-            to_logits = torch.addmm(bias, embeddings[rows], weight.T).softmax(dim=1)
+            to_logits = (embeddings[rows] @ weight.T).softmax(dim=1)
             loss -= (shares[rows] * to_logits.gather(1, labels[rows]).to(loss).clamp(min=1e-30).log()).sum()
-            to_logits.scatter_add_(1, labels[rows], -shares[rows].to(to_logits))
+            # Not scatter_add_, which first copies all half-precision logits to float32.
+            within = torch.arange(len(to_logits), device=labels.device)[:, None]
+            to_logits.index_put_((within, labels[rows]), -shares[rows].to(to_logits), accumulate=True)
             to_embeddings[rows] = to_logits @ weight
             to_weight += to_logits.T @ embeddings[rows]
-            to_bias += to_logits.sum(dim=0)
-        context.save_for_backward(to_embeddings, to_weight, to_bias)
+        context.save_for_backward(to_embeddings[:, :channels], to_weight[:, :channels], to_weight[:, channels])
         return loss / max(count, 1)  # a variant may miss all of a few landmarks
 
     @staticmethod

@@ -59,3 +59,20 @@ def to_tensors(shape: Shape, device: torch.device, dtype: torch.dtype = torch.fl
             torch.as_tensor(spectrum.masses, device=device),
         ),
     )
+
+
+def padded(shape: ShapeTensors, multiple: int) -> ShapeTensors:
+    """With vertices of no area added up to a multiple, which leaves a diffusion network's other rows as they were.
+
+    Torch compiles its CPU matrix products anew for each size, and keeps only the latest thousand.
+    """
+    if shape.spectrum is None:
+        return shape
+    extra = -len(shape.descriptors) % multiple
+
+    def longer(rows: Tensor) -> Tensor:
+        return torch.cat([rows, rows.new_zeros((extra, *rows.shape[1:]))])
+
+    values, vectors, gradients, masses = shape.spectrum
+    spectrum = SpectrumTensors(values, longer(vectors), torch.cat(list(map(longer, gradients.chunk(2)))), longer(masses))
+    return ShapeTensors(longer(shape.descriptors), PatchTensors(*map(longer, shape.patches)), spectrum)

@@ -17,12 +17,15 @@ from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.labeler import Labeler
 from meshcorr.models.loss import head_cross_entropy
 from meshcorr.models.precision import compute_dtype, mixed_precision
-from meshcorr.models.tensors import ShapeTensors, to_tensors
+from meshcorr.models.tensors import ShapeTensors, padded, to_tensors
 from meshcorr.train.examples import Example
+from meshcorr.train.feed import ExampleMaker, Turn, made_ahead, turn_at
 from meshcorr.train.optimizers import Optimizer
 
 _LOSS_VERTICES = 1024  # the head is most of the arithmetic, so a step takes the loss on a sample
-_EPOCHS_A_VARIANT = 8  # making a variant costs as much as four steps
+_SHORT_RUN = (300, 30.0)  # steps and seconds that are not worth starting workers for
+_MOST_WORKERS = 16
+_SIZE_STEP = 256
 _VALIDATIONS = 10
 _SECONDS_BETWEEN_SAVES = 60
 
@@ -46,29 +49,36 @@ class Trainer:
         self._loss = torch.zeros((), device=device)
 
     def run(
+        self, make: ExampleMaker, held_out: Sequence[Example], save: Callable[[Model], None], progress: Progress
+    ) -> Model:
+        """Calls `save` now and then, at the end, and before passing on a KeyboardInterrupt."""
+        threads, budget = torch.get_num_threads(), self._training.budget
+        workers = 0
+        if self._training.augment and budget.share_spent(*_SHORT_RUN) < 1:
+            workers = min(threads // 2 if self._device.type == "cpu" else threads - 1, _MOST_WORKERS)
+        torch.set_num_threads(threads - workers)
+        try:
+            with made_ahead(make, self._training, workers) as example:
+                return self._spend_budget(example, held_out, save, progress)
+        finally:
+            torch.set_num_threads(threads)
+
+    def _spend_budget(
         self,
-        example: Callable[[int, int], Example],
+        example: Callable[[int], Example],
         held_out: Sequence[Example],
         save: Callable[[Model], None],
         progress: Progress,
     ) -> Model:
-        """`example` gives a training shape by its position and, if the model is augmented, the number of a variant.
-
-        Calls `save` now and then, at the end, and before passing on a KeyboardInterrupt.
-        """
-        count = len(self._training.shapes)
-        loaded: dict[int, tuple[int, _Loaded]] = {}
+        loaded: dict[int, tuple[Turn, _Loaded]] = {}
         last_tick = last_save = time.monotonic()
         try:
             while (before := self._training).share_done < 1:
-                epoch, turn = divmod(before.steps, count)
-                position = int(np.random.default_rng([before.seed, 0, epoch]).permutation(count)[turn])
-                # Shapes are replaced in turn, so that each epoch brings a few new ones.
-                variant = (epoch + position % _EPOCHS_A_VARIANT) // _EPOCHS_A_VARIANT if before.augment else 0
-                if position not in loaded or loaded[position][0] != variant:
-                    loaded[position] = variant, self._load(example(position, variant))
+                turn, epoch = turn_at(before, before.steps), before.steps // len(before.shapes)
+                if turn.slot not in loaded or loaded[turn.slot][0] != turn:
+                    loaded[turn.slot] = turn, self._load(example(before.steps))
                 with uninterrupted():  # weights, optimizer and step count must be saved in agreement
-                    self._step(*loaded[position][1])
+                    self._step(*loaded[turn.slot][1])
                     now = time.monotonic()
                     self._training = replace(before, steps=before.steps + 1, seconds=before.seconds + now - last_tick)
                 last_tick = now
@@ -90,7 +100,7 @@ class Trainer:
 
     def _load(self, example: Example) -> _Loaded:
         shape, *truth = example
-        tensors = to_tensors(shape, self._device, compute_dtype(self._device))
+        tensors = padded(to_tensors(shape, self._device, compute_dtype(self._device)), _SIZE_STEP)
         return tensors, [torch.as_tensor(array, device=self._device) for array in truth]
 
     def _step(self, shape: ShapeTensors, truth: list[torch.Tensor]) -> None:
@@ -139,7 +149,8 @@ def training_loss(
     labeler.train()
     with mixed_precision(rows.device):
         embeddings = labeler(shape, rows).to(compute_dtype(rows.device))
+        weight = labeler.head.weight.float()
     if labeler.dropout:
         kept = torch.rand(embeddings.shape, generator=generator, device=rows.device) >= labeler.dropout
         embeddings = embeddings * kept / (1 - labeler.dropout)
-    return head_cross_entropy(embeddings, labeler.head.weight, labeler.head.bias, labels, shares)
+    return head_cross_entropy(embeddings, weight, labeler.head.bias, labels, shares)

@@ -35,6 +35,9 @@ class ShapeCollection:
         self.marks = cache(self._store.marks)
         self.settings = self.cache.settings if self.cache else ShapeSettings()
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return ShapeCollection, (self.folder,)  # a worker process opens the folder for itself
+
     def files(self) -> list[Path]:
         return self._store.files()
 

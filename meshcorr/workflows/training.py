@@ -28,6 +28,7 @@ from meshcorr.workflows.truth import TruthFinder
 
 _SHAPES_PER_VALIDATION_SHAPE = 20
 _FEWEST_SHAPES_TO_VALIDATE = 4
+_MOST_VALIDATION_SHAPES = 16
 
 
 def train(
@@ -120,28 +121,23 @@ def _run(
         shape = collection.shape(name, model.settings)
         return Example.exact(shape, finder.find(name, shape.mesh, shape.surface))
 
-    def original(name: str) -> tuple[Surface, GroundTruth]:
-        mesh = collection.mesh(name)
+    def original(position: int) -> tuple[Surface, GroundTruth]:
+        mesh = collection.mesh(fitted[position])
         surface = clean(mesh)
-        return surface, finder.find(name, mesh, surface)
+        return surface, finder.find(fitted[position], mesh, surface)
 
-    in_turn = tracked(fitted, "Loading shapes", progress)
-    if model.training.augment:
-        example: Callable[[int, int], Example] = Variants(map(original, in_turn), reference, model)
-    else:
-        examples = list(map(exact, in_turn))
-
-        def example(position: int, variant: int) -> Example:
-            return examples[position]
-
-    return Trainer(model, reference, device).run(example, list(map(exact, held_out)), save, progress)
+    # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.
+    for position in tracked(range(len(fitted)), "Checking shapes", progress):
+        original(position)
+    make = Variants(original, reference, model) if model.training.augment else lambda place, _: exact(fitted[place])
+    return Trainer(model, reference, device).run(make, list(map(exact, held_out)), save, progress)
 
 
 def _split(collection: ShapeCollection, names: list[str], validation: Selection | None) -> tuple[list[str], list[str]]:
-    """The shapes to fit, and those to validate on: by default the last twentieth."""
+    """The shapes to fit, and those to validate on: by default the last twentieth, up to a limit."""
     if validation is None:
-        count = -(-len(names) // _SHAPES_PER_VALIDATION_SHAPE) if len(names) >= _FEWEST_SHAPES_TO_VALIDATE else 0
-        held_out = names[len(names) - count :]
+        count = min(-(-len(names) // _SHAPES_PER_VALIDATION_SHAPE), _MOST_VALIDATION_SHAPES)
+        held_out = names[-count:] if len(names) >= _FEWEST_SHAPES_TO_VALIDATE else []
     else:
         held_out = [] if validation == "none" else collection.select(validation)
     if not (fitted := [name for name in names if name not in held_out]):
