@@ -58,15 +58,20 @@ def cylinder(around, along):
     return Mesh(np.column_stack([np.cos(angles), np.sin(angles), heights]), faces, "cylinder")
 
 
-def blob(pose=0, count=BLOB_VERTICES, sampling=0):
+def blob(pose=0, count=BLOB_VERTICES, sampling=0, sharpness=6):
     """One lumpy, asymmetric body, bent and stretched a little by `pose`, on the triangles of `sphere`."""
     ball, lumps = sphere(count, sampling), np.random.default_rng(1)
     centres = Rotation.random(9, rng=lumps).apply([0, 0, 1])
-    radii = 1 + np.exp(6 * (ball.vertices @ centres.T - 1)) @ lumps.uniform(-0.2, 0.7, 9)
+    radii = 1 + np.exp(sharpness * (ball.vertices @ centres.T - 1)) @ lumps.uniform(-0.2, 0.7, 9)
     random = np.random.default_rng([2, pose])
     points = ball.vertices * radii[:, None] * [1.3, 1, 0.8] * random.uniform(0.96, 1.04, 3)
     points = Rotation.from_rotvec(points[:, :1] * random.uniform(-0.1, 0.1, 3)).apply(points)
     return Mesh(points, ball.faces, f"blob{pose}")
+
+
+def knobbly(pose=0, count=BLOB_VERTICES, sampling=0):
+    """With lumps that stand out: without training, the poses of the smooth blob have no one right match."""
+    return blob(pose, count, sampling, sharpness=25)
 
 
 def true_map(source_count, source_sampling, target_count=BLOB_VERTICES, target_sampling=0):

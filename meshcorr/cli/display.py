@@ -1,12 +1,17 @@
-"""Progress on stderr."""
+"""Progress and verdicts on stderr."""
 
+import json
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
+from meshcorr.core.errors import BatchError
 from meshcorr.core.progress import Progress
+from meshcorr.core.verdict import Verdict
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -36,6 +41,29 @@ def showing_progress() -> Iterator[Progress]:
             display.update(tasks[task], completed=done, status=status)
 
         yield show
+
+
+def run_matching(workflow: Callable[..., Any], output: object, as_json: bool, *arguments: Any, **choices: Any) -> None:
+    """Run a workflow that fits meshes, telling each verdict as it comes and then where the result is."""
+    verdicts: list[dict[str, Any]] = []
+
+    def report(verdict: Verdict) -> None:
+        verdicts.append(vars(verdict) | {"quality": verdict.quality._asdict()})
+        advice = "; look at the result before relying on it" if verdict.grade == "doubtful" else ""
+        click.echo(f"{verdict}{advice}", file=sys.stderr)  # the progress bars redirect this very stream
+
+    def conclude(failures: list[str]) -> None:
+        click.echo(
+            json.dumps({"output": str(output), "verdicts": verdicts, "failures": failures}) if as_json else output
+        )
+
+    try:
+        with showing_progress() as progress:
+            workflow(*arguments, progress=progress, report=report, **choices)
+    except BatchError as error:
+        conclude(list(error.failures.values()))
+        raise
+    conclude([])
 
 
 class _Log:

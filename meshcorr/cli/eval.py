@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 @click.command("eval")
 @click.argument("data", type=options.PATH)
-@click.option("--model", "models", metavar="MODEL", type=options.PATH, multiple=True, help="Repeatable.")
+@click.option("--model", "models", metavar="MODEL", multiple=True, help="Repeatable.  [default: human]")
+@options.method
 @click.option(
     "--maps", metavar="DIR", type=options.PATH, multiple=True, help="Any tool's maps, named A_to_B or A_B. Repeatable."
 )
@@ -43,11 +44,11 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", metavar="FIGURE", type=options.PATH, help="A .png, .svg or .pdf.  [default: curves.png]"
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, in place of tables.")
+@options.as_json
 @options.device
 @options.overwrite
 def evaluate(
-    data: Path, models: tuple[Path, ...], curves: bool, output: Path | None, as_json: bool, **choices: Any
+    data: Path, models: tuple[str, ...], curves: bool, output: Path | None, as_json: bool, **choices: Any
 ) -> None:
     """Score models, raw and refined, or any tool's maps, against the truth.
 
@@ -59,8 +60,6 @@ def evaluate(
       meshcorr eval cache --model monet.model --model gcnn.model --curves
       meshcorr eval FAUST_r --maps ours --maps theirs --distance dijkstra
     """
-    if not models and not choices["maps"]:
-        raise click.UsageError("give --model or --maps")
     from meshcorr.workflows import evaluate as run
 
     figure = output or (Path("curves.png") if curves else None)

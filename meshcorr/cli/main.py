@@ -12,9 +12,11 @@ from meshcorr.cli.info import info
 from meshcorr.cli.match import match
 from meshcorr.cli.predict import predict
 from meshcorr.cli.preprocess import preprocess
+from meshcorr.cli.reference import reference
 from meshcorr.cli.refine import refine
 from meshcorr.cli.register import register
 from meshcorr.cli.retarget_texture import retarget_texture
+from meshcorr.cli.synthesize import synthesize
 from meshcorr.cli.train import train
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 
@@ -47,7 +49,19 @@ def _describe(error: Exception) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[info, preprocess, train, predict, match, register, refine, evaluate, retarget_texture],
+    commands=[
+        match,
+        register,
+        retarget_texture,
+        predict,
+        reference,
+        refine,
+        info,
+        preprocess,
+        train,
+        evaluate,
+        synthesize,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="meshcorr")
@@ -59,6 +73,7 @@ def main(verbose: bool) -> None:
 
     \b
     Example:
+      meshcorr match scan.ply hero.obj -o map.txt
       meshcorr preprocess MPI-FAUST -o cache
       meshcorr train cache -o monet.model --arch monet --train 0-79
       meshcorr eval cache --model monet.model --curves

@@ -7,27 +7,32 @@ import click
 from click.core import ParameterSource
 
 from meshcorr.cli import options
-from meshcorr.cli.display import showing_progress
+from meshcorr.cli.display import run_matching
 
 
 @click.command()
 @click.argument("paths", metavar="MESH... OTHER", nargs=-1, required=True, type=options.PATH)
-@options.model
 @click.option("-o", "--output", metavar="MAP", type=options.PATH, help="For one MESH: a .txt, .npy, .mat or .h5.")
 @click.option("--out-dir", metavar="DIR", type=options.PATH, help="Gets <mesh>_to_<other>.<format> for each MESH.")
+@options.model
+@options.method
+@options.landmarks
+@options.mirror
 @options.refine
 @options.map_format
+@options.as_json
 @options.device
 @options.overwrite
-def match(paths: tuple[Path, ...], model: Path, output: Path | None, **choices: Any) -> None:
-    """Map each vertex of MESH to OTHER, through the model's reference.
+def match(paths: tuple[Path, ...], output: Path | None, as_json: bool, **choices: Any) -> None:
+    """Map each vertex of MESH to OTHER.
 
+    People go through the shipped model, and other shapes are matched directly. MESH may be a folder.
     An .h5 map also holds the exact point on OTHER's triangles and a confidence for each vertex.
 
     \b
     Example:
-      meshcorr match scan.ply hero.obj --model body.model -o scan_to_hero.txt
-      meshcorr match scans/*.ply hero.obj --model body.model --out-dir maps
+      meshcorr match scan.ply hero.obj -o scan_to_hero.txt
+      meshcorr match bones template.stl --mirror auto --out-dir maps
     """
     *meshes, other = paths
     if not meshes:
@@ -40,6 +45,4 @@ def match(paths: tuple[Path, ...], model: Path, output: Path | None, **choices: 
         raise click.UsageError("--format goes with --out-dir; with -o the extension picks the format")
     from meshcorr.workflows import match as run
 
-    with showing_progress() as progress:
-        maps = run(meshes, other, model, output, progress=progress, **choices)
-    click.echo(output or f"{choices['out_dir']}: {len(maps)} written")
+    run_matching(run, output or choices["out_dir"], as_json, meshes, other, output, **choices)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from meshcorr.core.settings import DEVICES, MAP_FORMATS, REFINEMENTS, TRUTHS
+from meshcorr.core.settings import DEVICES, MAP_FORMATS, METHODS, MIRRORS, REFINEMENTS, SHIPPED_MODEL, TRUTHS
 
 PATH = click.Path(readable=False, path_type=Path)
 """Unchecked: a missing or unreadable file is bad data, and the workflow names the cause."""
@@ -13,7 +13,26 @@ device = click.option(
     "--device", type=click.Choice(DEVICES), default="auto", help="Where torch works; auto takes a GPU if there is one."
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing result. Inputs are never replaced.")
-model = click.option("--model", metavar="MODEL", type=PATH, required=True, help="From `meshcorr train`.")
+model = click.option("--model", metavar="MODEL", help=f"A file from `meshcorr train`.  [default: {SHIPPED_MODEL}]")
+method = click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default="auto",
+    help=f"spectral needs no model; auto takes it where {SHIPPED_MODEL} cannot explain both meshes.",
+)
+landmarks = click.option(
+    "--landmarks",
+    metavar="FILE",
+    type=PATH,
+    help="Pins: on each line a vertex number (from 0) or x y z on MESH, then the same on the other mesh.",
+)
+mirror = click.option(
+    "--mirror",
+    type=click.Choice(MIRRORS),
+    default="no",
+    help="Match MESH's mirror image, as for a left bone to a right one; auto does if that fits clearly better.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every figure.")
 out_dir = click.option("--out-dir", metavar="DIR", type=PATH, required=True, help="Gets <stem>.<format> for each MESH.")
 map_format = click.option(
     "--format", type=click.Choice(MAP_FORMATS), default="txt", help="mat counts from 1, the others from 0."

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from meshcorr.cli import options
-from meshcorr.cli.display import showing_progress
+from meshcorr.cli.display import run_matching
 
 
 @click.command()
@@ -15,9 +15,10 @@ from meshcorr.cli.display import showing_progress
 @options.out_dir
 @options.refine
 @options.map_format
+@options.as_json
 @options.device
 @options.overwrite
-def predict(meshes: tuple[Path, ...], model: Path, out_dir: Path, **choices: Any) -> None:
+def predict(meshes: tuple[Path, ...], out_dir: Path, as_json: bool, **choices: Any) -> None:
     """Map each vertex of each MESH to a vertex of the model's reference.
 
     \b
@@ -26,6 +27,4 @@ def predict(meshes: tuple[Path, ...], model: Path, out_dir: Path, **choices: Any
     """
     from meshcorr.workflows import predict as run
 
-    with showing_progress() as progress:
-        maps = run(meshes, model, out_dir, progress=progress, **choices)
-    click.echo(f"{out_dir}: {len(maps)} written")
+    run_matching(run, out_dir, as_json, meshes, out_dir, **choices)

@@ -6,32 +6,34 @@ from typing import Any
 import click
 
 from meshcorr.cli import options
-from meshcorr.cli.display import showing_progress
+from meshcorr.cli.display import run_matching
 
 
 @click.command("retarget-texture")
 @click.argument("mesh", type=options.PATH)
 @click.option("--from", "textured", metavar="TEXTURED", type=options.PATH, required=True, help="The textured mesh.")
 @click.option("-o", "--output", metavar="OUT", type=options.PATH, required=True, help="An .obj or a .glb.")
-@click.option("--model", metavar="MODEL", type=options.PATH, help="Match the two meshes with this model.")
-@click.option("--map", "point_map", metavar="MAP", type=options.PATH, help="Or use this map from MESH to TEXTURED.")
+@click.option("--map", "point_map", metavar="MAP", type=options.PATH, help="Use this map from MESH to TEXTURED.")
+@options.model
+@options.method
+@options.landmarks
+@options.mirror
 @options.refine
 @options.index_base
+@options.as_json
 @options.device
 @options.overwrite
-def retarget_texture(mesh: Path, textured: Path, output: Path, **choices: Any) -> None:
+def retarget_texture(mesh: Path, textured: Path, output: Path, as_json: bool, **choices: Any) -> None:
     """Put the texture of TEXTURED on MESH.
 
-    MESH keeps its vertices and their order. Meshes with the same triangles need neither --model nor --map.
+    MESH keeps its vertices and their order. Without --map, the two are matched as by `meshcorr match`.
 
     \b
     Example:
-      meshcorr retarget-texture scan.ply --from hero.obj --model monet.model -o scan.glb
+      meshcorr retarget-texture scan.ply --from hero.obj -o scan.glb
     """
     if choices["model"] and choices["point_map"]:
         raise click.UsageError("give --model or --map, not both")
     from meshcorr.workflows import retarget_texture as run
 
-    with showing_progress() as progress:
-        run(mesh, textured, output, progress=progress, **choices)
-    click.echo(output)
+    run_matching(run, output, as_json, mesh, textured, output, **choices)

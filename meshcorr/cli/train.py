@@ -7,19 +7,30 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
-from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS
+from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS, SHIPPED_MODEL, SHORT_STEPS
 
 _INTERRUPTED = 130
 
 
-@click.command()
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click gives an option one value, so `--features a b` becomes `--features a --features b`."""
+        spread: list[str] = []
+        for word in args:
+            is_further_name = spread[-2:-1] == ["--features"] and not word.startswith("-") and not Path(word).is_dir()
+            spread += ["--features", word] if is_further_name else [word]
+        return super().parse_args(ctx, spread)
+
+
+@click.command(cls=_Command)
 @click.argument("data", type=options.PATH)
 @click.option("-o", "--output", metavar="MODEL", type=options.PATH, required=True, help="The model file to write.")
 @click.option(
     "--arch",
     type=click.Choice(ARCHITECTURES),
-    help=f"diffusion takes any triangulation; the others are the published networks.  [default: {ARCHITECTURES[0]}]",
+    help=f"The diffusion networks take any triangulation; the others are as published.  [default: {ARCHITECTURES[0]}]",
 )
+@click.option("--init", metavar="MODEL", help=f"Fine-tune this model, such as {SHIPPED_MODEL}, on any reference.")
 @click.option("--train", "shapes", metavar="RANGE", help="Positions in name order, such as 0-79.  [default: all]")
 @click.option(
     "--validation",
@@ -30,6 +41,10 @@ _INTERRUPTED = 130
     "--reference", metavar="NAME", help="The shape or mesh file whose vertices are the labels.  [default: the first]"
 )
 @options.truth
+@click.option("--self-label", is_flag=True, help="Needs no truth: learn from the matches that agree around cycles.")
+@click.option(
+    "--features", metavar="NAME...", multiple=True, help="Per-vertex attributes to learn from too, such as color."
+)
 @click.option(
     "--augment/--no-augment",
     default=None,
@@ -39,7 +54,7 @@ _INTERRUPTED = 130
     "--epochs",
     type=click.IntRange(1),
     help=f"Passes over the shapes.  [default: {DEFAULT_STEPS['diffusion']} steps of one shape for diffusion, "
-    f"{DEFAULT_STEPS['monet']} for the others]",
+    f"{DEFAULT_STEPS['monet']} for the others, {SHORT_STEPS} with --init or --self-label]",
 )
 @click.option("--minutes", type=click.FloatRange(0, min_open=True), help="Train for this long instead.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Fixes every random choice.  [default: 0]")
@@ -56,6 +71,7 @@ def train(data: Path, output: Path, **choices: Any) -> None:
     Example:
       meshcorr train cache -o monet.model --arch monet --train 0-79
       meshcorr train FAUST_r -o body.model --train 0-79
+      meshcorr train bones -o femur.model --self-label
     """
     if choices["epochs"] and choices["minutes"]:
         raise click.UsageError("give --epochs or --minutes, not both")

@@ -1,10 +1,27 @@
 """The error and the warning that meshcorr gives its users."""
 
 import warnings
+from typing import Any
 
 
 class MeshcorrError(Exception):
     """Bad data or an impossible request. The message names the file, the cause and, if there is one, the remedy."""
+
+
+class Unexplained(MeshcorrError):
+    """No fit explains the mesh, so any map of it would be wrong."""
+
+
+class BatchError(MeshcorrError):
+    """Some of many meshes failed, and the rest were finished. Both dictionaries go by position among the meshes."""
+
+    def __init__(self, results: dict[int, Any], failures: dict[int, str]) -> None:
+        super().__init__(results, failures)
+        self.results, self.failures = results, failures
+
+    def __str__(self) -> str:
+        summary = f"{len(self.failures)} of {len(self.failures) + len(self.results)} meshes failed"
+        return "\n  ".join([summary + ("; the rest are done:" if self.results else ":"), *self.failures.values()])
 
 
 class MeshcorrWarning(UserWarning):

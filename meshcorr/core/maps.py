@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
+from meshcorr.core.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class PointMap:
     """(N,) the exact place on the target's triangles, if known."""
     confidence: Floats | None = None
     """(N,) float32 from 0 to 1, if known."""
+    verdicts: tuple[Verdict, ...] = ()
+    """On each mesh that was fitted to make this map. They are not stored in its file."""
 
     @classmethod
     def from_labels(
@@ -101,6 +105,7 @@ class Placement:
     """(V,) from 0 to 1."""
     fitted: Floats | None = None
     """(L, 3) the reference's vertices deformed onto the surface, if that is how the points were found."""
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,3 +116,12 @@ class GroundTruth:
     """(pairs,)"""
     target: Ints
     """(pairs,)"""
+
+
+class Pins(NamedTuple):
+    """Places that the user says correspond."""
+
+    vertices: Ints
+    """(P,) on the surface being placed."""
+    points: FacePoints
+    """(P,) on the reference."""

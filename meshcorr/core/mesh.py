@@ -49,6 +49,8 @@ class Mesh:
     """(F,) index into `materials`, -1 for none."""
     colors: Floats | None = None
     """(N, 4) float32 sRGB and alpha, 0 to 1."""
+    attributes: dict[str, Floats] = field(default_factory=dict, repr=False)
+    """The file's other numbers at each vertex, (N, C) by name."""
     missing_files: tuple[str, ...] = ()
     """Material and texture files that the mesh names but that were not found."""
     side_files: tuple[Path, ...] = ()
@@ -64,4 +66,6 @@ class Mesh:
     def renumbered(self, order: Ints) -> "Mesh":
         """The same mesh, whose vertex i is this one's vertex `order[i]`."""
         colors = None if self.colors is None else self.colors[order]
-        return replace(self, vertices=self.vertices[order], faces=np.argsort(order)[self.faces], colors=colors)
+        attributes = {name: values[order] for name, values in self.attributes.items()}
+        faces = np.argsort(order)[self.faces]
+        return replace(self, vertices=self.vertices[order], faces=faces, colors=colors, attributes=attributes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.settings import DIFFUSION_SIZES, ShapeSettings
 from meshcorr.core.truth import Marks
 
 
@@ -46,10 +46,21 @@ class Training:
     budget: Budget
     augment: bool = False
     """Whether the network sees random remeshings of the shapes."""
+    self_labelled: bool = False
+    """Whether the labels came from matching the shapes with each other, and not from their truth."""
+    initial: str | None = None
+    """The name of the model that the weights started from."""
+    inherited_shapes: tuple[MeshIdentity, ...] = ()
+    """Those that that model was fitted to."""
     steps: int = 0
     """One step is one shape."""
     seconds: float = 0.0
     history: tuple[Validation, ...] = ()
+
+    @property
+    def all_fitted(self) -> tuple[MeshIdentity, ...]:
+        """The shapes whose truth the weights have seen."""
+        return self.inherited_shapes + (() if self.self_labelled else self.shapes)
 
     @property
     def share_done(self) -> float:
@@ -68,7 +79,13 @@ class Model:
     """Empty once training has finished."""
     name: str = "model"
     """What messages call it: the path, for a model that was read from a file."""
+    features: dict[str, Floats] = field(default_factory=dict)
+    """The meshes' own attributes that the network takes: for each name, their (2, C) mean and standard deviation."""
+
+    @property
+    def descriptor_size(self) -> int:
+        return self.settings.descriptor_size + sum(scale.shape[1] for scale in self.features.values())
 
     @property
     def takes_any_triangulation(self) -> bool:
-        return self.arch == "diffusion" or self.training.augment
+        return self.arch in DIFFUSION_SIZES or self.training.augment

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 from meshcorr.core.errors import MeshcorrError
 
-ARCHITECTURES = ("diffusion", "monet", "gcnn", "acnn")
+DIFFUSION_SIZES = {"diffusion": (96, 4), "diffusion-large": (128, 6)}
+"""Channels and blocks."""
+ARCHITECTURES = (*DIFFUSION_SIZES, "monet", "gcnn", "acnn")
+SHIPPED_MODEL = "human"
+METHODS = ("auto", "model", "spectral")
+MIRRORS = ("no", "yes", "auto")
 FILTERS = ("pmf", "bayes")
 REFINEMENTS = ("auto", "fit", *FILTERS, "none")
 DEVICES = ("auto", "cpu", "cuda")
@@ -12,7 +17,9 @@ NORMALIZATIONS = ("diameter", "area")
 DISTANCES = ("geodesic", "dijkstra")
 TRUTHS = ("auto", "identity")
 HEAT_DESCRIPTOR_SIZE = 30
-DEFAULT_STEPS = dict.fromkeys(ARCHITECTURES, 4000) | {"diffusion": 15_000}
+DEFAULT_STEPS = dict.fromkeys(ARCHITECTURES, 4000) | dict.fromkeys(DIFFUSION_SIZES, 15_000)
+SHORT_STEPS = 2500
+"""For fine-tuning, and for the few shapes of a folder that labels itself."""
 MAP_FORMATS = ("txt", "npy", "mat", "h5")
 MESH_FORMATS = ("ply", "obj", "off", "glb")
 

@@ -7,6 +7,9 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 
+TUNED_VERTEX_COUNT = 5000
+"""The resolution that lengths throughout are chosen for."""
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:
@@ -31,8 +34,8 @@ class Surface:
 
     @property
     def coarseness(self) -> float:
-        """How many times longer its edges are than those of 5000 vertices, which lengths are tuned for; at least 1."""
-        return max(1.0, (5000 / len(self.vertices)) ** 0.5)
+        """How many times longer its edges are than those of TUNED_VERTEX_COUNT vertices; at least 1."""
+        return max(1.0, (TUNED_VERTEX_COUNT / len(self.vertices)) ** 0.5)
 
     @cached_property
     def face_vectors(self) -> Floats:
@@ -40,9 +43,14 @@ class Surface:
         return area_vectors(self.vertices, self.faces)
 
     @cached_property
+    def face_areas(self) -> Floats:
+        """(F,)"""
+        return np.linalg.norm(self.face_vectors, axis=1)
+
+    @cached_property
     def vertex_areas(self) -> Floats:
         """(V,) a third of the area of the faces around each vertex; sums to 1."""
-        return self.sum_at_vertices(np.linalg.norm(self.face_vectors, axis=1, keepdims=True) / 3)[:, 0]
+        return self.sum_at_vertices(self.face_areas[:, None] / 3)[:, 0]
 
     @cached_property
     def normals(self) -> Floats:
@@ -59,8 +67,12 @@ class Surface:
     def hat_gradients(self) -> Floats:
         """(F, 3, 3) the gradient of each corner's hat function on its face, times the face's area."""
         corners = self.vertices[self.faces]
-        normals = self.face_vectors / np.linalg.norm(self.face_vectors, axis=1, keepdims=True)
+        normals = self.face_vectors / self.face_areas[:, None]
         return np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)) / 2
+
+    def into(self, other: "Surface", positions: Floats) -> Floats:
+        """(P, 3) `positions` from this surface's frame to that of another that stands for the same file."""
+        return (self.center - other.center + self.scale * positions) / other.scale
 
     def sum_at_vertices(self, face_values: Floats) -> Floats:
         """(F, C) to (V, C): each vertex gets the sum over the faces around it."""

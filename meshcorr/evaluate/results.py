@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
+from meshcorr.core.spreadsheets import as_text
 from meshcorr.evaluate.scores import CURVE_THRESHOLDS, Score, area_under_curve, curve, doubt_ratio
 
 
@@ -92,8 +93,6 @@ class Evaluation:
     def curves_csv(self) -> str:
         text = io.StringIO()
         writer = csv.writer(text)
-        # A leading apostrophe keeps a spreadsheet from running a model's name as a formula.
-        titles = [("'" if result.title[0] in "=+-@\t\r" else "") + result.title for result in self.results]
-        writer.writerow(["error", *titles])
+        writer.writerow(["error", *(as_text(result.title) for result in self.results)])
         writer.writerows(np.column_stack([CURVE_THRESHOLDS, *(result.curve for result in self.results)]).round(6))
         return text.getvalue()

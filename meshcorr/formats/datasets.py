@@ -28,18 +28,23 @@ def natural_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=key)
 
 
+def find_meshes(folder: Path) -> dict[str, Path]:
+    """By name, in natural order."""
+    if not folder.is_dir():
+        raise MeshcorrError(f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder")
+    meshes = next(filter(None, (_meshes_in(folder / place) for place in _MESH_FOLDERS)), {})
+    if not meshes:
+        raise MeshcorrError(
+            f"{folder}: holds no meshes ({', '.join(sorted(MESH_SUFFIXES))}), "
+            "itself or in training/registrations/, off/, shapes/ or bodies/"
+        )
+    return {name: meshes[name] for name in natural_order(meshes)}
+
+
 class Dataset:
     def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise MeshcorrError(f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder")
-        self.folder = folder
-        self._meshes = next(filter(None, (_meshes_in(folder / place) for place in _MESH_FOLDERS)), {})
-        if not self._meshes:
-            raise MeshcorrError(
-                f"{folder}: holds no meshes ({', '.join(sorted(MESH_SUFFIXES))}), "
-                "itself or in training/registrations/, off/, shapes/ or bodies/"
-            )
-        self.names = natural_order(self._meshes)
+        self.folder, self._meshes = folder, find_meshes(folder)
+        self.names = list(self._meshes)
         self.mesh_folder = self._meshes[self.names[0]].parent
         # Given `off/` itself, the truth is in the folder beside it.
         root = self.mesh_folder.resolve().parent if self.mesh_folder.resolve().name in ("off", "shapes") else folder

@@ -9,7 +9,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 
 _FIELD = re.compile(r"""[^\s,;|"']+""")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def read_index_list(path: Path) -> Ints:
@@ -20,7 +20,7 @@ def read_index_list(path: Path) -> Ints:
     rows: list[list[str]] = []
     for line_number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
         fields = _FIELD.findall(line.partition("#")[0])
-        if fields and all(map(_NUMBER.fullmatch, fields)) and (not rows or len(fields) == len(rows[0])):
+        if fields and all(map(NUMBER.fullmatch, fields)) and (not rows or len(fields) == len(rows[0])):
             rows.append(fields)
         elif fields and rows:
             raise MeshcorrError(f"{path}: line {line_number} is {line[:40]!r}; expected one vertex number a line")

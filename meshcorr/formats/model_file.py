@@ -28,10 +28,13 @@ def write_model(model: Model, path: Path) -> None:
     }
     groups = {
         "weights": model.weights,
+        "features": model.features,
         "optimizer": model.optimizer_state,
         "reference": {"vertices": model.reference.vertices, "faces": model.reference.faces},
         "marks": {"vertices": model.reference_marks.vertices, "marks": model.reference_marks.marks},
     }
+    if model.reference.corner_uvs is not None:
+        groups["reference"]["corner_uvs"] = model.reference.corner_uvs
     arrays = {
         f"{group}/{key}": np.asarray(array, order="C")
         for group, items in groups.items()
@@ -53,22 +56,24 @@ def read_model(path: Path) -> Model:
         vertex_numbers = np.concatenate([reference["faces"].ravel(), marks["vertices"]])
         if not 0 <= vertex_numbers.min() <= vertex_numbers.max() < len(reference["vertices"]):
             raise ValueError("its reference uses vertices that it does not have")
+        if "corner_uvs" in reference and reference["corner_uvs"].shape != (len(reference["faces"]), 3, 2):
+            raise ValueError("its reference's UVs do not fit its faces")
         return Model(
             header["arch"],
             ShapeSettings(**header["settings"]),
-            Mesh(reference["vertices"], reference["faces"], header["reference"]["name"]),
+            Mesh(reference["vertices"], reference["faces"], header["reference"]["name"], reference.get("corner_uvs")),
             Marks(header["reference"]["marks"], marks["vertices"], marks["marks"]),
             _training(header["training"]),
             group("weights"),
             group("optimizer"),
             str(path),
+            group("features"),
         )
 
 
 def _training(fields: dict[str, Any]) -> Training:
     nested: dict[str, Any] = {
-        "shapes": tuple(MeshIdentity(**shape) for shape in fields["shapes"]),
-        "validation_shapes": tuple(MeshIdentity(**shape) for shape in fields["validation_shapes"]),
+        **{key: tuple(MeshIdentity(**shape) for shape in fields[key]) for key in fields if key.endswith("shapes")},
         "budget": Budget(**fields["budget"]),
         "history": tuple(Validation(**entry) for entry in fields["history"]),
     }

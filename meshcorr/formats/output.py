@@ -11,18 +11,23 @@ from meshcorr.core.errors import MeshcorrError
 
 def check_outputs(outputs: Iterable[Path], *, inputs: Iterable[Path], overwrite: bool) -> None:
     """Refuse, before any work is done, outputs that would destroy something or cannot be written."""
-    inputs = [path for path in inputs if path.exists()]
+    taken = {_identity(path) for path in inputs if path.exists()}
     for output in outputs:
         if output.is_dir():
             raise MeshcorrError(f"{output}: is a folder; give a file name")
         if output.exists():
-            if any(output.samefile(path) for path in inputs):
+            if _identity(output) in taken:
                 raise MeshcorrError(f"{output}: is one of the inputs; choose another output")
             if not overwrite:
                 raise MeshcorrError(f"{output}: already exists; pass --overwrite to replace it")
         folder = next(parent for parent in output.absolute().parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise MeshcorrError(f"{output}: cannot be written, as {folder} is not a writable folder")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

@@ -25,6 +25,11 @@ def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats
         file.attrs.update(stamp("shape"), settings=json.dumps(asdict(shape.settings)))
         _store(file, "mesh/vertices", shape.mesh.vertices)
         _store(file, "mesh/faces", shape.mesh.faces.astype(np.int32))
+        if shape.mesh.colors is not None:
+            _store(file, "mesh/colors", shape.mesh.colors)
+        file["mesh"].attrs["attributes"] = json.dumps(list(shape.mesh.attributes))
+        for place, values in enumerate(shape.mesh.attributes.values()):
+            _store(file, f"mesh/attribute_{place}", values)
         _store(file, "descriptors", shape.descriptors)
         _store(file, "frames", shape.frames)
         for name, record in (("surface", shape.surface), ("patches", shape.patches), ("truth", marks)):
@@ -43,7 +48,14 @@ class ShapeFile:
 
     def mesh(self) -> Mesh:
         with self._open() as file:
-            return Mesh(file["mesh/vertices"][()], file["mesh/faces"][()].astype(np.int64), str(self.path))
+            arrays, names = _arrays(file["mesh"]), json.loads(file["mesh"].attrs["attributes"])
+            return Mesh(
+                arrays["vertices"],
+                arrays["faces"].astype(np.int64),
+                str(self.path),
+                colors=arrays.get("colors"),
+                attributes={name: arrays[f"attribute_{place}"] for place, name in enumerate(names)},
+            )
 
     def settings(self) -> ShapeSettings:
         with self._open() as file:

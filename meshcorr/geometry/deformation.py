@@ -4,14 +4,15 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.linalg import SuperLU
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import Surface, area_vectors, side_lengths
 from meshcorr.geometry.spectrum import factorize
-from meshcorr.geometry.topology import half_edges
+from meshcorr.geometry.topology import half_edges, neighbor_means
 
 _LEAST_WEIGHT = 0.05  # obtuse triangles have negative cotangents, which would reward stretching
 _SMOOTHED_RINGS = 2
+_DISTORTION_RINGS = 8
 _ANCHOR = 1e-6  # holds pieces that nothing pulls on
 
 
@@ -20,7 +21,7 @@ class Deformer:
 
     def __init__(self, surface: Surface) -> None:
         self._rest, count = surface.vertices, len(surface.vertices)
-        hats, areas = surface.hat_gradients, np.linalg.norm(surface.face_vectors, axis=1, keepdims=True)
+        hats, areas = surface.hat_gradients, surface.face_areas[:, None]
         cotangents = -np.einsum("fci,fci->fc", hats, np.roll(hats, -1, axis=1)) / areas
         weights = coo_array((cotangents.ravel(), half_edges(surface.faces).T), shape=(count, count)).tocsr()
         self._weights = weights + weights.T
@@ -70,6 +71,20 @@ class Deformer:
         for _ in range(_SMOOTHED_RINGS):
             values = self._average @ values
         return values
+
+
+def distortion(rest: Floats, deformed: Floats, faces: Ints) -> float:
+    """The mean absolute logarithm of the stretch of the edges, between two (V, 3) positions of the same faces.
+
+    Both are smoothed first, or the jitter of single vertices would drown a real change of shape.
+    """
+    average, both = neighbor_means(faces), np.hstack([rest, deformed])
+    for _ in range(_DISTORTION_RINGS):
+        both = average @ both
+    rest, deformed = np.hsplit(both, 2)
+    stretches = (side_lengths(deformed, faces) + 1e-12) / (side_lengths(rest, faces) + 1e-12)
+    areas = np.linalg.norm(area_vectors(rest, faces), axis=1)
+    return float(np.average(np.abs(np.log(stretches.clip(0.1, 10))).mean(axis=1), weights=areas))
 
 
 def _similarities(covariances: Floats, energies: Floats) -> Floats:

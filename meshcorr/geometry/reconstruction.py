@@ -4,12 +4,38 @@ import itertools
 
 import numpy as np
 from scipy import fft, ndimage
-from skimage.measure import marching_cubes
+from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.points import FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.topology import main_pieces
 
 _MARGIN = 6  # cells, so that the periodic grid does not join opposite sides
 _BLUR = 0.5  # cells
+_SAMPLES_A_CELL = 3
+_MOST_CELLS = 2**22
+_FARTHEST = 3  # cells: what reconstruction adds beyond this spans an opening, and is no part of the shape
+
+
+def outer_shell(surface: Surface, cell: float, closing: int, random: np.random.Generator) -> tuple[Floats, Ints] | None:
+    """Vertices and faces of `surface` as a scanner would see it, or None if it is too thin to show on the grid."""
+    # Long axes first keeps the grid small; the tilt keeps its steps from always falling in the same places.
+    axes = np.linalg.eigh(np.cov(surface.vertices.T))[1]
+    axes = axes * np.linalg.det(axes) @ Rotation.from_rotvec(random.normal(0, 0.06, 3)).as_matrix()
+    turned = surface.vertices @ axes
+    cell = max(cell, (np.ptp(turned, axis=0).prod() / _MOST_CELLS) ** (1 / 3))
+    # Each face carries exactly its own flux, as noise in that would ripple through the whole solid.
+    counts = np.ceil(surface.face_areas * _SAMPLES_A_CELL / cell**2).astype(np.int64)
+    owners = np.arange(len(counts)).repeat(counts)
+    samples = FacePoints(owners, random.dirichlet((3, 3, 3), len(owners))).interpolate(surface.faces, turned)
+    vertices, faces = reconstruct(samples, (surface.face_vectors @ axes / counts[:, None])[owners], cell, closing)
+    vertices = vertices @ axes.T
+    gaps = ClosestPoints(surface.vertices, surface.faces).find(vertices)[1]
+    faces = faces[(gaps < _FARTHEST * cell)[faces].all(axis=1)]
+    faces = faces[main_pieces(faces, np.ones(len(faces)))]
+    return (vertices, faces) if len(faces) > 0.5 / cell**2 else None
 
 
 def reconstruct(points: Floats, area_normals: Floats, cell: float, closing: int = 1) -> tuple[Floats, Ints]:
@@ -17,6 +43,8 @@ def reconstruct(points: Floats, area_normals: Floats, cell: float, closing: int 
 
     Parts that overlap are united, and gaps narrower than `closing` cells are filled.
     """
+    from skimage.measure import marching_cubes  # few meshes need it
+
     corner = points.min(axis=0) - _MARGIN * cell
     places = (points - corner) / cell
     shape = tuple(fft.next_fast_len(int(size) + _MARGIN, real=True) for size in places.max(axis=0))
@@ -29,7 +57,10 @@ def reconstruct(points: Floats, area_normals: Floats, cell: float, closing: int 
     eigenvalues = sum((2 - 2 * np.cos(2 * np.pi * along)).astype(np.float32) for along in frequencies)
     inside = fft.irfftn(fft.rfftn(divergence) * np.exp(-(_BLUR**2) / 2 * eigenvalues) / (eigenvalues + 1e-9), shape)
     level = np.median(ndimage.map_coordinates(inside, places.T, order=1))
-    vertices, faces, _, _ = marching_cubes(ndimage.grey_closing(inside, closing), level, gradient_direction="ascent")
+    inside = ndimage.grey_closing(inside, closing)
+    if not inside.min() < level < inside.max():
+        return np.empty((0, 3)), np.empty((0, 3), np.int64)
+    vertices, faces, _, _ = marching_cubes(inside, level, gradient_direction="ascent")
     return corner + cell * vertices.astype(np.float64), faces.astype(np.int64)
 
 

@@ -10,9 +10,8 @@ from scipy.spatial import KDTree
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.curvature import tangent_bases
-from meshcorr.geometry.topology import half_edges, label_components
+from meshcorr.geometry.topology import main_pieces
 
-_LOOSE_BIT = 0.02  # of the largest piece's area
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
 
 
@@ -22,9 +21,8 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
     Loose bits are left out, as each would crowd out a useful eigenfunction. A surface with fewer than `count` vertices
     gets zero vectors for the rest.
     """
-    pieces = label_components(half_edges(surface.faces), len(surface.vertices))
-    piece_areas = np.bincount(pieces, surface.vertex_areas)
-    is_main = piece_areas[pieces] >= _LOOSE_BIT * piece_areas.max()
+    is_main = np.zeros(len(surface.vertices), bool)
+    is_main[surface.faces[main_pieces(surface.faces, surface.face_areas)]] = True
     stand_ins = np.cumsum(is_main) - 1
     vertices, faces = surface.vertices[is_main], stand_ins[surface.faces[is_main[surface.faces[:, 0]]]]
     if not is_main.all():

@@ -25,6 +25,8 @@ class Summary:
     """The sides of the box around the vertices that triangles use, in the file's units."""
     has_uv: bool
     has_colors: bool
+    attributes: tuple[str, ...]
+    """The names of the other numbers at each vertex."""
     components: int
     """Pieces that share no vertex."""
     closed: bool
@@ -58,6 +60,7 @@ def summarize(mesh: Mesh) -> Summary:
         size=(width, depth, height),
         has_uv=mesh.corner_uvs is not None,
         has_colors=mesh.colors is not None,
+        attributes=tuple(mesh.attributes),
         components=_count_pieces(half_edges(faces), count),
         closed=bool(len(edges) and (face_counts == 2).all()),
         holes=_count_loops(edges[face_counts == 1], count),

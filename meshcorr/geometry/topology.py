@@ -4,7 +4,10 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from meshcorr.core.arrays import Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
+
+LOOSE_BIT = 0.02
+"""A piece with less than this share of the largest one's area is debris."""
 
 
 def half_edges(faces: Ints) -> Ints:
@@ -34,6 +37,18 @@ def label_components(links: Ints, count: int) -> Ints:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
+def face_pieces(faces: Ints) -> Ints:
+    """(F,) the connected piece of each face."""
+    return label_components(half_edges(faces), int(faces.max(initial=0)) + 1)[faces[:, 0]]
+
+
+def main_pieces(faces: Ints, areas: Floats) -> Bools:
+    """(F,) which faces, of the (F,) `areas`, are not on a loose bit."""
+    pieces = face_pieces(faces)
+    piece_areas = np.bincount(pieces, areas)
+    return piece_areas[pieces] >= LOOSE_BIT * piece_areas.max(initial=0)
+
+
 def same_degrees(faces: Ints, other_faces: Ints) -> bool:
     """Whether each vertex degree is equally common on both: the sign of one triangulation under any numbering."""
     return np.array_equal(np.bincount(np.bincount(faces.ravel())), np.bincount(np.bincount(other_faces.ravel())))
@@ -46,3 +61,10 @@ def neighbor_means(faces: Ints) -> csr_array:
     links = coo_array((np.ones(len(tails)), (tails, heads)), shape=(count, count)).tocsr()
     links = links + links.T
     return diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links
+
+
+def sparse_rows(columns: Ints, values: Floats, column_count: int) -> csr_array:
+    """The (rows, column_count) float32 matrix with the (rows, C) `values` at `columns`."""
+    rows, width = values.shape
+    entries = (values.astype(np.float32).ravel(), columns[:, :width].astype(np.int32).ravel())
+    return csr_array((*entries, np.arange(rows + 1, dtype=np.int32) * width), shape=(rows, column_count))

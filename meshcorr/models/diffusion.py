@@ -10,9 +10,7 @@ from meshcorr.models.labeler import Labeler, SmoothHead
 from meshcorr.models.operators import MoNetOperator, PatchOperator
 from meshcorr.models.tensors import ShapeTensors, SpectrumTensors
 
-_CHANNELS = 96
 _PATCH_CHANNELS = 16
-_BLOCKS = 4
 _EMBEDDING = 128
 _HEAD_EIGENVECTORS = 256
 
@@ -46,15 +44,15 @@ class DiffusionOperator(PatchOperator):
 
 
 class _Block(nn.Module):
-    def __init__(self, with_patches: bool) -> None:
+    def __init__(self, channels: int, with_patches: bool) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(_CHANNELS)
-        self.diffusion = PatchConvolution(DiffusionOperator(_CHANNELS), _CHANNELS, _CHANNELS)
-        self.narrow = nn.Linear(_CHANNELS, _PATCH_CHANNELS) if with_patches else None
+        self.norm = nn.LayerNorm(channels)
+        self.diffusion = PatchConvolution(DiffusionOperator(channels), channels, channels)
+        self.narrow = nn.Linear(channels, _PATCH_CHANNELS) if with_patches else None
         self.local = (
-            PatchConvolution(MoNetOperator(rays=6, by_area=True), _PATCH_CHANNELS, _CHANNELS) if with_patches else None
+            PatchConvolution(MoNetOperator(rays=6, by_area=True), _PATCH_CHANNELS, channels) if with_patches else None
         )
-        self.out = nn.Linear(_CHANNELS, _CHANNELS)
+        self.out = nn.Linear(channels, channels)
 
     def forward(self, features: Tensor, shape: ShapeTensors) -> Tensor:
         normalised = self.norm(features)
@@ -68,12 +66,12 @@ class DiffusionLabeler(Labeler):
     head: SmoothHead
     learning_rate, weight_decay = 1.5e-2, 0.1
 
-    def __init__(self, descriptor_size: int, label_count: int) -> None:
+    def __init__(self, descriptor_size: int, label_count: int, channels: int, blocks: int) -> None:
         super().__init__()
-        self.widen = nn.Linear(descriptor_size, _CHANNELS)
-        self.blocks = nn.ModuleList(_Block(with_patches=depth % 2 == 0) for depth in range(_BLOCKS))
-        self.norm = nn.LayerNorm(_CHANNELS)
-        self.embed = nn.Linear(_CHANNELS, _EMBEDDING)
+        self.widen = nn.Linear(descriptor_size, channels)
+        self.blocks = nn.ModuleList(_Block(channels, with_patches=depth % 2 == 0) for depth in range(blocks))
+        self.norm = nn.LayerNorm(channels)
+        self.embed = nn.Linear(channels, _EMBEDDING)
         self.head = SmoothHead(_EMBEDDING, label_count, _HEAD_EIGENVECTORS)
 
     def forward(self, shape: ShapeTensors, rows: Tensor | None = None) -> Tensor:

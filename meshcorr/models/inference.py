@@ -5,7 +5,7 @@ import torch
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import SoftMap
 from meshcorr.core.model import Model
-from meshcorr.core.settings import ARCHITECTURES
+from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.diffusion import DiffusionLabeler
@@ -18,8 +18,8 @@ _CHUNK = 2**22  # logits at a time
 
 
 def new_labeler(arch: str, descriptor_size: int, label_count: int) -> Labeler:
-    if arch == "diffusion":
-        return DiffusionLabeler(descriptor_size, label_count)
+    if arch in DIFFUSION_SIZES:
+        return DiffusionLabeler(descriptor_size, label_count, *DIFFUSION_SIZES[arch])
     return PublishedLabeler(arch, descriptor_size, label_count)
 
 
@@ -30,7 +30,7 @@ def build_labeler(model: Model, reference: Surface, device: torch.device) -> Lab
     # Weights are drawn on the CPU, so that a seed means the same on every device.
     with torch.random.fork_rng(devices=[]), torch.device("cpu"):
         torch.default_generator.manual_seed(model.training.seed)
-        labeler = new_labeler(model.arch, model.settings.descriptor_size, len(reference.vertices)).to(device)
+        labeler = new_labeler(model.arch, model.descriptor_size, len(reference.vertices)).to(device)
     if model.weights:
         try:
             labeler.load_state_dict({key: torch.from_numpy(array) for key, array in model.weights.items()})

@@ -74,5 +74,7 @@ def padded(shape: ShapeTensors, multiple: int) -> ShapeTensors:
         return torch.cat([rows, rows.new_zeros((extra, *rows.shape[1:]))])
 
     values, vectors, gradients, masses = shape.spectrum
-    spectrum = SpectrumTensors(values, longer(vectors), torch.cat(list(map(longer, gradients.chunk(2)))), longer(masses))
+    spectrum = SpectrumTensors(
+        values, longer(vectors), torch.cat(list(map(longer, gradients.chunk(2)))), longer(masses)
+    )
     return ShapeTensors(longer(shape.descriptors), PatchTensors(*map(longer, shape.patches)), spectrum)

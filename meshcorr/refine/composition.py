@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Bools, Floats
 from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, side_lengths
@@ -10,6 +10,13 @@ from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
 
 _ROUNDING = 1e-6
+
+
+def sound_faces(placement: Placement, reference: Surface) -> Bools:
+    """(F,) which faces of the placed surface have their corners together on the reference."""
+    surface, laid_out = placement.surface, placement.points.interpolate(reference.faces, reference.vertices)
+    sides = (side_lengths(at, surface.faces) / reference.coarseness for at in (surface.vertices, laid_out))
+    return (stays_near(*sides) & (placement.points.faces != UNMATCHED)[surface.faces]).all(axis=1)
 
 
 class InversePlacement:
@@ -20,10 +27,7 @@ class InversePlacement:
         surface = placement.surface
         laid_out = placement.points.interpolate(reference.faces, reference.vertices)
         # A triangle with one wrong corner would reach across the reference and catch points that are not its own.
-        is_sound = stays_near(
-            *(side_lengths(at, surface.faces) / reference.coarseness for at in (surface.vertices, laid_out))
-        )
-        is_sound = (is_sound & (placement.points.faces != UNMATCHED)[surface.faces]).all(axis=1)
+        is_sound = sound_faces(placement, reference)
         self._faces = np.flatnonzero(is_sound) if is_sound.any() else np.arange(len(is_sound))
         self._search = ClosestPoints(laid_out, surface.faces[self._faces])
 
@@ -41,3 +45,12 @@ class InversePlacement:
         """The map from `source` to the surface, and its confidence."""
         points, confidence = self.locate(source.points)
         return points, confidence * source.confidence
+
+
+def laid_on(placement: Placement, reference: Surface) -> Floats:
+    """(L, 3) the reference's vertices on the placed surface."""
+    if placement.fitted is not None:
+        return placement.fitted
+    corners = FacePoints.at_vertices(reference.faces, np.arange(len(reference.vertices)))
+    points, _ = InversePlacement(placement, reference).locate(corners)
+    return points.interpolate(placement.surface.faces, placement.surface.vertices)

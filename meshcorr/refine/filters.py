@@ -19,9 +19,9 @@ from meshcorr.core.maps import SoftMap
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.geometry.geodesics import Discs, Geodesics
-from meshcorr.geometry.topology import same_degrees
+from meshcorr.geometry.topology import same_degrees, sparse_rows
 from meshcorr.refine.assignment import assign, largest_in_rows
-from meshcorr.refine.kernels import comparable, gaussian_weights, ring_kernel, sparse_product, sparse_rows
+from meshcorr.refine.kernels import comparable, gaussian_weights, ring_kernel, sparse_product
 
 # The vertices under the kernel in each round, coarse to fine. Without a bijection to hold it apart, a map shrinks a
 # little with every round.

@@ -10,12 +10,14 @@ import numpy as np
 from scipy.sparse import eye_array, vstack
 
 from meshcorr.core.arrays import Floats
+from meshcorr.core.maps import Pins
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface, side_lengths
+from meshcorr.core.verdict import FitQuality
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
-from meshcorr.geometry.deformation import Deformer
-from meshcorr.refine.kernels import sparse_rows
+from meshcorr.geometry.deformation import Deformer, distortion
+from meshcorr.geometry.topology import sparse_rows
 
 
 class _Round(NamedTuple):
@@ -28,9 +30,12 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.02, 0), _Round(0.02, 0.015, 3), _Round(0.02, 0.015, 10))
+_SUPPLE_ROUNDS = (_Round(0.02, 0.05, 0), _Round(0.015, 0.04, 1), _Round(0.012, 0.03, 3))
+_NEAR = 0.015
 _DEFORMATION_STEPS = 2
 _AGREEING_MISS = 0.03
 _MOST_STRETCH = 1.6
+_PIN_WEIGHT = 1.0  # a pin outweighs all the labels together
 _TURN_COST = 0.03  # keeps a finger from snapping to the facing side of its neighbour
 
 
@@ -39,41 +44,44 @@ class Fit(NamedTuple):
     """(V,) the place of each of the mesh's vertices on the reference."""
     vertices: Floats
     """(L, 3) the deformed reference, on the mesh wherever the mesh is near."""
-    agreement: float
-    """The share of the mesh's area whose labels the fit agrees with."""
-    likeness: float
-    """The share of the reference's area that lies on the mesh without being much stretched or squeezed."""
+    quality: FitQuality
 
 
 class Fitter:
-    def __init__(self, reference: Surface) -> None:
+    def __init__(self, reference: Surface, *, supple: bool = False) -> None:
+        """`supple` suits labels that are smooth already, and a reference that may itself be in an extreme pose."""
+        self._rounds = _SUPPLE_ROUNDS if supple else _ROUNDS
         self._reference, self._deformer = reference, Deformer(reference)
 
-    def fit(self, surface: Surface, labels: FacePoints, trust: Floats) -> Fit:
+    def fit(self, surface: Surface, labels: FacePoints, trust: Floats, pins: Pins | None = None) -> Fit:
         """`labels` are (V,) points on the reference, and `trust` their (V,) weights from 0 to 1."""
         reference, count = self._reference, len(self._reference.vertices)
         at_labels = sparse_rows(reference.faces[labels.faces], labels.barycentric, count)
         label_weights = surface.vertex_areas * trust / np.dot(surface.vertex_areas, trust)
         unit = max(reference.coarseness, surface.coarseness)
+        pinned = []
+        if pins:
+            at_pins = sparse_rows(reference.faces[pins.points.faces], pins.points.barycentric, count)
+            pinned.append((at_pins, surface.vertices[pins.vertices], np.full(len(pins.vertices), _PIN_WEIGHT)))
         search = ClosestPoints(surface.vertices, surface.faces)
 
         def closest(positions: Floats) -> tuple[Floats, Floats]:
             points, gaps = search.find(positions, replace(reference, vertices=positions).normals, _TURN_COST)
             return points.interpolate(surface.faces, surface.vertices), gaps
 
-        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, _ROUNDS[0].stiffness)
-        for stiffness, tolerance, attraction in _ROUNDS:
+        fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, self._rounds[0].stiffness)
+        for stiffness, tolerance, attraction in self._rounds:
             misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
-            pulls, targets, weights = at_labels, surface.vertices, label_weights * _robust(misses / (unit * tolerance))
+            terms = [(at_labels, surface.vertices, label_weights * _robust(misses / (unit * tolerance))), *pinned]
             if attraction:
                 nearest, gaps = closest(fitted)
-                pulls, targets = vstack([pulls, eye_array(count)], "csr"), np.vstack([targets, nearest])
-                weights = np.concatenate(
-                    [weights, attraction * reference.vertex_areas * _robust(gaps / (unit * tolerance))]
-                )
-            fitted = self._deformer.deform(fitted, pulls, targets, weights, stiffness, _DEFORMATION_STEPS)
+                closeness = reference.vertex_areas * _robust(gaps / (unit * tolerance))
+                terms.append((eye_array(count), nearest, attraction * closeness))
+            pulls, targets, weights = zip(*terms, strict=True)
+            joined = vstack(pulls, "csr"), np.vstack(targets), np.concatenate(weights)
+            fitted = self._deformer.deform(fitted, *joined, stiffness, _DEFORMATION_STEPS)
 
-        points, _ = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, _TURN_COST)
+        points, residuals = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, _TURN_COST)
         # Where two parts touch, the closest point may be on the other one; a label that fits knows better.
         misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
         moves = points.interpolate(reference.faces, reference.vertices) - at_labels @ reference.vertices
@@ -83,15 +91,16 @@ class Fitter:
             np.where(agrees[:, None], points.barycentric, labels.barycentric),
         )
         nearest, gaps = closest(fitted)
-        is_near = gaps < unit * _ROUNDS[-1].tolerance
+        is_near = gaps < unit * _NEAR
         stretches = side_lengths(fitted, reference.faces) / side_lengths(reference.vertices, reference.faces)
         is_like = (is_near[reference.faces] & (stretches < _MOST_STRETCH) & (stretches > 1 / _MOST_STRETCH)).all(axis=1)
-        return Fit(
-            points,
-            np.where(is_near[:, None], nearest, fitted),
+        quality = FitQuality(
             float(np.dot(surface.vertex_areas, misses < unit * _AGREEING_MISS)),
-            float(np.dot(np.linalg.norm(reference.face_vectors, axis=1), is_like)),
+            float(np.dot(reference.face_areas, is_like)),
+            float(np.dot(surface.vertex_areas, residuals)),
+            distortion(reference.vertices, fitted, reference.faces),
         )
+        return Fit(points, np.where(is_near[:, None], nearest, fitted), quality)
 
 
 def _robust(misses: Floats) -> Floats:

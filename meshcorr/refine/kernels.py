@@ -38,13 +38,6 @@ def comparable(kernel: csr_array) -> csr_array:
     return diags_array(1 / np.sqrt(kernel.power(2).sum(axis=1))) @ kernel
 
 
-def sparse_rows(columns: Ints, values: Floats, column_count: int) -> csr_array:
-    """The (rows, column_count) float32 matrix with the (rows, C) `values` at `columns`."""
-    rows, width = values.shape
-    entries = (values.astype(np.float32).ravel(), columns[:, :width].astype(np.int32).ravel())
-    return csr_array((*entries, np.arange(rows + 1, dtype=np.int32) * width), shape=(rows, column_count))
-
-
 def sparse_product(left: csr_array, right: csr_array, device: torch.device) -> csr_array:
     # On a CPU scipy is faster than torch, whose CSR product also needs a build with MKL.
     return left @ right if device.type == "cpu" else torch_sparse_product(left, right, device)

@@ -1,4 +1,4 @@
-"""Laying a surface out in the unit square, and baking colours that depend on position into an image of it."""
+"""Baking colours that depend on position into a texture."""
 
 import io
 from collections.abc import Callable
@@ -8,31 +8,9 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import distance_transform_edt
 from trimesh.triangles import points_to_barycentric
 
-from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.arrays import Floats
 
-CHART_PADDING = 4
-"""Pixels."""
 SUPERSAMPLING = 2
-
-
-def unwrap(vertices: Floats, faces: Ints, size: int) -> Floats:
-    """(F, 3, 2) UVs of the corners, for a square image of `size` pixels. Seams run along edges."""
-    try:
-        import xatlas
-    except ImportError as error:
-        raise MeshcorrError("laying out UVs needs xatlas, which is missing; install meshcorr[bodies]") from error
-    atlas = xatlas.Atlas()
-    # xatlas takes triangles of a fixed small area for degenerate, so give it a fixed large scale.
-    atlas.add_mesh(vertices * (1000 / np.ptp(vertices, axis=0).max()), faces)
-    charts, packing = xatlas.ChartOptions(), xatlas.PackOptions()
-    charts.max_cost, charts.max_iterations = 8.0, 4
-    packing.resolution, packing.padding, packing.bruteForce = size, CHART_PADDING, True
-    atlas.generate(charts, packing)
-    _, uv_faces, uvs = atlas[0]
-    # Charts may touch the border, where a repeating texture would blend in the far side.
-    margin = CHART_PADDING / size
-    return margin + (1 - 2 * margin) * uvs[uv_faces].astype(np.float64)
 
 
 def bake(corners: Floats, corner_uvs: Floats, paint: Callable[[Floats], Floats], size: int) -> bytes:

@@ -1,8 +1,7 @@
-"""Natural poses as anatomical angles, in degrees. An angle means the same on the left and on the right."""
+"""Poses as anatomical angles, in degrees. An angle means the same on the left and on the right."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,14 @@ class Arm:
     """Towards the palm."""
     curl: float = 0.0
     """Of each finger joint, from an open hand."""
+    fan: float = 0.0
+    """Between neighbouring fingers, from a relaxed hand."""
+    deviation: float = 0.0
+    """Of the wrist, in the plane of the palm."""
+    shrug: float = 0.0
+    """Of the shoulder, upwards, beyond what lifting the arm needs."""
+    hunch: float = 0.0
+    """Of the shoulder, forwards."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,10 @@ class Leg:
     """0 is straight."""
     ankle: float = 0.0
     """Toes towards the shin."""
+    twist: float = 0.0
+    """About the thigh, outwards."""
+    roll: float = 0.0
+    """Of the sole, inwards."""
 
 
 @dataclass(frozen=True)
@@ -57,63 +68,10 @@ class Pose:
     neck: Bend = Bend()
 
 
-def sample_pose(rng: np.random.Generator, stance: str) -> Pose:
-    """One of `STANCES`, with the arms, spine and neck free. Nothing here keeps the limbs apart."""
-    lean, first, second = _STANCE_SAMPLERS[stance](rng)
-    arm = _sample_arm(rng)
-    forward = rng.uniform(-8, 18)
-    return Pose(
-        arms=(arm, arm if rng.random() < 0.25 else _sample_arm(rng)),
-        legs=(first, second) if rng.random() < 0.5 else (second, first),
-        lean=lean,
-        spine=Bend(forward, rng.triangular(-20, 0, 20), rng.triangular(-50, 0, 50)),
-        # People who bend over still look ahead.
-        neck=Bend(rng.uniform(-12, 15) - 0.4 * (lean + forward), rng.uniform(-10, 10), rng.triangular(-50, 0, 50)),
-    )
-
-
-def _sample_arm(rng: np.random.Generator) -> Arm:
-    lowered, level, raised = (14, 40), (40, 105), (105, 155)
-    elevation = rng.uniform(*(lowered, level, raised)[rng.choice(3, p=(0.4, 0.35, 0.25))])
-    return Arm(
-        elevation=elevation,
-        # The shoulder reaches backwards only while it is low, and turns outwards as it rises.
-        heading=rng.uniform(np.interp(elevation, (40, 130), (-35, 15)), 75),
-        twist=rng.uniform(-25, 25) + np.interp(elevation, (60, 140), (0, 45)),
-        elbow=rng.uniform(5, 35) if rng.random() < 0.45 else rng.uniform(35, 115),
-        pronation=rng.uniform(-45, 35),
-        wrist=rng.triangular(-30, 0, 30),
-        curl=rng.uniform(-5, 12) if rng.random() < 0.55 else rng.uniform(20, 55),
-    )
-
-
-def _planted(rng: np.random.Generator, swing: float, knee: float, spread: float) -> Leg:
-    """A leg whose sole stays level."""
-    return Leg(swing, spread, rng.uniform(0, 18), knee, ankle=knee - swing)
-
-
-def _standing(rng: np.random.Generator) -> tuple[float, Leg, Leg]:
-    knee, spread = rng.uniform(0, 12), rng.uniform(-3, 12)
-    return rng.uniform(-3, 8), _planted(rng, knee / 2, knee, spread), _planted(rng, knee / 2, knee, spread)
-
-
-def _stepping(rng: np.random.Generator) -> tuple[float, Leg, Leg]:
-    stride, spread = rng.uniform(10, 22), rng.uniform(-2, 4)
-    front = _planted(rng, 1.6 * stride, rng.uniform(1.0, 1.8) * stride, spread)
-    back = _planted(rng, -0.7 * stride, rng.uniform(0, 15), spread)
-    return rng.uniform(3, 12), front, replace(back, ankle=back.ankle / 2)
-
-
-def _balancing(rng: np.random.Generator) -> tuple[float, Leg, Leg]:
-    lifted = Leg(rng.uniform(20, 75), rng.uniform(0, 20), rng.uniform(0, 15), rng.uniform(40, 100), -rng.uniform(0, 25))
-    return rng.uniform(-5, 5), lifted, _planted(rng, 3, 6, -4)
-
-
-def _crouching(rng: np.random.Generator) -> tuple[float, Leg, Leg]:
-    depth, spread = rng.uniform(0.4, 1), rng.uniform(3, 14)
-    return 25 * depth, _planted(rng, 70 * depth, 100 * depth, spread), _planted(rng, 70 * depth, 100 * depth, spread)
-
-
-_STANCE_SAMPLERS = {"standing": _standing, "stepping": _stepping, "balancing": _balancing, "crouching": _crouching}
-"""Each gives the lean of the pelvis and two legs."""
-STANCES = tuple(_STANCE_SAMPLERS)
+def between(first: Any, second: Any, share: float) -> Any:
+    """The pose, or part of one, that lies `share` of the way from `first` to `second`."""
+    if isinstance(first, tuple):
+        return tuple(between(one, other, share) for one, other in zip(first, second, strict=True))
+    if is_dataclass(first) and not isinstance(first, type):
+        return replace(first, **{key: between(value, vars(second)[key], share) for key, value in vars(first).items()})
+    return first + share * (second - first)

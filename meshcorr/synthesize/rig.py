@@ -46,7 +46,8 @@ def _arm(arm: Arm, joints: Mapping[str, Floats]) -> dict[str, Rotation]:
     aim = (_about(UP, -arm.heading) * _about(FORWARD, arm.elevation)).apply(-UP)
     swing = Rotation.align_vectors(aim, upper)[0]
     # The shoulder girdle takes a part of the lift, and twists are spread over two bones, as skin spreads them.
-    shrug = _about(FORWARD, 0.15 * (arm.elevation - _degrees_between(upper, -UP)))
+    lift = 0.15 * (arm.elevation - _degrees_between(upper, -UP)) + arm.shrug / 2
+    shrug = _about(UP, -arm.hunch / 2) * _about(FORWARD, lift)
     half_twist = _about(upper, -arm.twist / 2)
     return {
         "clavicle": shrug,
@@ -62,14 +63,16 @@ def _arm(arm: Arm, joints: Mapping[str, Floats]) -> dict[str, Rotation]:
 def _hand(arm: Arm, joints: Mapping[str, Floats]) -> dict[str, Rotation]:
     along = joints["finger3-1.L"] - joints["wrist.L"]
     palm = np.cross(along, joints["finger2-1.L"] - joints["finger5-1.L"])
-    rotations = {"wrist": _about(np.cross(along, palm), arm.wrist)}
+    rotations = {"wrist": _about(np.cross(along, palm), arm.wrist) * _about(palm, arm.deviation)}
     for finger in range(2, 6):
         hinge = np.cross(joints[f"finger{finger}-2.L"] - joints[f"finger{finger}-1.L"], palm)
         for joint, share in enumerate((1.0, 1.2, 0.7), start=1):
             rotations[f"finger{finger}-{joint}"] = _about(hinge, share * arm.curl)
+        rotations[f"finger{finger}-1"] *= _about(palm, (3.3 - finger) * arm.fan)
     # The thumb closes less, and towards the little finger.
     hinge = np.cross(joints["finger1-3.L"] - joints["finger1-2.L"], joints["finger5-1.L"] - joints["finger1-2.L"])
-    return rotations | dict.fromkeys(("finger1-2", "finger1-3"), _about(hinge, 0.35 * arm.curl))
+    rotations["finger1-1"] = _about(palm, 2 * arm.fan)
+    return rotations | dict.fromkeys(("finger1-2", "finger1-3"), _about(hinge, 0.5 * arm.curl))
 
 
 def _leg(leg: Leg, lean: float) -> dict[str, Rotation]:
@@ -77,7 +80,9 @@ def _leg(leg: Leg, lean: float) -> dict[str, Rotation]:
         "upperleg01": _about(LEFT, -lean)
         * _about(UP, leg.turn)
         * _about(FORWARD, leg.spread)
-        * _about(LEFT, -leg.swing),
+        * _about(LEFT, -leg.swing)
+        * _about(UP, leg.twist / 2),
+        "upperleg02": _about(UP, leg.twist / 2),
         "lowerleg01": _about(LEFT, leg.knee),
-        "foot": _about(LEFT, -leg.ankle) * _about(FORWARD, -leg.spread),
+        "foot": _about(LEFT, -leg.ankle) * _about(FORWARD, -leg.roll),
     }

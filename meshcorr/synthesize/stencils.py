@@ -9,26 +9,14 @@ from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from scipy.sparse.linalg import splu
 
 from meshcorr.core.arrays import Bools, Ints
-from meshcorr.geometry.topology import half_edges, undirected_edges
-
-
-def adjacency(faces: Ints) -> csr_array:
-    """(V, V) ones between neighbours of a closed, consistently wound surface."""
-    tails, heads = half_edges(faces).T
-    return csr_array((np.ones(len(tails)), (tails, heads)))
-
-
-def neighbour_mean(faces: Ints) -> csr_array:
-    """(V, V) stencil that moves each vertex to the mean of its neighbours."""
-    links = adjacency(faces)
-    return diags_array(1 / links.sum(axis=1)) @ links
+from meshcorr.geometry.topology import neighbor_means, undirected_edges
 
 
 def loop_subdivision(faces: Ints) -> tuple[csr_array, Ints]:
     """One round of Loop's scheme with Warren's weights: the (V + E, V) stencil and the (4F, 3) faces."""
-    valences = adjacency(faces).sum(axis=1)
+    valences = np.bincount(faces.ravel())
     pull = np.where(valences == 3, 9 / 16, 3 / 8)
-    moved = diags_array(1 - pull) + diags_array(pull) @ neighbour_mean(faces)
+    moved = diags_array(1 - pull) + diags_array(pull) @ neighbor_means(faces)
 
     # Each of an edge's two half-edges brings its own tail and the corner across from it.
     _, edge_of_half, _ = undirected_edges(faces)
@@ -43,7 +31,7 @@ def loop_subdivision(faces: Ints) -> tuple[csr_array, Ints]:
 
 def membrane(faces: Ints, loose: Bools) -> csr_array:
     """(V, V) stencil that draws the (V,) `loose` vertices taut between the others, like a drum skin over a hollow."""
-    mean = neighbour_mean(faces)
+    mean = neighbor_means(faces)
     fixed = diags_array((~loose).astype(float), format="csr")
     pulls = mean[loose] @ fixed
     rim = np.unique(pulls.nonzero()[1])

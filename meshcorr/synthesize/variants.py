@@ -9,12 +9,15 @@ from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.remeshing import decimate, remesh
 from meshcorr.geometry.topology import neighbor_means
+from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.scans import rescanned, with_holes
 
 _STYLES = {"uniform": 0.45, "uneven": 0.3, "decimated": 0.15, "unchanged": 0.1}
 _RESCANNED, _HOLED = 0.25, 0.15
 _COARSEST_RESCANNED = 1.5
 _VERTEX_COUNTS = (3000, 6500)
+MOST_UNCHANGED_VERTICES = 13_000
+"""A network never trains on a finer mesh than this as it is."""
 _FEWEST_VERTICES = 20
 _DENSITY_RATIO = 25.0
 _STRAIN = 0.04
@@ -59,16 +62,9 @@ def random_variant(surface: Surface, random: np.random.Generator) -> tuple[Mesh,
 
 def _retriangulated(surface: Surface, count: int, random: np.random.Generator) -> tuple[Floats, Ints, FacePoints]:
     style = random.choice(list(_STYLES), p=list(_STYLES.values()))
-    if style == "unchanged" and len(surface.vertices) <= 2 * _VERTEX_COUNTS[1]:
+    if style == "unchanged" and len(surface.vertices) <= MOST_UNCHANGED_VERTICES:
         return surface.vertices, surface.faces, FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
     if style == "decimated":
         return decimate(surface, int(0.7 * count), random)
     unevenness = np.tanh(waves(surface.vertices, 0.4, 1, random)[:, 0]) / 2 if style == "uneven" else None
     return remesh(surface, count, random, None if unevenness is None else _DENSITY_RATIO**unevenness)
-
-
-def waves(points: Floats, wavelength: float, channels: int, random: np.random.Generator) -> Floats:
-    """(P, channels) smooth random fields of unit variance at the (P, 3) points."""
-    count = 8
-    phases = points @ random.normal(0, 2 * np.pi / wavelength / np.sqrt(3), (3, count)) + random.uniform(0, 7, count)
-    return np.sin(phases) @ random.normal(0, np.sqrt(2 / count), (count, channels))

@@ -31,6 +31,15 @@ class Example(NamedTuple):
         return cls(shape, truth.source, truth.target[:, None], np.ones((len(truth.source), 1), np.float32))
 
 
+class Lesson(NamedTuple):
+    """A training shape, before any variant is made of it."""
+
+    surface: Surface
+    truth: GroundTruth
+    features: Floats
+    """(V, C) the mesh's own attributes, standardised."""
+
+
 class CarriedTruth:
     """The truth of one surface, for any point on it, so that its remeshings can be labelled."""
 

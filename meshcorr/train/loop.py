@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from meshcorr.core.interrupts import uninterrupted
+from meshcorr.core.memory import keep_freed_memory
 from meshcorr.core.model import Model, Validation
 from meshcorr.core.progress import Progress
 from meshcorr.core.surface import Surface
@@ -45,7 +46,7 @@ class Trainer:
         self._training = model.training
         self._labeler = build_labeler(model, reference, device)
         self._reference = Geodesics(reference)
-        self._optimizer = Optimizer(self._labeler, model.optimizer_state)
+        self._optimizer = Optimizer(self._labeler, model.optimizer_state, fine_tuning=bool(model.training.initial))
         self._loss = torch.zeros((), device=device)
 
     def run(
@@ -56,6 +57,7 @@ class Trainer:
         workers = 0
         if self._training.augment and budget.share_spent(*_SHORT_RUN) < 1:
             workers = min(threads // 2 if self._device.type == "cpu" else threads - 1, _MOST_WORKERS)
+        keep_freed_memory()
         torch.set_num_threads(threads - workers)
         try:
             with made_ahead(make, self._training, workers) as example:

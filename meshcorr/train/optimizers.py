@@ -9,12 +9,13 @@ from meshcorr.core.arrays import Floats
 from meshcorr.models.labeler import Labeler
 
 _WARM_UP_STEPS = 30
+_FINE_TUNING_RATE = 0.15
 
 
 class Optimizer:
-    def __init__(self, labeler: Labeler, state: dict[str, Floats]) -> None:
+    def __init__(self, labeler: Labeler, state: dict[str, Floats], *, fine_tuning: bool = False) -> None:
         """`state` is what `state()` returned earlier, or empty."""
-        self._peak_rate = labeler.learning_rate
+        self._peak_rate = labeler.learning_rate * (_FINE_TUNING_RATE if fine_tuning else 1)
         layers = [layer for layer in labeler.modules() if isinstance(layer, nn.Linear) and layer is not labeler.head]
         matrices = [layer.weight for layer in layers]
         classes = [parameter for parameter in labeler.head.parameters() if parameter.ndim == 2]

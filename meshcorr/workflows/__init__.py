@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from meshcorr.workflows.matching import match as match
     from meshcorr.workflows.prediction import predict as predict
     from meshcorr.workflows.preprocessing import preprocess as preprocess
+    from meshcorr.workflows.references import reference as reference
     from meshcorr.workflows.refinement import refine as refine
     from meshcorr.workflows.registration import register as register
     from meshcorr.workflows.retargeting import retarget_texture as retarget_texture
+    from meshcorr.workflows.synthesis import synthesize_bodies as synthesize_bodies
     from meshcorr.workflows.training import train as train
 
 # Imported on first use, so that a command loads only the libraries that it needs.
@@ -22,9 +24,11 @@ _MODULES = {
     "predict": "prediction",
     "match": "matching",
     "register": "registration",
+    "reference": "references",
     "refine": "refinement",
     "evaluate": "evaluation",
     "retarget_texture": "retargeting",
+    "synthesize_bodies": "synthesis",
 }
 __all__ = list(_MODULES)
 

@@ -7,22 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.maps import GroundTruth
 from meshcorr.core.model import Model
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.topology import neighbor_means
+from meshcorr.preprocess.features import with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.refine.fit import Fitter
 from meshcorr.synthesize.blends import random_blend
 from meshcorr.synthesize.variants import random_variant
-from meshcorr.train.examples import CarriedTruth, Example
+from meshcorr.train.examples import CarriedTruth, Example, Lesson
 
 _MOST_PARTNERS = 128  # shapes that others are blended with, which stay in memory
 
 
 class _Original(NamedTuple):
-    surface: Surface
+    lesson: Lesson
     truth: CarriedTruth
     on_reference: FacePoints
     """(V,)"""
@@ -33,28 +33,34 @@ class _Original(NamedTuple):
 class Variants:
     """Each variant follows from the seed, the shape's position and the variant's number alone."""
 
-    def __init__(self, load: Callable[[int], tuple[Surface, GroundTruth]], reference: Surface, model: Model) -> None:
+    def __init__(self, load: Callable[[int], Lesson], reference: Surface, model: Model) -> None:
         """`load` gives a training shape by its position."""
         self._load, self._reference, self._fitter = load, reference, Fitter(reference)
         self._seed, self._settings, count = model.training.seed, model.settings, len(model.training.shapes)
-        self._partners = {position: self._original(position) for position in range(0, count, -(-count // _MOST_PARTNERS))}
+        self._partners = {
+            position: self._original(position) for position in range(0, count, -(-count // _MOST_PARTNERS))
+        }
         self._smoothing = neighbor_means(reference.faces)
 
     def __call__(self, position: int, number: int) -> Example:
-        surface, truth, on_reference, registered = self._partners.get(position) or self._original(position)
+        (surface, _, features), truth, on_reference, registered = self._partners.get(position) or self._original(
+            position
+        )
         random = np.random.default_rng([self._seed, 2, position, number])
         others = [partner.registered for place, partner in self._partners.items() if place != position]
         moves = self._smoothing @ random_blend(np.stack([registered, *others]), 0, random)
         blended = replace(surface, vertices=surface.vertices + on_reference.interpolate(self._reference.faces, moves))
         mesh, origins = random_variant(blended, random)
         shape = make_shape(mesh, self._settings)
-        return truth.example(shape, origins.at(shape.surface.to_file))
+        origins = origins.at(shape.surface.to_file)
+        return truth.example(with_features(shape, origins.interpolate(surface.faces, features)), origins)
 
     def _original(self, position: int) -> _Original:
-        (surface, truth), reference = self._load(position), self._reference
+        lesson, reference = self._load(position), self._reference
+        surface, truth, _ = lesson
         carried = CarriedTruth(surface, truth, reference)
         points, known = carried.at_vertices()
         if len(surface.vertices) == len(reference.vertices) == len(np.unique(truth.target)) == len(truth.target):
-            return _Original(surface, carried, points, surface.vertices[truth.source[np.argsort(truth.target)]])
+            return _Original(lesson, carried, points, surface.vertices[truth.source[np.argsort(truth.target)]])
         fit = self._fitter.fit(surface, points, known)
-        return _Original(surface, carried, fit.points, fit.vertices)
+        return _Original(lesson, carried, fit.points, fit.vertices)

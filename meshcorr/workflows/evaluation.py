@@ -8,7 +8,7 @@ from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
-from meshcorr.core.settings import DISTANCES, NORMALIZATIONS, REFINEMENTS, TRUTHS
+from meshcorr.core.settings import DISTANCES, METHODS, NORMALIZATIONS, REFINEMENTS, SHIPPED_MODEL, TRUTHS
 from meshcorr.evaluate.figure import FIGURE_FORMATS, draw_curves
 from meshcorr.evaluate.protocol import Protocol
 from meshcorr.evaluate.results import Evaluation
@@ -17,6 +17,7 @@ from meshcorr.formats.pair_lists import Pair, find_map_files, read_pair_list
 from meshcorr.geometry.cleaning import clean
 from meshcorr.workflows.collection import Selection, ShapeCollection
 from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
+from meshcorr.workflows.matcher import Matcher
 from meshcorr.workflows.scoring import Scorer
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 
@@ -25,6 +26,7 @@ def evaluate(
     data: PathLike,
     models: Model | PathLike | Iterable[Model | PathLike] = (),
     *,
+    method: str = "auto",
     maps: PathLike | Iterable[PathLike] = (),
     shapes: Selection | None = None,
     pairs: PathLike | None = None,
@@ -42,6 +44,8 @@ def evaluate(
 ) -> Evaluation:
     """Score models, raw and refined, and folders of `maps`, on a cache or a folder of meshes.
 
+    With neither, what `match` does by default is scored; `method="spectral"` adds that route to the others.
+
     A model's labels are scored on its reference, by default for the shapes that no model has seen. Maps between pairs
     are scored instead when `pairs` is `"all"` or a file, when there are `maps`, or when the truth is on another
     reference. With `figure`, the curves are drawn there as PNG, SVG or PDF, with a CSV file beside it.
@@ -52,8 +56,10 @@ def evaluate(
     check_choice("--normalize", normalize or NORMALIZATIONS[0], NORMALIZATIONS)
     check_choice("--distance", distance, DISTANCES)
     collection, given, folders = ShapeCollection(Path(data)), as_list(models), list(map(Path, as_list(maps)))
-    if not given and not folders:
-        raise MeshcorrError("give --model or --maps: there is nothing to score")
+    check_choice("--method", method, METHODS)
+    is_default = not given and not folders and method == "auto" and as_list(refine) == ["auto"]
+    if not given and (method == "model" or (method == "auto" and not folders)):
+        given = [SHIPPED_MODEL]
     if figure is not None:
         figure = Path(figure)
         if figure.suffix.lower()[1:] not in FIGURE_FORMATS:
@@ -70,7 +76,8 @@ def evaluate(
     if listed and shapes is None:
         shapes = list(map(collection.names.index, itertools.chain(*listed)))
     names = _test_names(collection, loaded, shapes)
-    on_pairs = bool(pairs or files or self_pairs) or not _truth_is_on_references(collection, loaded, names, truth)
+    on_pairs = bool(pairs or files or self_pairs or method == "spectral")
+    on_pairs = on_pairs or not _truth_is_on_references(collection, loaded, names, truth)
     protocol = Protocol(normalize or ("area" if on_pairs else "diameter"), distance, symmetric)
     scorer = Scorer(collection, protocol, truth, progress)
     chosen = _choose_pairs(scorer, listed, names, self_pairs) if on_pairs else []
@@ -79,7 +86,10 @@ def evaluate(
             raise MeshcorrError(f"{folder}: lacks {len(missing)} of the maps, such as {'_to_'.join(missing[0])}")
 
     results, entrants = [], []
-    for model, title in zip(loaded, titles, strict=False):
+    is_routed = method == "spectral" or (is_default and on_pairs)
+    if is_routed:
+        entrants.append(scorer.matcher_entrant(Matcher(method=method, device=device), method))
+    for model, title in zip([] if is_routed and is_default else loaded, titles, strict=False):
         from meshcorr.workflows.labeling import Labeling  # loads torch, which scoring only maps does without
 
         labeling = Labeling(model, device, collection.stored_distances(model.reference))
@@ -98,7 +108,7 @@ def evaluate(
         what = f"{len(chosen)} pairs, {sum(source == target for source, target in chosen)} of a shape with itself"
     else:
         what = f"{len(names)} shapes labelled on the reference"
-    what += ", vertices shuffled for the models" if loaded else ""
+    what += ", vertices shuffled for matching" if loaded or is_routed else ""
 
     evaluation = Evaluation(protocol.describe(what), protocol.normalize, results)
     if figure is not None:
@@ -132,7 +142,7 @@ def _choose_pairs(scorer: Scorer, listed: list[Pair] | None, names: list[str], s
 
 def _test_names(collection: ShapeCollection, models: list[Model], shapes: Selection | None) -> list[str]:
     """A shape with the name of a training shape is likely a remeshed or moved copy, and no fair test either."""
-    fitted = [shape for model in models for shape in (*model.training.shapes, MeshIdentity.of(model.reference))]
+    fitted = [shape for model in models for shape in (*model.training.all_fitted, MeshIdentity.of(model.reference))]
     seen = fitted + [shape for model in models for shape in model.training.validation_shapes]
     names = collection.names if shapes is None else collection.select(shapes)
     fingerprints = {name: collection.mesh(name).fingerprint for name in names} if models else {}

@@ -11,10 +11,14 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
+from meshcorr.core.settings import SHIPPED_MODEL
+from meshcorr.formats.datasets import find_meshes
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_SHIPPED_FILE = Path(__file__).parents[1] / "data" / f"{SHIPPED_MODEL}.model"
 
 
 def as_mesh(mesh: Mesh | PathLike) -> Mesh:
@@ -30,12 +34,24 @@ def as_mesh(mesh: Mesh | PathLike) -> Mesh:
 
 
 def as_model(model: Model | PathLike) -> Model:
+    """The shipped model's name as a string always means that model; a file of that name is `./human` or a `Path`."""
+    if model == SHIPPED_MODEL:
+        return replace(read_model(_SHIPPED_FILE), name=SHIPPED_MODEL)
     return model if isinstance(model, Model) else read_model(Path(model))
 
 
 def as_list(items: object) -> list[Any]:
     """One item or several."""
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def as_sources(meshes: Mesh | PathLike | Iterable[Mesh | PathLike]) -> list[Mesh | PathLike]:
+    """One mesh or several, with each folder replaced by the meshes in it."""
+    sources: list[Mesh | PathLike] = []
+    for item in as_list(meshes):
+        is_folder = not isinstance(item, Mesh) and Path(item).is_dir()
+        sources += find_meshes(Path(item)).values() if is_folder else [item]
+    return sources
 
 
 def paths_among(*inputs: object) -> list[Path]:
@@ -48,7 +64,7 @@ def check_choice(what: str, value: str, choices: Collection[str]) -> None:
 
 
 def stem_of(mesh: Mesh | PathLike) -> str:
-    return Path(_name_of(mesh)).stem
+    return Path(name_of(mesh)).stem
 
 
 def outputs_for(meshes: Sequence[Mesh | PathLike], folder: PathLike | None, ending: str) -> list[Path]:
@@ -59,10 +75,10 @@ def outputs_for(meshes: Sequence[Mesh | PathLike], folder: PathLike | None, endi
     claimed: dict[str, str] = {}
     for mesh, output in zip(meshes, outputs, strict=True):
         if (key := output.name.casefold()) in claimed:
-            raise MeshcorrError(f"{claimed[key]} and {_name_of(mesh)} would both be written to {output}")
-        claimed[key] = _name_of(mesh)
+            raise MeshcorrError(f"{claimed[key]} and {name_of(mesh)} would both be written to {output}")
+        claimed[key] = name_of(mesh)
     return outputs
 
 
-def _name_of(mesh: Mesh | PathLike) -> str:
+def name_of(mesh: Mesh | PathLike) -> str:
     return mesh.name if isinstance(mesh, Mesh) else str(mesh)

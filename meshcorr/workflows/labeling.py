@@ -1,6 +1,7 @@
 """A model at work: meshes in, their places on its reference out."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -9,29 +10,34 @@ from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import Placement, PointMap, SoftMap
+from meshcorr.core.errors import MeshcorrError, Unexplained
+from meshcorr.core.maps import Pins, Placement, SoftMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.settings import REFINEMENTS
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
+from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
+from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.tensors import to_tensors
+from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.refine.composition import InversePlacement
 from meshcorr.refine.filters import MapFilter
 from meshcorr.refine.fit import Fit, Fitter
+from meshcorr.refine.lifting import lift, pins_on
 from meshcorr.refine.soft_points import likeliest_positions, support
+from meshcorr.synthesize.variants import MOST_UNCHANGED_VERTICES
 from meshcorr.workflows.inputs import check_choice
 
 _LEAST_AGREEMENT = 0.6
 _LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
 _LEAST_LIKENESS = 0.6
+_GOOD_AGREEMENT, _GOOD_LIKENESS = 0.9, 0.75
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 
 
@@ -64,72 +70,64 @@ class Labeling:
 
     def label(self, mesh: Mesh, refinements: Sequence[str]) -> dict[str, Placement]:
         """What each refinement makes of the network's answer, however poor that is."""
-        answer = self._answer(mesh)
+        surface = clean(mesh)
+        answer = self._best_answer(mesh, surface)
         return {
-            refinement: self._refine(answer, self.resolve(refinement, [answer.surface])) for refinement in refinements
+            refinement: self._refine(answer, self.resolve(refinement, [surface]), surface) for refinement in refinements
         }
 
-    def place(self, mesh: Mesh, refinement: str) -> Placement:
+    def place(self, mesh: Mesh, refinement: str, surface: Surface | None = None, pins: Pins | None = None) -> Placement:
         """Where `mesh` lies on the reference, unless the model cannot label such a mesh."""
-        surface, reference = clean(mesh), self.reference.surface
-        refinement = self.resolve(refinement, [surface])
-        if len(surface.vertices) == len(reference.vertices):
+        surface, reference = surface or clean(mesh), self.reference.surface
+        refinement = "fit" if pins else self.resolve(refinement, [surface])
+        if not pins and len(surface.vertices) == len(reference.vertices):
             gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
             if np.isfinite(gaps).all():  # the reference itself, perhaps renumbered or split at its seams
                 return self.known_placement(surface, nearest)
-        answer = self._answer(mesh, surface)
-        self._check(answer, mesh.name)
-        return self._refine(answer, refinement)
+        answer = self._best_answer(mesh, surface, pins)
+        verdict = self._verdict(answer, mesh.name)
+        return replace(self._refine(answer, refinement, surface), verdict=verdict)
 
     def known_placement(self, surface: Surface, labels: Ints) -> Placement:
         return Placement(surface, FacePoints.at_vertices(self.reference.surface.faces, labels), np.ones(len(labels)))
 
-    def to_reference(self, mesh: Mesh, refinement: str) -> PointMap:
-        placed = self.place(mesh, refinement)
-        reference = self.model.reference, self.reference.surface
-        return PointMap.from_points(placed.points, placed.confidence, mesh, placed.surface, *reference)
-
-    def mapper(self, target: Mesh, target_placement: Placement, refinement: str) -> Callable[[Mesh], PointMap]:
-        """A function that maps a mesh to `target`, which it labels no further."""
-        inverse = InversePlacement(target_placement, self.reference.surface)
-
-        def to_target(mesh: Mesh) -> PointMap:
-            surface = target_placement.surface
-            if mesh.fingerprint == target.fingerprint:
-                own = FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
-                return PointMap.from_points(own, np.ones(len(own.faces)), mesh, surface, target, surface)
-            placed = self.place(mesh, refinement)
-            return PointMap.from_points(*inverse.compose(placed), mesh, placed.surface, target, surface)
-
-        return to_target
-
     def _is_native(self, surface: Surface) -> bool:
-        return same_degrees(surface.faces, self.reference.surface.faces)
+        """Whether it has the reference's triangulation, and the network can be run on that."""
+        is_too_fine = self.model.takes_any_triangulation and len(surface.vertices) > MOST_UNCHANGED_VERTICES
+        return not is_too_fine and same_degrees(surface.faces, self.reference.surface.faces)
 
-    def _answer(self, mesh: Mesh, surface: Surface | None = None) -> _Answer:
-        shape = make_shape(mesh, self.model.settings, surface)
+    def _best_answer(self, mesh: Mesh, surface: Surface, pins: Pins | None = None) -> _Answer:
+        if not self.model.takes_any_triangulation or self._is_native(surface):
+            return self._answer(mesh, surface, pins)
+        count = int(TUNED_VERTEX_COUNT / self.reference.surface.coarseness**2)
+        proxy = make_proxy(surface, count)
+        return self._answer(mesh, proxy, pins_on(proxy, surface, pins))
+
+    def _answer(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> _Answer:
+        features = feature_values(mesh, surface, self.model.features)
+        shape = with_features(make_shape(mesh, self.model.settings, surface), features)
         soft = soft_labels(self._labeler, to_tensors(shape, self._device))
         positions, trust = likeliest_positions(soft, self.reference.surface)
         points = cache(lambda: self._on_reference.find(positions)[0])
-        return _Answer(shape.surface, soft, points, cache(lambda: self._fitter.fit(shape.surface, points(), trust)))
+        return _Answer(surface, soft, points, cache(lambda: self._fitter.fit(surface, points(), trust, pins)))
 
-    def _check(self, answer: _Answer, name: str) -> None:
+    def _verdict(self, answer: _Answer, name: str) -> Verdict | None:
         """Refuse labels that no mild deformation of the reference explains."""
         if self.model.takes_any_triangulation:
-            least, cause = _LEAST_AGREEMENT, "It may be another kind of shape, or the model may need more training"
+            least, cause = _LEAST_AGREEMENT, "It may be another kind of shape than the model knows"
         elif self._is_native(answer.surface):
-            return
+            return None
         else:
             least = _LEAST_AGREEMENT_IF_BOUND
             cause = "The model knows only the triangulation that it was trained on; --arch diffusion takes any"
-        fit = answer.fit()
-        if fit.agreement < least or fit.likeness < _LEAST_LIKENESS:
-            raise MeshcorrError(
-                f"{name}: {self.model.name} cannot label it: {fit.agreement:.0%} of its labels agree with each other, "
-                f"and {fit.likeness:.0%} of the reference fits it. {cause}"
-            )
+        quality = answer.fit().quality
+        is_good = quality.agreement >= _GOOD_AGREEMENT and quality.likeness >= _GOOD_LIKENESS
+        verdict = Verdict(name, self.model.name, "good" if is_good else "doubtful", quality)
+        if quality.agreement < least or quality.likeness < _LEAST_LIKENESS:
+            raise Unexplained(f"{name}: {self.model.name} cannot label it: {verdict.figures}. {cause}")
+        return verdict
 
-    def _refine(self, answer: _Answer, refinement: str) -> Placement:
+    def _refine(self, answer: _Answer, refinement: str, surface: Surface) -> Placement:
         reference, fitted = self.reference.surface, None
         if refinement == "fit":
             points, fitted = answer.fit().points, answer.fit().vertices
@@ -141,7 +139,8 @@ class Labeling:
         else:
             points = FacePoints.at_vertices(reference.faces, answer.soft.labels[:, 0])
         confidence = support(answer.soft, reference, points.interpolate(reference.faces, reference.vertices))
-        return Placement(answer.surface, points, confidence * (points.faces != UNMATCHED), fitted)
+        placed = Placement(answer.surface, points, confidence * (points.faces != UNMATCHED), fitted)
+        return lift(placed, surface, reference)
 
     @cached_property
     def _fitter(self) -> Fitter:

@@ -7,55 +7,56 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
-from meshcorr.core.progress import Progress, silent, tracked
+from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MAP_FORMATS
+from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.map_files import map_files, write_map
 from meshcorr.formats.output import check_outputs
-from meshcorr.workflows.inputs import (
-    PathLike,
-    as_list,
-    as_mesh,
-    as_model,
-    check_choice,
-    outputs_for,
-    paths_among,
-    stem_of,
-)
-from meshcorr.workflows.labeling import Labeling
+from meshcorr.workflows.batches import Landmarks, match_each
+from meshcorr.workflows.inputs import PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among, stem_of
+from meshcorr.workflows.matcher import Correspondence, Matcher
 
 
 def match(
     meshes: Mesh | PathLike | Iterable[Mesh | PathLike],
     other: Mesh | PathLike,
-    model: Model | PathLike,
     output: PathLike | None = None,
     *,
+    model: Model | PathLike | None = None,
+    method: str = "auto",
+    landmarks: Landmarks = None,
+    mirror: str = "no",
     out_dir: PathLike | None = None,
     refine: str = "auto",
     format: str = "txt",
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
+    report: Report = unreported,
 ) -> list[PointMap]:
-    """Map each mesh to `other`, through the model's reference.
+    """Map each mesh to `other`. A folder stands for the meshes in it.
 
     A single map goes to the file `output`, in the format of its extension; any number go to `out_dir` as
-    `<mesh>_to_<other>.<format>`. Nothing is written unless every mesh can be labelled.
+    `<mesh>_to_<other>.<format>`, with a table of the fits. If some of several meshes fail, the rest are
+    finished and then a `BatchError` is raised.
     """
     check_choice("map format", format, MAP_FORMATS)
-    sources = as_list(meshes)
+    sources = as_sources(meshes)
     if output is not None and (out_dir is not None or len(sources) != 1):
         raise MeshcorrError("-o names the one file of one map; for several, give --out-dir alone")
     if output is not None and Path(output).is_dir():
         raise MeshcorrError(f"{output}: is a folder, and -o names a file; use --out-dir")
     outputs = outputs_for(sources, out_dir, f"_to_{stem_of(other)}.{format}") if output is None else [Path(output)]
-    for path in outputs:
-        check_outputs(map_files(path), inputs=paths_among(*sources, other, model), overwrite=overwrite)
+    files = [file for path in outputs for file in map_files(path)]
+    check_outputs(files, inputs=paths_among(*sources, other, model, landmarks), overwrite=overwrite)
 
-    labeling = Labeling(as_model(model), device)
-    target = as_mesh(other)
-    to_target = labeling.mapper(target, labeling.place(target, refine), refine)
-    maps = [to_target(as_mesh(source)) for source in tracked(sources, "Matching", progress)]
-    for point_map, path in zip(maps, outputs, strict=False):
-        write_map(point_map, path)
-    return maps
+    def finish(position: int, mesh: Mesh, found: Correspondence) -> PointMap:
+        point_map = found.point_map(mesh)
+        if outputs:
+            write_map(point_map, outputs[position])
+        return point_map
+
+    matcher, target = Matcher(model, method, refine, mirror, device, report), as_mesh(other)
+    return match_each(
+        sources, target, matcher, finish, landmarks=landmarks, out_dir=out_dir, overwrite=overwrite, progress=progress
+    )

@@ -1,41 +1,52 @@
 """`predict`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
-from meshcorr.core.progress import Progress, silent, tracked
+from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MAP_FORMATS
+from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.map_files import map_files, write_map
 from meshcorr.formats.output import check_outputs
-from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, check_choice, outputs_for, paths_among
-from meshcorr.workflows.labeling import Labeling
+from meshcorr.workflows.batches import match_each
+from meshcorr.workflows.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.workflows.matcher import Correspondence, Matcher
 
 
 def predict(
     meshes: Mesh | PathLike | Iterable[Mesh | PathLike],
-    model: Model | PathLike,
     out_dir: PathLike | None = None,
     *,
+    model: Model | PathLike | None = None,
     refine: str = "auto",
     format: str = "txt",
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
+    report: Report = unreported,
 ) -> list[PointMap]:
     """Map each mesh to the model's reference; with `out_dir`, also write `<stem>.<format>` there.
 
-    Nothing is written unless every mesh can be labelled.
+    If some of several meshes fail, the rest are finished and then a `BatchError` is raised.
     """
     check_choice("map format", format, MAP_FORMATS)
-    sources = as_list(meshes)
+    sources = as_sources(meshes)
     outputs = outputs_for(sources, out_dir, f".{format}")
-    for output in outputs:
-        check_outputs(map_files(output), inputs=paths_among(*sources, model), overwrite=overwrite)
+    files = [file for path in outputs for file in map_files(path)]
+    check_outputs(files, inputs=paths_among(*sources, model), overwrite=overwrite)
 
-    labeling = Labeling(as_model(model), device)
-    maps = [labeling.to_reference(as_mesh(source), refine) for source in tracked(sources, "Labelling", progress)]
-    for point_map, output in zip(maps, outputs, strict=False):
-        write_map(point_map, output)
-    return maps
+    def finish(position: int, mesh: Mesh, found: Correspondence) -> PointMap:
+        placed, target = found.placement, found.target
+        point_map = PointMap.from_points(
+            placed.points, placed.confidence, mesh, placed.surface, target.mesh, target.surface
+        )
+        if outputs:
+            write_map(point_map, outputs[position])
+        return replace(point_map, verdicts=found.verdicts)
+
+    matcher = Matcher(model, "model", refine, device=device, report=report)
+    reference = matcher.labeling.model.reference
+    return match_each(sources, reference, matcher, finish, out_dir=out_dir, overwrite=overwrite, progress=progress)

@@ -118,6 +118,12 @@ def _is_current(
     return (
         shape.settings == settings
         and shape.mesh.fingerprint == mesh.fingerprint
+        and _vertex_data(shape.mesh) == _vertex_data(mesh)
         and stored_marks == marks
         and (distances is not None or not with_distances)
     )
+
+
+def _vertex_data(mesh: Mesh) -> tuple[bytes | None, dict[str, bytes]]:
+    attributes = {name: values.astype(float).tobytes() for name, values in mesh.attributes.items()}
+    return None if mesh.colors is None else mesh.colors.tobytes(), attributes

@@ -11,12 +11,13 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent
+from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.output import check_outputs
-from meshcorr.geometry.cleaning import clean
 from meshcorr.transfer.uv_copy import copy_texture
-from meshcorr.workflows.inputs import PathLike, as_mesh, as_model, paths_among
-from meshcorr.workflows.labeling import Labeling
+from meshcorr.workflows.batches import Landmarks, pins_for
+from meshcorr.workflows.inputs import PathLike, as_mesh, paths_among
+from meshcorr.workflows.matcher import Matcher, Specimen
 from meshcorr.workflows.refinement import as_map
 
 _TASK = "Retargeting"
@@ -29,36 +30,40 @@ def retarget_texture(
     *,
     model: Model | PathLike | None = None,
     point_map: PointMap | PathLike | None = None,
+    method: str = "auto",
+    landmarks: Landmarks = None,
+    mirror: str = "no",
     refine: str = "auto",
     index_base: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
+    report: Report = unreported,
 ) -> Mesh:
     """`mesh` with the UVs, materials and vertex colours of `textured`; with `output`, also written as OBJ or GLB.
 
-    The correspondence comes from `model`, or from `point_map` (`mesh` to `textured`), or, with neither, from the two
-    meshes having the same triangles.
+    The correspondence comes from `point_map` (`mesh` to `textured`), from the two meshes having the same triangles, or
+    from matching them as `match` does.
     """
-    if model is not None and point_map is not None:
-        raise MeshcorrError("give --model or --map, not both")
+    is_steered = model is not None or landmarks is not None or (method, mirror, refine) != ("auto", "no", "auto")
+    if is_steered and point_map is not None:
+        raise MeshcorrError("give --map, or --model and the other options of matching, not both")
     bare, source, torch_device = as_mesh(mesh), as_mesh(textured), choose_device(device)
     _check_source(source)
     if output is not None:
         if Path(output).suffix.lower() not in (".obj", ".glb"):
             raise MeshcorrError(f"{output}: a textured mesh's name must end in .obj or .glb")
-        inputs = [*paths_among(mesh, textured, model, point_map), *bare.side_files, *source.side_files]
+        inputs = [*paths_among(mesh, textured, model, point_map, landmarks), *bare.side_files, *source.side_files]
         check_outputs(output_files(source, Path(output)), inputs=inputs, overwrite=overwrite)
 
     progress(_TASK, 0, "matching")
     if point_map is not None:
         matches = as_map(point_map, bare, source, index_base)
-    elif model is not None:
-        matches = _match(bare, source, Labeling(as_model(model), device), refine)
-    elif MeshIdentity.of(bare).numbering == MeshIdentity.of(source).numbering:
+    elif not is_steered and MeshIdentity.of(bare).numbering == MeshIdentity.of(source).numbering:
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
-        raise MeshcorrError(f"{bare.name}: has other triangles than {source.name}; give --model or --map to match them")
+        matcher, pins = Matcher(model, method, refine, mirror, device, report), pins_for(landmarks, bare, source)
+        matches = matcher.match(Specimen(bare), matcher.target(source), pins).point_map(bare)
     if unmatched := int((matches.vertices == UNMATCHED).sum()):
         warn(f"{bare.name}: {unmatched} vertices have no match, and their faces are left without texture")
     progress(_TASK, 0.7, "copying UVs")
@@ -76,12 +81,3 @@ def _check_source(source: Mesh) -> None:
         raise MeshcorrError(f"{source.name}: has no UVs, materials or vertex colours to transfer")
     if source.colors is None and not source.materials:
         warn(f"{source.name}: has UVs but names no material, so only its UVs are transferred")
-
-
-def _match(mesh: Mesh, textured: Mesh, labeling: Labeling, refinement: str) -> PointMap:
-    if MeshIdentity.of(textured).numbering == MeshIdentity.of(labeling.model.reference).numbering:
-        surface = clean(textured)
-        placement = labeling.known_placement(surface, labeling.reference.surface.from_file[surface.to_file])
-    else:
-        placement = labeling.place(textured, refinement)
-    return labeling.mapper(textured, placement, refinement)(mesh)

@@ -2,16 +2,18 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.errors import warn
+from meshcorr.core.errors import Unexplained, warn
 from meshcorr.core.maps import Placement
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.truth import Marks
 from meshcorr.evaluate.protocol import Case, Protocol
@@ -21,10 +23,13 @@ from meshcorr.formats.pair_lists import Pair
 from meshcorr.geometry.cleaning import clean
 from meshcorr.refine.composition import InversePlacement
 from meshcorr.workflows.collection import ShapeCollection
+from meshcorr.workflows.matcher import Matcher, Specimen
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 
 if TYPE_CHECKING:  # it loads torch, which scoring other tools' maps does without
     from meshcorr.workflows.labeling import Labeling
+
+_SPECIMENS_KEPT = 64
 
 Answer: TypeAlias = tuple[Ints, Floats | None]
 """A map between surfaces, and its confidence."""
@@ -81,6 +86,27 @@ class Scorer:
             return Entrant(Result(title, refinement, {}), answers)
 
         return list(map(entrant, refinements))
+
+    def matcher_entrant(self, matcher: Matcher, title: str) -> Entrant:
+        """The maps that `match` would write. A pair that it refuses has no vertex matched."""
+
+        @lru_cache(_SPECIMENS_KEPT)
+        def prepared(name: str) -> tuple[Specimen, Ints]:
+            mesh, order = self._shuffled(name)
+            return Specimen(mesh), order
+
+        def answer(target: str, source: str) -> Answer:
+            (onto, target_order), (specimen, order), surface = prepared(target), prepared(source), self.surface(source)
+            try:
+                found = matcher.match(specimen, onto).point_map(specimen.mesh)
+            except Unexplained as error:
+                warn(f"scored as unmatched: {error}")
+                return np.full(len(surface.vertices), UNMATCHED), np.zeros(len(surface.vertices))
+            rows = np.argsort(order)[surface.to_file]
+            labels = self.surface(target).from_file[target_order[found.vertices[rows]]]
+            return labels, None if found.confidence is None else found.confidence[rows]
+
+        return Entrant(Result(title, "fit", {}), lambda target: partial(answer, target))
 
     def file_entrant(self, title: str, files: dict[Pair, Path], index_base: int | None) -> Entrant:
         def answers(target: str) -> Callable[[str], Answer]:
@@ -139,18 +165,21 @@ class Scorer:
         return lambda answer: Case(surface, *answer, *truths)
 
     def _place(self, labeling: "Labeling", name: str, refinements: list[str]) -> dict[str, Placement]:
-        """Label the shape with its vertices, faces and corners shuffled.
-
-        Where the truth is the identity, any tie broken by number would otherwise look like skill.
-        """
-        mesh, surface = self._mesh(name), self.surface(name)
-        random = np.random.default_rng(zlib.crc32(name.encode(errors="replace")))
-        order = random.permutation(len(mesh.vertices))
-        turns = (random.integers(3, size=(len(mesh.faces), 1)) + np.arange(3)) % 3
-        mesh = Mesh(mesh.vertices, random.permutation(np.take_along_axis(mesh.faces, turns, axis=1)), mesh.name)
+        surface, (mesh, order) = self.surface(name), self._shuffled(name)
 
         def unshuffled(placed: Placement) -> Placement:
             rows = placed.surface.from_file[np.argsort(order)[surface.to_file]]
             return Placement(surface, placed.points.at(rows), placed.confidence[rows])
 
-        return {key: unshuffled(placed) for key, placed in labeling.label(mesh.renumbered(order), refinements).items()}
+        return {key: unshuffled(placed) for key, placed in labeling.label(mesh, refinements).items()}
+
+    def _shuffled(self, name: str) -> tuple[Mesh, Ints]:
+        """The shape with its vertices, faces and corners shuffled, and the old number of each vertex.
+
+        Where the truth is the identity, any tie broken by number would otherwise look like skill.
+        """
+        mesh, random = self._mesh(name), np.random.default_rng(zlib.crc32(name.encode(errors="replace")))
+        order = random.permutation(len(mesh.vertices))
+        turns = (random.integers(3, size=(len(mesh.faces), 1)) + np.arange(3)) % 3
+        faces = random.permutation(np.take_along_axis(mesh.faces, turns, axis=1))
+        return replace(mesh, faces=faces, corner_uvs=None, face_materials=None).renumbered(order), order

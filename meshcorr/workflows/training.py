@@ -1,30 +1,36 @@
 """`train`."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import GroundTruth, MeshIdentity
+from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Budget, Model, Training
-from meshcorr.core.progress import Progress, silent, tracked
-from meshcorr.core.settings import ARCHITECTURES, DEFAULT_STEPS, TRUTHS, diffusion_settings
-from meshcorr.core.surface import Surface
+from meshcorr.core.progress import Progress, silent
+from meshcorr.core.settings import (
+    ARCHITECTURES,
+    DEFAULT_STEPS,
+    DIFFUSION_SIZES,
+    SHORT_STEPS,
+    TRUTHS,
+    diffusion_settings,
+)
 from meshcorr.core.truth import Marks
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model, write_model
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
-from meshcorr.train.examples import Example
+from meshcorr.preprocess.features import feature_name, feature_scales, feature_values, with_features
+from meshcorr.preprocess.shapes import make_shape
+from meshcorr.train.inheriting import head_weights, widened
 from meshcorr.train.loop import Trainer
-from meshcorr.workflows.augmentation import Variants
 from meshcorr.workflows.collection import Selection, ShapeCollection, find_name
-from meshcorr.workflows.inputs import PathLike, check_choice
-from meshcorr.workflows.truth import TruthFinder
+from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
+from meshcorr.workflows.lessons import examples_for
+from meshcorr.workflows.self_labeling import FEWEST_SHAPES, as_reference, typical_shape
 
 _SHAPES_PER_VALIDATION_SHAPE = 20
 _FEWEST_SHAPES_TO_VALIDATE = 4
@@ -36,10 +42,13 @@ def train(
     output: PathLike,
     *,
     arch: str | None = None,
+    init: Model | PathLike | None = None,
     shapes: Selection | None = None,
     validation: Selection | None = None,
     reference: PathLike | None = None,
     truth: str | None = None,
+    self_label: bool | None = None,
+    features: str | Iterable[str] = (),
     augment: bool | None = None,
     epochs: int | None = None,
     minutes: float | None = None,
@@ -51,6 +60,9 @@ def train(
 ) -> Model:
     """Train a labeler on a cache or a folder of meshes, and write it to `output`.
 
+    With `init`, the network starts from that model's weights. With `self_label`, the meshes need no truth. `features`
+    name per-vertex attributes of the meshes for the network to take too.
+
     The file is also written every minute and on KeyboardInterrupt, in a state that can be used or resumed. When
     resuming, options that are left out keep the values that the model was started with.
     """
@@ -60,22 +72,28 @@ def train(
         raise MeshcorrError("--epochs and --minutes must be above 0, and --seed must not be negative")
     check_choice("architecture", arch or ARCHITECTURES[0], ARCHITECTURES)
     check_choice("--truth", truth or TRUTHS[0], TRUTHS)
+    if self_label and (truth or validation not in (None, "none")):
+        raise MeshcorrError("--self-label uses no truth, so it takes neither --truth nor --validation")
+    feature_names = sorted({feature_name(name) for typed in as_list(features) for name in typed.split(",")})
     collection, path, torch_device = ShapeCollection(Path(data)), Path(output), choose_device(device)
     if path.is_file() and not (resume or overwrite):
         raise MeshcorrError(f"{path}: already exists; pass --resume to go on training it, or --overwrite to replace it")
-    reference_files = [Path(reference)] if reference else []
-    check_outputs([path], inputs=[*collection.files(), *reference_files], overwrite=True)
+    initial = None if init is None else as_model(init)
+    check_outputs([path], inputs=[*collection.files(), *paths_among(reference, init)], overwrite=True)
 
     if resume and path.exists():
         model = read_model(path)
         fitted, held_out = _same_shapes(model, collection, shapes, validation)
         asked = {
             "--arch": (arch, model.arch),
+            "--init": (initial and Path(initial.name).name, model.training.initial),
             "--augment": (augment, model.training.augment),
+            "--self-label": (self_label or None, model.training.self_labelled),
+            "--features": (feature_names or None, sorted(model.features)),
             "--seed": (seed, model.training.seed),
             "--truth": (truth, model.training.truth),
             "--reference": (
-                reference and _reference(collection, reference)[0].fingerprint,
+                reference and _reference(collection, reference, model.training.self_labelled)[0].fingerprint,
                 model.reference.fingerprint,
             ),
         }
@@ -87,14 +105,26 @@ def train(
             warn(f"{path}: does not exist, so training starts from the beginning")
         default_reference = collection.cache.reference if collection.cache else None
         names = collection.names if shapes is None else collection.select(shapes)
-        fitted, held_out = _split(collection, names, validation)
+        fitted, held_out = _split(collection, names, "none" if self_label else validation)
+        if self_label and len(fitted) < FEWEST_SHAPES:
+            raise MeshcorrError(f"{data}: --self-label needs at least {FEWEST_SHAPES} shapes, to make a cycle")
+        scales = feature_scales(feature_names, map(collection.mesh, fitted))
         identities = (tuple(MeshIdentity.of(collection.mesh(name)) for name in part) for part in (fitted, held_out))
-        arch = arch or ARCHITECTURES[0]
-        budget, augment = Budget(DEFAULT_STEPS[arch]), arch == "diffusion" if augment is None else augment
-        training = Training(next(identities), next(identities), truth or TRUTHS[0], seed or 0, budget, augment)
-        reference_mesh, marks = _reference(collection, reference or default_reference or fitted[0])
-        settings = diffusion_settings(clean(reference_mesh).coarseness) if arch == "diffusion" else collection.settings
-        model = Model(arch, settings, reference_mesh, marks, training, name=str(path))
+        arch = arch or (initial.arch if initial else ARCHITECTURES[0])
+        budget = Budget(SHORT_STEPS if initial or self_label else DEFAULT_STEPS[arch])
+        if augment is None:
+            augment = initial.takes_any_triangulation if initial else arch in DIFFUSION_SIZES
+        training = Training(
+            next(identities), next(identities), truth or TRUTHS[0], seed or 0, budget, augment, bool(self_label)
+        )
+        if self_label and not reference:
+            reference = typical_shape(fitted, collection.mesh)
+        reference_mesh, marks = _reference(collection, reference or default_reference or fitted[0], bool(self_label))
+        coarseness = clean(reference_mesh).coarseness
+        settings = diffusion_settings(coarseness) if arch in DIFFUSION_SIZES else collection.settings
+        model = Model(arch, settings, reference_mesh, marks, training, name=str(path), features=scales)
+        if initial:
+            model = _started_from(initial, model)
     if epochs or minutes:
         budget = Budget(steps=epochs * len(fitted)) if epochs else Budget(seconds=60 * (minutes or 0))
         model = replace(model, training=replace(model.training, budget=budget))
@@ -102,35 +132,24 @@ def train(
         warn(f"{path}: has finished its training; give a larger total of --epochs or --minutes to train it further")
         return read_model(path)
 
-    return _run(model, collection, fitted, held_out, torch_device, lambda now: write_model(now, path), progress)
+    make, validated_on = examples_for(model, collection, fitted, held_out, progress)
+    trainer = Trainer(model, clean(model.reference), torch_device)
+    return trainer.run(make, validated_on, lambda now: write_model(now, path), progress)
 
 
-def _run(
-    model: Model,
-    collection: ShapeCollection,
-    fitted: list[str],
-    held_out: list[str],
-    device: torch.device,
-    save: Callable[[Model], None],
-    progress: Progress,
-) -> Model:
-    finder = TruthFinder(collection, model.reference, model.reference_marks, model.training.truth)
-    reference = finder.reference_surface
-
-    def exact(name: str) -> Example:
-        shape = collection.shape(name, model.settings)
-        return Example.exact(shape, finder.find(name, shape.mesh, shape.surface))
-
-    def original(position: int) -> tuple[Surface, GroundTruth]:
-        mesh = collection.mesh(fitted[position])
-        surface = clean(mesh)
-        return surface, finder.find(fitted[position], mesh, surface)
-
-    # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.
-    for position in tracked(range(len(fitted)), "Checking shapes", progress):
-        original(position)
-    make = Variants(original, reference, model) if model.training.augment else lambda place, _: exact(fitted[place])
-    return Trainer(model, reference, device).run(make, list(map(exact, held_out)), save, progress)
+def _started_from(initial: Model, model: Model) -> Model:
+    if model.arch != initial.arch:
+        raise MeshcorrError(f"{initial.name}: is a {initial.arch} network, not {model.arch}; leave out --arch")
+    training = replace(model.training, initial=Path(initial.name).name, inherited_shapes=initial.training.all_fitted)
+    if initial.features and model.features and sorted(initial.features) != sorted(model.features):
+        raise MeshcorrError(f"{initial.name}: takes the features {', '.join(initial.features)}; leave out --features")
+    model = replace(model, settings=initial.settings, training=training, features=initial.features or model.features)
+    weights = widened(initial.weights, model.descriptor_size)
+    if model.reference.fingerprint == initial.reference.fingerprint:
+        return replace(model, reference=initial.reference, weights=weights)
+    shape = make_shape(model.reference, model.settings)
+    shape = with_features(shape, feature_values(model.reference, shape.surface, initial.features))
+    return replace(model, weights=weights | head_weights(initial, clean(initial.reference), model, shape))
 
 
 def _split(collection: ShapeCollection, names: list[str], validation: Selection | None) -> tuple[list[str], list[str]]:
@@ -145,7 +164,7 @@ def _split(collection: ShapeCollection, names: list[str], validation: Selection 
     return fitted, held_out
 
 
-def _reference(collection: ShapeCollection, reference: PathLike) -> tuple[Mesh, Marks]:
+def _reference(collection: ShapeCollection, reference: PathLike, self_label: bool) -> tuple[Mesh, Marks]:
     """A shape of the collection by name, or a mesh file, which may also be one of the collection."""
     path = Path(reference)
     if str(reference) not in collection.names and path.is_file():
@@ -155,6 +174,8 @@ def _reference(collection: ShapeCollection, reference: PathLike) -> tuple[Mesh, 
     else:
         name = find_name(str(reference), collection.names, collection.folder)
         mesh, marks = collection.mesh(name), collection.marks(name)
+    if self_label and (stand_in := as_reference(mesh)) is not mesh:
+        mesh, marks = stand_in, None
     return mesh, marks or Marks.numbering(len(mesh.vertices))
 
 

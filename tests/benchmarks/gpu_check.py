@@ -15,7 +15,7 @@ from measuring import machine, print_header, print_row, timed, training_in_float
 from noisy_maps import noisy_pair
 
 from meshcorr.core.maps import PointMap
-from meshcorr.core.settings import ARCHITECTURES, FILTERS, ShapeSettings, diffusion_settings
+from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES, FILTERS, ShapeSettings, diffusion_settings
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.inference import new_labeler, soft_labels
@@ -69,7 +69,7 @@ def checks():
     body, textured = read_mesh(SAMPLE_DATA / "bodies/body_01.ply"), read_mesh(SAMPLE_DATA / "textured/reference.obj")
     published_shape, pair = make_shape(body, ShapeSettings()), noisy_pair(body, textured)
     for arch in ARCHITECTURES:
-        shape = make_shape(body, diffusion_settings()) if arch == "diffusion" else published_shape
+        shape = make_shape(body, diffusion_settings()) if arch in DIFFUSION_SIZES else published_shape
         yield Check(
             f"{arch} training step, float32",
             partial(train, arch, shape, training_in_float32),

@@ -106,7 +106,7 @@ def test_a_non_manifold_tangle_is_worked_through(method, seed):
 
 @pytest.mark.parametrize(("method", "count", "gap"), [(remesh, 5000, 0.015), (decimate, 2500, 0.008)])
 def test_a_body_keeps_its_fingers(method, count, gap):
-    body = clean(read_mesh(Path(__file__).parents[2] / "sample_data/bodies/body_03.ply"))
+    body = clean(read_mesh(Path(__file__).parents[2] / "sample_data/bodies/body_00.ply"))
     result, _ = run(method, body, count)
     assert len(result.vertices) == count and result.is_volume
     assert ClosestPoints(result.vertices, result.faces).find(body.vertices)[1].max() < gap

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from meshcorr.refine.kernels import sparse_rows, torch_sparse_product
+from meshcorr.geometry.topology import sparse_rows
+from meshcorr.refine.kernels import torch_sparse_product
 
 
 @pytest.mark.parametrize("default_device", ["cpu", "meta"])

@@ -1,21 +1,22 @@
 import numpy as np
-import trimesh
+import pytest
 
-from meshcorr.synthesize.collisions import crossings, parts_collide
-
-
-def test_an_edge_crosses_a_face_only_inside_it_and_between_its_own_ends():
-    faces = np.array([[0, 1, 2], [3, 4, 5]])
-    floor = [[0, 0, 0], [4, 0, 0], [0, 4, 0]]
-    spike = np.array([[1, 1, -0.5], [1, 1.2, 1], [1.2, 1, 1]])
-    assert crossings(np.vstack([floor, spike]), faces).tolist() == [[3, 4, 0, 1, 2], [3, 5, 0, 1, 2]]
-    for shift in ([0, 0, 0.6], [0, 0, -1.1], [1.2, 1.2, 0]):
-        assert len(crossings(np.vstack([floor, spike + shift]), faces)) == 0
+from meshcorr.core.mesh import Mesh
+from meshcorr.synthesize.collisions import buried, deepest_overlap
+from tests.shapes import joined, sphere
 
 
-def test_a_pole_pushed_through_the_far_side_collides():
-    sphere = trimesh.creation.icosphere(3)
-    vertices = np.array(sphere.vertices)
-    assert not parts_collide(vertices, sphere.faces)
-    vertices[vertices[:, 2].argmax()] = (0.03, 0.02, -1.2)
-    assert parts_collide(vertices, sphere.faces)
+@pytest.mark.parametrize("direction", [(1, 0, 0), (0.0, 0.6, 0.8), (0.6, 0, -0.8)])
+def test_the_caps_of_two_overlapping_balls_are_buried(direction):
+    ball, shift = sphere(2000), 1.6 * np.array(direction)
+    both = joined(ball, Mesh(ball.vertices + shift, ball.faces))
+    to_other = np.linalg.norm(np.vstack([ball.vertices - shift, ball.vertices + shift]), axis=1)
+    is_clear = np.abs(to_other - 1) > 0.01
+    assert np.array_equal(buried(both.vertices, both.faces)[is_clear], (to_other < 1)[is_clear])
+    assert deepest_overlap(both.vertices, both.faces) == pytest.approx(np.hypot(0.6, 0.2), abs=0.05)
+
+
+def test_a_surface_that_only_comes_near_itself_has_no_overlap():
+    ball = sphere(500)
+    both = joined(ball, Mesh(ball.vertices + np.array([0.01, 0, 2.02]), ball.faces))
+    assert deepest_overlap(both.vertices, both.faces) == 0

@@ -43,7 +43,7 @@ def test_fingers_curl_towards_the_palm():
 
 
 def test_a_crouch_has_the_knee_forwards_and_the_sole_level():
-    leg = Leg(swing=60, spread=10, turn=15, knee=90, ankle=30)
+    leg = Leg(swing=60, spread=10, turn=15, knee=90, ankle=30, roll=10)
     pose = Pose(legs=(leg, leg), lean=20)
     root = bone_rotations(pose, JOINTS)["root"]
     assert root.apply(carried(pose, ["upperleg01"], "R", (0, -1, 0)))[2] > 0.7

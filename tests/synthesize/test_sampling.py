@@ -3,10 +3,9 @@ import sys
 import numpy as np
 import pytest
 
-from meshcorr.core.errors import MeshcorrError
-from meshcorr.synthesize.bodies import BodySampler
 from meshcorr.synthesize.builds import sample_build
-from meshcorr.synthesize.poses import STANCES, sample_pose
+from meshcorr.synthesize.poses import Arm, Pose, between
+from meshcorr.synthesize.stances import STANCES, sample_pose
 
 
 @pytest.mark.parametrize("sample", [sample_build, lambda rng: sample_pose(rng, "stepping")])
@@ -33,15 +32,28 @@ def test_poses_range_widely_within_joint_limits():
     for angles, lowest, highest in [
         ([arm.elevation for arm in arms], 0, 170),
         ([arm.elbow for arm in arms], 0, 145),
-        ([leg.knee for leg in legs], 0, 135),
-        ([leg.ankle for leg in legs], -45, 35),
-        ([pose.spine.twist for pose in poses], -55, 55),
+        ([leg.knee for leg in legs], 0, 145),
+        ([leg.ankle for leg in legs], -50, 35),
+        ([pose.spine.twist for pose in poses], -60, 60),
+        ([pose.lean + leg.swing for pose in poses for leg in pose.legs], -50, 125.001),
+        ([arm.curl for arm in arms], -10, 90),
     ]:
         assert lowest <= min(angles) and max(angles) <= highest
         assert np.ptp(angles) > 0.6 * (highest - lowest)
 
 
-def test_missing_anny_names_the_extra(monkeypatch):
+def test_a_pose_between_two_has_their_angles_mixed():
+    raised = Pose(arms=(Arm(elevation=145), Arm()), lean=20)
+    assert between(Pose(), raised, 0.25) == Pose(arms=(Arm(elevation=70), Arm()), lean=5)
+
+
+def test_missing_anny_names_the_extra(monkeypatch, refused):
     monkeypatch.setitem(sys.modules, "anny", None)
-    with pytest.raises(MeshcorrError, match=r"meshcorr\[bodies\]"):
-        BodySampler()
+    assert "meshcorr[bodies]" in refused("synthesize", "bodies", "-o", "people")
+
+
+def test_files_of_another_data_set_are_neither_mixed_in_nor_lost(tmp_path, refused):
+    (tmp_path / "people/corres").mkdir(parents=True)
+    (tmp_path / "people/corres/body_01.txt").write_text("0")
+    assert "already exists" in refused("synthesize", "bodies", "-o", "people")
+    assert "empty folder" in refused("synthesize", "bodies", "-o", "people", "--same-triangles", "--overwrite")

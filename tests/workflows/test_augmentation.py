@@ -10,7 +10,7 @@ from meshcorr.core.surface import area_vectors
 from meshcorr.formats.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.synthesize import variants
-from meshcorr.train.examples import CarriedTruth
+from meshcorr.train.examples import CarriedTruth, Lesson
 from meshcorr.workflows.augmentation import Variants
 from tests.shapes import gaps, moved, shuffled, twin_blob
 
@@ -18,7 +18,7 @@ MESH, _ = twin_blob(half=200)
 REFERENCE = clean(MESH)
 POSED, ORDER = shuffled(moved(twin_blob(1, half=200)[0]))
 ROWS = np.arange(len(ORDER))
-ORIGINAL = clean(POSED), GroundTruth(ROWS, ORDER)
+ORIGINAL = Lesson(clean(POSED), GroundTruth(ROWS, ORDER), np.empty((len(ROWS), 0)))
 
 
 def labelled_places(example):
@@ -36,7 +36,8 @@ def misfit(example):
 @pytest.mark.parametrize("style", variants._STYLES)
 def test_labels_lie_where_the_variants_vertices_do(style, blob_model, monkeypatch):
     monkeypatch.setattr(variants, "_STYLES", {style: 1.0})
-    example = Variants([ORIGINAL], REFERENCE, read_model(blob_model))(0, 0)
+    monkeypatch.setattr(variants, "_HOLED", 0)
+    example = Variants(lambda position: ORIGINAL, REFERENCE, read_model(blob_model))(0, 0)
     mesh = example.shape.mesh
     assert len(example.rows) == len(mesh.vertices) and (len(mesh.vertices) == len(ROWS)) == (style == "unchanged")
     np.testing.assert_allclose(example.shares.sum(axis=1), 1, atol=1e-6)
@@ -46,7 +47,7 @@ def test_labels_lie_where_the_variants_vertices_do(style, blob_model, monkeypatc
 
 @pytest.mark.parametrize("style", variants._STYLES)
 def test_without_warps_and_noise_a_variant_lies_at_its_origins(style, monkeypatch):
-    for name, value in {"_STYLES": {style: 1.0}, "_STRAIN": 0, "_SWELLING": 0, "_NOISE": 0}.items():
+    for name, value in {"_STYLES": {style: 1.0}, "_STRAIN": 0, "_SWELLING": 0, "_NOISE": 0, "_HOLED": 0}.items():
         monkeypatch.setattr(variants, name, value)
     misses = []
     for seed in range(4):
@@ -57,7 +58,7 @@ def test_without_warps_and_noise_a_variant_lies_at_its_origins(style, monkeypatc
 
 
 def test_variants_repeat_by_number(blob_model):
-    make = Variants([ORIGINAL], REFERENCE, read_model(blob_model))
+    make = Variants(lambda position: ORIGINAL, REFERENCE, read_model(blob_model))
     first, again, second = make(0, 1), make(0, 1), make(0, 2)
     assert first.shape.mesh.fingerprint == again.shape.mesh.fingerprint != second.shape.mesh.fingerprint
     assert misfit(first) < 0.025 and misfit(second) < 0.025

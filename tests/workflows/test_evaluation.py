@@ -24,7 +24,7 @@ def test_json_scores_the_unseen_shapes_raw_and_refined(data, blobs, blob_model, 
     assert not list(tmp_path.iterdir())
 
     distances = Geodesics(clean(blob())).all_pairs()
-    labels = predict(blobs / "blob7.ply", blob_model, refine="none")[0].vertices
+    labels = predict(blobs / "blob7.ply", model=blob_model, refine="none")[0].vertices
     errors = distances[np.arange(len(labels)), labels] / distances.max()
     assert raw["shapes"][1]["accuracy"] == pytest.approx((errors == 0).mean(), abs=0.01)
     assert raw["shapes"][1]["mean_error"] == pytest.approx(errors.mean(), rel=0.05)

@@ -28,7 +28,7 @@ def test_every_format_holds_the_same_good_map(diffusion_model, tmp_path, run):
 @pytest.mark.parametrize("kind", ["tidy", *UNTIDY])
 def test_hdf5_points_lie_on_the_files_triangles_beside_their_vertices(kind, diffusion_model, tmp_path):
     target = TARGET if kind == "tidy" else untidy(TARGET, kind)
-    match(SOURCE, target, diffusion_model, tmp_path / "m.h5")
+    match(SOURCE, target, tmp_path / "m.h5", model=diffusion_model)
     with h5py.File(tmp_path / "m.h5") as file:
         vertices, faces, weights, confidence = (
             file[name][()] for name in ("vertices", "faces", "barycentric", "confidence")
@@ -45,7 +45,7 @@ def test_hdf5_points_lie_on_the_files_triangles_beside_their_vertices(kind, diff
 
 def test_a_source_split_at_its_seams_gets_a_row_for_every_copy(diffusion_model):
     split = untidy(SOURCE, "seams")
-    whole, found = match([SOURCE, split], TARGET, diffusion_model)
+    whole, found = match([SOURCE, split], TARGET, model=diffusion_model)
     originals = gaps(split.vertices[:, None], SOURCE.vertices).argmin(axis=1)
     assert (found.vertices == whole.vertices[originals]).mean() > 0.95
     assert len(found.points.faces) == len(found.confidence) == len(split.vertices)
@@ -53,7 +53,7 @@ def test_a_source_split_at_its_seams_gets_a_row_for_every_copy(diffusion_model):
 
 def test_a_published_network_matches_two_numberings_of_its_triangulation(blob_model):
     (source, source_order), (target, target_order) = shuffled(blob(7)), shuffled(moved(blob(6)), seed=1)
-    assert np.array_equal(target_order[match(source, target, blob_model)[0].vertices], source_order)
+    assert np.array_equal(target_order[match(source, target, model=blob_model)[0].vertices], source_order)
 
 
 @pytest.mark.parametrize("name", ["m.txt", "m.npy", "m.mat", "m.h5"])
@@ -93,9 +93,8 @@ def test_mistaken_usage(arguments, cause, run):
     assert cause in run("match", *arguments.split(), "--model", "m", status=2).stderr
 
 
-def test_one_bad_input_leaves_no_map_at_all(blobs, blob_model, tmp_path, refused):
+def test_mistakes_in_the_outputs_stop_everything(blobs, blob_model, tmp_path, refused):
     good, options = blobs / "blob7.ply", (blobs / "blob6.ply", "--model", blob_model, "--out-dir", "maps")
-    assert "absent.ply: no such file" in refused("match", good, "absent.ply", *options)
     assert "both be written" in refused("match", good, save(blob(5), tmp_path / "blob7.off"), *options)
     with pytest.raises(MeshcorrError, match="--out-dir"):
-        match([SOURCE, SOURCE], TARGET, blob_model, tmp_path / "m.txt")
+        match([SOURCE, SOURCE], TARGET, tmp_path / "m.txt", model=blob_model)

@@ -31,7 +31,7 @@ def test_a_row_for_each_vertex_in_the_files_order_refined_by_default(blob_model,
     mesh, order = shuffled(blob(7))
     run("predict", save(mesh, tmp_path / "a.b.off"), "--model", blob_model, "--out-dir", "new/maps")
     assert np.array_equal(np.loadtxt("new/maps/a.b.txt", int), order)
-    assert 0.5 < (predict(mesh, blob_model, refine="none")[0].vertices == order).mean() < 1
+    assert 0.5 < (predict(mesh, model=blob_model, refine="none")[0].vertices == order).mean() < 1
 
 
 @pytest.mark.parametrize("suffix", ["txt", "npy", "mat", "h5"])
@@ -48,8 +48,8 @@ def test_moving_turning_rescaling_and_renumbering_keep_the_mean_error(blob_model
     errors = [
         np.linalg.norm(reference[[found.vertices for found in maps]] - truth, axis=2).mean()
         for maps, truth in (
-            (predict(meshes, blob_model, refine="none"), reference),
-            (predict(others, blob_model, refine="none"), reference[list(orders)]),
+            (predict(meshes, model=blob_model, refine="none"), reference),
+            (predict(others, model=blob_model, refine="none"), reference[list(orders)]),
         )
     ]
     assert errors[0] > 0 and errors[1] == pytest.approx(errors[0], rel=0.05)
@@ -58,14 +58,14 @@ def test_moving_turning_rescaling_and_renumbering_keep_the_mean_error(blob_model
 def test_holes_loose_bits_empty_faces_and_unused_vertices_are_worked_through(blob_model):
     body = blob(7)
     damaged = Mesh(np.vstack([body.vertices, [9, 9, 9]]), np.vstack([body.faces[2:], body.faces[5], [1, 1, 2]]))
-    labels = predict(joined(loose_triangle(), damaged), blob_model)[0].vertices
+    labels = predict(joined(loose_triangle(), damaged), model=blob_model)[0].vertices
     assert len(labels) == BLOB_VERTICES + 4 and labels.min() >= 0
     assert np.median(np.linalg.norm(body.vertices[labels[3:-1]] - body.vertices, axis=1)) < 0.3  # about one edge
 
 
-def test_one_bad_input_leaves_no_map_at_all(blobs, blob_model, blob_cache, tmp_path, refused):
+def test_bad_input_leaves_no_map(blobs, blob_model, blob_cache, tmp_path, refused):
     good, options = blobs / "blob7.ply", ("--model", blob_model, "--out-dir", "maps")
-    assert "bad_nan.obj" in refused("predict", good, AWKWARD / "bad_nan.obj", *options)
+    assert "bad_nan.obj" in refused("predict", AWKWARD / "bad_nan.obj", *options)
     assert "both be written" in refused("predict", good, save(blob(6), tmp_path / "blob7.off"), *options)
     for wrong in (good, blob_cache, blob_cache / "blob0.h5", "absent"):
         message = refused("predict", good, "--model", wrong, "--out-dir", "maps")
@@ -81,15 +81,15 @@ def test_the_default_model_labels_another_sampling_however_it_is_placed(diffusio
     assert (model.arch, model.training.augment) == ("diffusion", True)
     mesh, expected = blob(7, 280, sampling=1), blob(0, 280, sampling=1).vertices
     other, order = shuffled(moved(mesh))
-    plain, placed = predict([mesh, other], model)
+    plain, placed = predict([mesh, other], model=model)
     error = errors_of(plain, expected).mean()
     assert error < 0.12  # about what rounding the truth to vertices would cost
     assert errors_of(placed, expected[order]).mean() == pytest.approx(error, rel=0.05)
-    assert errors_of(predict(mesh, model, refine="none")[0], expected).mean() > error
+    assert errors_of(predict(mesh, model=model, refine="none")[0], expected).mean() > error
 
 
 def test_confidence_is_lowest_where_the_labels_are_worst(diffusion_model):
-    (found,) = predict(blob(7, 280, sampling=1), diffusion_model, refine="none")
+    (found,) = predict(blob(7, 280, sampling=1), model=diffusion_model, refine="none")
     errors = errors_of(found, blob(0, 280, sampling=1).vertices)[np.argsort(found.confidence)]
     assert 0 <= found.confidence.min() < found.confidence.max() <= 1
     assert errors[:70].mean() > 1.3 * errors[-70:].mean()
@@ -98,10 +98,10 @@ def test_confidence_is_lowest_where_the_labels_are_worst(diffusion_model):
 @pytest.mark.parametrize(
     "command",
     [
-        "predict good.ply foreign.ply --out-dir out",
+        "predict foreign.ply --out-dir out",
         "match good.ply foreign.ply -o out.txt",
-        "match good.ply foreign.ply good.ply --out-dir out",
-        "register good.ply foreign.ply --out-dir out",
+        "match good.ply foreign.ply --out-dir out",
+        "register foreign.ply --out-dir out",
     ],
 )
 def test_a_model_bound_to_one_triangulation_refuses_another(command, blob_model, tmp_path, refused):
@@ -129,7 +129,7 @@ def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, label
 @pytest.mark.parametrize("count", [120, BLOB_VERTICES, 400, 600, 1000])
 def test_a_bound_model_labels_another_sampling_to_within_an_edge_or_not_at_all(count, blob_model):
     try:
-        (point_map,) = workflows.predict(blob(7, count, sampling=1), blob_model)
+        (point_map,) = workflows.predict(blob(7, count, sampling=1), model=blob_model)
     except MeshcorrError as error:
         assert "cannot label it" in str(error)
     else:
@@ -139,9 +139,9 @@ def test_a_bound_model_labels_another_sampling_to_within_an_edge_or_not_at_all(c
 @pytest.mark.parametrize("mesh", [plane(16), cylinder(16, 16), sphere(300)], ids=lambda mesh: mesh.name)
 def test_the_default_model_refuses_another_kind_of_shape(mesh, diffusion_model):
     with pytest.raises(MeshcorrError, match="cannot label it"):
-        workflows.predict(mesh, diffusion_model)
+        workflows.predict(mesh, model=diffusion_model)
 
 
 def test_a_model_trained_on_coarse_meshes_labels_a_dense_one(diffusion_model):
-    (point_map,) = workflows.predict(blob(7, 3000, sampling=1), diffusion_model)
+    (point_map,) = workflows.predict(blob(7, 3000, sampling=1), model=diffusion_model)
     assert gaps(blob().vertices[point_map.vertices], blob().vertices[true_map(3000, 1)]).mean() < 0.15  # half an edge

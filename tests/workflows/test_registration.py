@@ -25,12 +25,12 @@ def test_the_reference_lies_on_the_mesh_in_its_frame_and_units(refine, suffix, d
 
 def test_a_renumbered_mesh_gets_the_references_numbering_back(blob_model):
     meshes = moved(blob(7)), moved(blob(0))
-    for result, mesh in zip(register([shuffled(mesh)[0] for mesh in meshes], blob_model), meshes, strict=True):
+    for result, mesh in zip(register([shuffled(mesh)[0] for mesh in meshes], model=blob_model), meshes, strict=True):
         np.testing.assert_allclose(result.vertices, mesh.vertices, atol=1e-6)
 
 
 def test_a_reference_with_an_unused_vertex_keeps_its_files_numbering(blob_model):
     model = read_model(blob_model)
     padded = replace(blob(), vertices=np.vstack([[9, 9, 9], blob().vertices]), faces=blob().faces + 1)
-    (result,) = register(blob(7), replace(model, reference=padded))
+    (result,) = register(blob(7), model=replace(model, reference=padded))
     np.testing.assert_allclose(result.vertices[result.faces], blob(7).vertices[blob().faces], atol=1e-9)

@@ -36,8 +36,8 @@ def test_the_textured_mesh_need_not_be_numbered_as_the_reference(kind, blob_mode
 def test_uvs_come_from_between_the_vertices_with_a_model_or_an_hdf5_map(kind, diffusion_model, tmp_path):
     source, mesh = textured(untidy(blob(6, 260, sampling=2), kind)), blob(7, 280, sampling=1)
     source = replace(source, corner_uvs=source.vertices[source.faces][..., :2])
-    (point_map,) = match(mesh, source, diffusion_model, tmp_path / "m.h5")
-    match(mesh, source, diffusion_model, tmp_path / "m.txt")
+    (point_map,) = match(mesh, source, tmp_path / "m.h5", model=diffusion_model)
+    match(mesh, source, tmp_path / "m.txt", model=diffusion_model)
     between = point_map.points.interpolate(source.faces, source.vertices)[mesh.faces][..., :2]
     for options in ({"model": diffusion_model}, {"point_map": tmp_path / "m.h5"}):
         assert np.quantile(gaps(retarget_texture(mesh, source, **options).corner_uvs, between), 0.9) < 1e-5
@@ -47,7 +47,9 @@ def test_uvs_come_from_between_the_vertices_with_a_model_or_an_hdf5_map(kind, di
 def test_mistakes(tmp_path, refused):
     bare, skin = save(blob(7), tmp_path / "bare.ply"), save(SKIN, tmp_path / "skin.obj")
     other = save(shuffled(blob(7))[0], tmp_path / "other.ply")
-    assert "give --model or --map" in refused("retarget-texture", other, "--from", skin, "-o", "out.obj")
+    assert "not both" in refused(
+        "retarget-texture", other, "--from", skin, "-o", "o.obj", "--map", "m", "--mirror", "yes"
+    )
     assert "bare.ply: has no UVs" in refused("retarget-texture", skin, "--from", bare, "-o", "out.obj")
     assert ".obj or .glb" in refused("retarget-texture", bare, "--from", skin, "-o", "out.ply")
     short = save_numbers([0, 1], tmp_path / "short.txt")

@@ -87,7 +87,7 @@ def test_pairs_are_chosen_by_list_by_test_shapes_and_with_self_pairs(data, tmp_p
 
 
 def test_maps_that_count_from_1_beside_our_own(data, diffusion_model, tmp_path, run, refused):
-    (ours,) = match(data / "off/s_1.ply", data / "off/s_2.ply", diffusion_model, out_dir=tmp_path / "ours")
+    (ours,) = match(data / "off/s_1.ply", data / "off/s_2.ply", model=diffusion_model, out_dir=tmp_path / "ours")
     save_numbers(ours.vertices + 1, tmp_path / "matlab/s_1_s_2.txt")
     save_numbers(np.append(ours.vertices[1:] + 1, 240), tmp_path / "last/s_1_s_2.txt")
     assert "--index-base" in refused("eval", data, "--maps", "last")
@@ -120,7 +120,7 @@ def test_a_mirrored_map_is_flipped_and_is_forgiven_only_with_symmetric(source, t
 def test_a_model_is_scored_on_pairs_where_the_truth_is_on_another_reference(data, diffusion_model, tmp_path):
     for target in MESHES:
         paths = [data / f"off/{name}.ply" for name in MESHES if name != target]
-        match(paths, data / f"off/{target}.ply", diffusion_model, out_dir=tmp_path, format="h5")
+        match(paths, data / f"off/{target}.ply", model=diffusion_model, out_dir=tmp_path, format="h5")
     evaluation, given = evaluate(data, diffusion_model), evaluate(data, maps=tmp_path).results[0].overall
     raw, fit = evaluation.results
     assert evaluation.protocol.startswith("6 pairs") and evaluation.unit == "area"
@@ -154,7 +154,6 @@ def test_scoring_maps_loads_no_torch(data):
 
 def test_mistakes(data, tmp_path, run, refused):
     theirs, partial = data / "theirs", shutil.copytree(data / "theirs", tmp_path / "partial")
-    assert "give --model or --maps" in run("eval", data, status=2).stderr
     assert "absent: no such folder" in refused("eval", data, "--maps", "absent")
     assert "is a file" in refused("eval", data, "--maps", theirs / "s_1_s_2.txt")
     assert "al: no such file" in refused("eval", data, "--maps", theirs, "--pairs", "al")

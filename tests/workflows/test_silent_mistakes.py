@@ -46,4 +46,4 @@ def test_preprocessing_again_keeps_the_reference(blobs, tmp_path):
 
 def test_a_mesh_matched_with_itself_gets_the_identity(diffusion_model):
     mesh = blob(7, 400, sampling=1)
-    assert workflows.match(mesh, mesh, diffusion_model)[0].vertices.tolist() == list(range(400))
+    assert workflows.match(mesh, mesh, model=diffusion_model)[0].vertices.tolist() == list(range(400))

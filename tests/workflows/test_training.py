@@ -9,7 +9,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from meshcorr.core.errors import MeshcorrWarning
 from meshcorr.formats.model_file import read_model
-from meshcorr.train import loop
+from meshcorr.train import feed
 from meshcorr.workflows import evaluate, predict, train
 from tests.shapes import BLOB_VERTICES, blob, save
 
@@ -64,7 +64,7 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(blob_cache, tmp_path):
 
 @pytest.mark.parametrize("arch", ["diffusion", "monet"])
 def test_resuming_meets_the_same_variants_as_an_unbroken_run(arch, blob_cache, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_EPOCHS_A_VARIANT", 2)
+    monkeypatch.setattr(feed, "_USES", 2)
     options = SHORT | {"arch": arch, "shapes": "0-1", "epochs": 4, "augment": True}
     whole = train(blob_cache, tmp_path / "whole", **options)
     path = interrupted(blob_cache, tmp_path / "broken", options, update=9)
@@ -83,7 +83,7 @@ def test_ctrl_c_leaves_a_usable_and_resumable_model(blob_cache, tmp_path, run):
         farewell = process.stderr.read()
     assert process.returncode == 130 and "--resume" in farewell and "Traceback" not in farewell
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
-    assert sorted(predict(blob(7), tmp_path / "m")[0].vertices) == list(range(BLOB_VERTICES))
+    assert sorted(predict(blob(7), model=tmp_path / "m")[0].vertices) == list(range(BLOB_VERTICES))
     epochs = read_model(tmp_path / "m").training.steps // 2 + 1
     assert f"{2 * epochs} steps" in run(*arguments, "--resume", "--epochs", epochs).stdout
 

@@ -67,7 +67,7 @@ def test_the_default_architecture_learns_from_truth_files_on_different_samplings
             save_numbers(true_map(count, pose, 120, 0), data / f"corres/blob{pose}.txt")
     reference = save_all([blob(9, 120)], tmp_path) / "blob9.ply" if "outside" in kind else None
     model = train(data, tmp_path / "m", reference=reference, epochs=25, device="cpu")
-    (found,) = predict(blob(7, 130, sampling=5), model)
+    (found,) = predict(blob(7, 130, sampling=5), model=model)
     errors = gaps(blob(0, 120).vertices[found.vertices], blob(0, 130, sampling=5).vertices)
     assert errors.mean() < 0.4  # about one edge; a guess is 1.6 off
 
@@ -81,5 +81,5 @@ def test_a_missing_truth_file_is_not_replaced_by_the_identity(blob_model, tmp_pa
 
 def test_predictions_are_never_taken_for_the_truth(blobs, blob_model, tmp_path):
     data = shutil.copytree(blobs, tmp_path / "data")
-    predict([data / "blob6.ply", data / "blob7.ply"], blob_model, data / "maps", refine="none")
+    predict([data / "blob6.ply", data / "blob7.ply"], data / "maps", model=blob_model, refine="none")
     assert raw_accuracy(data, blob_model) == raw_accuracy(blobs, blob_model) < 1

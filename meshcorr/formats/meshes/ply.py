@@ -16,6 +16,7 @@ from meshcorr.geometry.polygons import unstrip
 
 _UV_NAMES = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
 _COLOR_NAMES = ("red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
+_KNOWN = " ".join(["x y z nx ny nz alpha a", *_UV_NAMES, *_COLOR_NAMES]).split()
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
@@ -47,6 +48,9 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         if materials
         else None,
         colors=_colors(points),
+        attributes={
+            name: values[:, None] for name, values in points.values.items() if name not in (*_KNOWN, *points.sizes)
+        },
         missing_files=tuple(side_files.missing),
         side_files=tuple(side_files.found),
     )

@@ -1,6 +1,6 @@
 """What every reader returns, and the checks that make a `Mesh` of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,8 @@ class PolygonMesh:
     """(P,) index into `materials`, -1 for none."""
     colors: Floats | None = None
     """(N, 3) or (N, 4) sRGB and alpha, 0 to 1."""
+    attributes: dict[str, Floats] = field(default_factory=dict)
+    """(N, C) by name."""
     missing_files: tuple[str, ...] = ()
     side_files: tuple[Path, ...] = ()
 
@@ -60,6 +62,7 @@ class PolygonMesh:
             materials=self.materials,
             face_materials=face_materials,
             colors=None if self.colors is None else _rgba(self.colors),
+            attributes=self.attributes,
             missing_files=tuple(dict.fromkeys(self.missing_files)),
             side_files=self.side_files,
         )

@@ -32,6 +32,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         np.concatenate([arrays["sizes"], np.full(len(from_strips), 3)]),
         vertex_uvs=arrays.get("uvs"),
         colors=arrays["colors"] / 255 if "colors" in arrays else None,
+        attributes={str(name): arrays[f"attribute_{place}"] for place, name in enumerate(arrays["attribute_names"])},
     )
 
 

@@ -50,6 +50,12 @@ def _arrays(dataset: Any) -> dict[str, Any]:
             arrays["colors"] = vtk_to_numpy(colors)
     if any(len(values) != len(arrays["vertices"]) for values in arrays.values()):
         sys.exit("the point data do not match the points")
+    named = [array for array in map(attributes.GetArray, range(attributes.GetNumberOfArrays())) if array]
+    named = [array for array in named if array.GetNumberOfTuples() == len(arrays["vertices"]) > 0]
+    named = [array for array in named if array.GetName() and not array.IsA("vtkBitArray")]
+    arrays["attribute_names"] = np.array([array.GetName() for array in named], str)
+    for place, array in enumerate(named):
+        arrays[f"attribute_{place}"] = vtk_to_numpy(array).reshape(len(arrays["vertices"]), -1)
 
     surface, file_numbers = (dataset, None) if dataset.IsA("vtkPolyData") else _outer_faces(dataset)
     for prefix, cells in (("", surface.GetPolys()), ("strip_", surface.GetStrips())):

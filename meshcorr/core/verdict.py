@@ -1,0 +1,52 @@
+"""How well a fit explains a mesh."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+Grade: TypeAlias = Literal["good", "doubtful"]
+
+
+class FitQuality(NamedTuple):
+    agreement: float
+    """The share of the mesh's area whose labels the fit agrees with."""
+    likeness: float
+    """The share of the reference's area that lies on the mesh without being much stretched or squeezed."""
+    residual: float
+    """The mean distance from the mesh to the fit, in square roots of the area."""
+    distortion: float
+    """The mean share by which the fit stretches or squeezes the reference's edges."""
+
+    @property
+    def misfit(self) -> float:
+        """One figure to choose between fits of the same two shapes by."""
+        return self.distortion + 10 * self.residual + 0.2 * (1 - self.agreement)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    mesh: str
+    method: str
+    """The name of the model, or `spectral`."""
+    grade: Grade
+    quality: FitQuality
+    mirrored: bool = False
+
+    @property
+    def figures(self) -> str:
+        agreement, likeness, residual, distortion = self.quality
+        return (
+            f"{agreement:.0%} of its labels agree, {likeness:.0%} of the reference fits it, "
+            f"residual {residual:.2%}, distortion {distortion:.1%}"
+        )
+
+    def __str__(self) -> str:
+        return f"{self.mesh}: {self.grade} {'mirrored ' * self.mirrored}fit by {self.method}: {self.figures}"
+
+
+Report: TypeAlias = Callable[[Verdict], None]
+"""Is told each verdict as it is reached."""
+
+
+def unreported(verdict: Verdict) -> None:
+    """The `Report` of a caller that wants none."""

@@ -1,0 +1,66 @@
+"""Stand-ins of even triangles, for surfaces that are too fine, too coarse, too uneven or in pieces."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import Surface, side_lengths
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.reconstruction import outer_shell
+from meshcorr.geometry.remeshing import decimate, remesh
+from meshcorr.geometry.topology import face_pieces, main_pieces
+
+_USABLE_SIZES = (0.6, 1.6)  # times the wanted vertex count
+_LONG_EDGE = 3.0  # times the edge of the wanted triangles
+_MOST_AREA_ON_LONG_EDGES = 0.1
+_LEAST_IN_ONE_PIECE = 0.9
+_DECIMATE_TO = 4  # times the wanted vertex count, before the dearer remeshing
+_SHELL_CELL = 0.4  # edges
+
+
+def make_proxy(surface: Surface, vertex_count: int) -> Surface:
+    """One piece of about `vertex_count` evenly spread vertices: `surface` itself, if it is that already."""
+    is_whole = np.bincount(face_pieces(surface.faces), surface.face_areas).max() >= _LEAST_IN_ONE_PIECE
+    if not is_whole and (shell := shell_proxy(surface, vertex_count)):
+        return shell
+    if _is_usable(surface, vertex_count):
+        return surface
+    proxy = _remeshed(surface, vertex_count)
+    # Remeshing keeps every handle and pinhole, of which a raw scan may have thousands.
+    is_stuck = len(proxy.vertices) > _USABLE_SIZES[1] * vertex_count
+    return (is_stuck and shell_proxy(surface, vertex_count)) or proxy
+
+
+def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
+    """The outside alone, with parts that overlap or nearly touch made one; None if it has no thickness."""
+    shell = outer_shell(surface, _SHELL_CELL * _edge(vertex_count), 1, np.random.default_rng(0))
+    return None if shell is None else _remeshed(standing_for(surface, *shell), vertex_count)
+
+
+def standing_for(surface: Surface, vertices: Floats, faces: Ints) -> Surface:
+    """The surface of other triangles in the frame of `surface`, which knows its own place in the same file."""
+    other = clean(Mesh(vertices, faces))
+    return replace(other, center=surface.center + surface.scale * other.center, scale=surface.scale * other.scale)
+
+
+def _is_usable(surface: Surface, vertex_count: int) -> bool:
+    if not _USABLE_SIZES[0] <= len(surface.vertices) / vertex_count <= _USABLE_SIZES[1]:
+        return False
+    is_long = side_lengths(surface.vertices, surface.faces).max(axis=1) > _LONG_EDGE * _edge(vertex_count)
+    return bool(surface.face_areas[is_long].sum() < _MOST_AREA_ON_LONG_EDGES)
+
+
+def _remeshed(surface: Surface, vertex_count: int) -> Surface:
+    random = np.random.default_rng(0)
+    if not (is_main := main_pieces(surface.faces, surface.face_areas)).all():
+        surface = standing_for(surface, surface.vertices, surface.faces[is_main])
+    if len(surface.vertices) > 2 * _DECIMATE_TO * vertex_count:
+        surface = standing_for(surface, *decimate(surface, _DECIMATE_TO * vertex_count, random)[:2])
+    return standing_for(surface, *remesh(surface, vertex_count, random)[:2])
+
+
+def _edge(vertex_count: int) -> float:
+    """Of equilateral triangles on a surface of area 1."""
+    return float(np.sqrt(2 / np.sqrt(3) / vertex_count))

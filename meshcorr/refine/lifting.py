@@ -1,0 +1,48 @@
+"""From the placement of a proxy to that of the surface that it stands for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from meshcorr.core.maps import Pins, Placement
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.refine.composition import sound_faces
+
+_TURN_COST = 0.005  # picks the right side of a thin part, yet leaves a rough scan's normals little say
+_OFF_THE_PROXY = 0.02  # in square roots of the area: debris this far away is mapped with little confidence
+
+
+def lift(placement: Placement, surface: Surface, reference: Surface) -> Placement:
+    proxy = placement.surface
+    if proxy is surface:
+        return placement
+    search = ClosestPoints(proxy.vertices, proxy.faces)
+    on_proxy, gaps = search.find(surface.into(proxy, surface.vertices), surface.normals, _TURN_COST)
+    nearest = on_proxy.nearest_vertices(proxy.faces, proxy.vertices)
+    # Between corners that lie far apart on the reference there is only air.
+    is_sound = sound_faces(placement, reference)[on_proxy.faces, None]
+    laid_out = placement.points.interpolate(reference.faces, np.hstack([reference.vertices, reference.normals]))
+    positions, normals = np.hsplit(
+        np.where(is_sound, on_proxy.interpolate(proxy.faces, laid_out), laid_out[nearest]), 2
+    )
+    points, _ = ClosestPoints(reference.vertices, reference.faces).find(positions, normals, _TURN_COST)
+    faces = np.where(placement.points.faces[nearest] == UNMATCHED, UNMATCHED, points.faces)
+    confidence = on_proxy.interpolate(proxy.faces, placement.confidence[:, None])[:, 0] * (faces != UNMATCHED)
+    return replace(
+        placement,
+        surface=surface,
+        points=FacePoints(faces, points.barycentric),
+        confidence=confidence * np.exp(-np.square(gaps / _OFF_THE_PROXY)),
+        fitted=None if placement.fitted is None else proxy.into(surface, placement.fitted),
+    )
+
+
+def pins_on(proxy: Surface, surface: Surface, pins: Pins | None) -> Pins | None:
+    """The pins of `surface`, moved to the nearest vertices of its proxy."""
+    if pins is None or proxy is surface:
+        return pins
+    search, places = ClosestPoints(proxy.vertices, proxy.faces), surface.into(proxy, surface.vertices[pins.vertices])
+    points, _ = search.find(places, surface.normals[pins.vertices], _TURN_COST)
+    return pins._replace(vertices=points.nearest_vertices(proxy.faces, proxy.vertices))

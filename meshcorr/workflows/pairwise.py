@@ -1,0 +1,95 @@
+"""The spectral route: one mesh placed on another with no model, the other serving as the reference."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.maps import Pins, Placement, SoftMap
+from meshcorr.core.points import FacePoints
+from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
+from meshcorr.core.verdict import Verdict
+from meshcorr.geometry.proxy import make_proxy
+from meshcorr.geometry.spectrum import laplace_spectrum
+from meshcorr.pairwise.search import EIGENFUNCTIONS, Search, SearchShape
+from meshcorr.preprocess.heat import comparable_descriptors
+from meshcorr.refine.fit import Fitter
+from meshcorr.refine.lifting import lift, pins_on
+from meshcorr.refine.soft_points import likeliest_positions, support
+
+_NEARLY_RIGID = 0.015  # the mean gap after a rigid alignment, in square roots of the area
+_TURN_COST = 0.03
+_CLOSE_CALL = 1.04
+_SAME_PLACE = 0.05
+_RIGID_HANDICAP = 1.25  # closest points are smoother than spectral labels, right or wrong
+_GOOD_AGREEMENT, _GOOD_LIKENESS = 0.9, 0.78
+
+
+class _Guess(NamedTuple):
+    positions: Floats
+    """(V, 3) near the target."""
+    trust: Floats
+    """(V,)"""
+    soft: SoftMap | None
+    handicap: float = 1.0
+
+
+class PairwiseShape:
+    def __init__(self, surface: Surface, proxy: Surface | None = None) -> None:
+        self.surface, self.proxy = surface, proxy or make_proxy(surface, TUNED_VERTEX_COUNT)
+
+    @cached_property
+    def searchable(self) -> SearchShape:
+        spectrum = laplace_spectrum(self.proxy, EIGENFUNCTIONS)
+        return SearchShape(self.proxy, spectrum, comparable_descriptors(self.proxy, spectrum))
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        return Fitter(self.proxy, supple=True)
+
+    def own_placement(self) -> Placement:
+        """Of the surface on its proxy."""
+        count = len(self.proxy.vertices)
+        points = FacePoints.at_vertices(self.proxy.faces, np.arange(count))
+        return lift(Placement(self.proxy, points, np.ones(count), self.proxy.vertices), self.surface, self.proxy)
+
+
+def place_pairwise(source: PairwiseShape, target: PairwiseShape, pins: Pins | None, name: str) -> Placement:
+    """Where `source` lies on the proxy of `target`."""
+    proxy, reference = source.proxy, target.proxy
+    pins, pairs = pins_on(proxy, source.surface, pins), None
+    if pins:
+        pairs = np.stack([pins.vertices, pins.points.nearest_vertices(reference.faces, reference.vertices)], axis=1)
+    search = Search(source.searchable, target.searchable, pairs)
+    fits = [
+        (target.fitter.fit(proxy, target.searchable.closest.find(guess.positions)[0], guess.trust, pins), guess)
+        for guess in _guesses(search, target.searchable)
+    ]
+    fit, guess = min(fits, key=lambda pair: pair[0].quality.misfit * pair[1].handicap)
+    confidence = guess.trust
+    if guess.soft:
+        confidence = support(guess.soft, reference, fit.points.interpolate(reference.faces, reference.vertices))
+    is_good = fit.quality.agreement >= _GOOD_AGREEMENT and fit.quality.likeness >= _GOOD_LIKENESS
+    verdict = Verdict(name, "spectral", "good" if is_good else "doubtful", fit.quality)
+    return lift(Placement(proxy, fit.points, confidence, fit.vertices, verdict), source.surface, reference)
+
+
+def _guesses(search: Search, target: SearchShape) -> list[_Guess]:
+    """The labels that deserve a fit."""
+    maps, costs = search.best_maps()
+    softs = [
+        search.soft_map(maps.at(np.array([row]))) for row in np.flatnonzero(costs <= _CLOSE_CALL * costs[0] + 1e-3)
+    ]
+    guesses = [_Guess(*likeliest_positions(soft, target.surface), soft) for soft in softs]
+    if search.rigid_gap >= _NEARLY_RIGID:
+        return guesses
+    points, gaps = target.closest.find(*search.rigidly_aligned(), _TURN_COST)
+    positions = points.interpolate(target.surface.faces, target.surface.vertices)
+    for guess in guesses:
+        apart = np.linalg.norm(guess.positions - positions, axis=1, keepdims=True)
+        if apart.mean() < _SAME_PLACE:  # the same map twice, with errors that are not the same
+            means = np.where(apart < 2 * _SAME_PLACE, (guess.positions + positions) / 2, guess.positions)
+            return [guess._replace(positions=means)]
+    # Holes, handles and noise upset the eigenfunctions of shapes that a plain rotation lays on each other.
+    return [*guesses, _Guess(positions, 1 / (1 + np.square(gaps / _NEARLY_RIGID)), None, _RIGID_HANDICAP)]
