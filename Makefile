@@ -11,17 +11,18 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test lint demo pictures sample-data bench gpu-check
+.PHONY: help test lint demo pictures sample-data human-model bench gpu-check
 .NOTPARALLEL:
 
 help:
-	@echo 'make demo         preprocess, train, evaluate and retexture the sample bodies, into demo/'
+	@echo 'make demo         match and retexture sample bodies, then train and evaluate MoNet, into demo/'
 	@echo 'make test         run the tests'
 	@echo 'make lint         check style, types and the layering of imports'
-	@echo 'make bench        measure against the peers: FAUST=folder FAUST_R=folder [ONLY=topic,topic]'
+	@echo 'make bench        measure against the peers: FAUST=folder FAUST_R=folder TOSCA_R=folder [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
-	@echo 'make pictures     render the picture in the README, after make demo'
+	@echo 'make pictures     render the picture in the README'
 	@echo 'make sample-data  generate sample_data/ again'
+	@echo 'make human-model  train the shipped model again; hours on a CPU, and goes on where it stopped'
 
 test: $(call installed,dev)
 	$(PY) -m pytest
@@ -32,24 +33,36 @@ lint: $(call installed,dev)
 	$(PY) -m mypy
 	$(BIN)lint-imports
 
-RETARGET := $(MESHCORR) retarget-texture sample_data/bodies/body_21.ply --from sample_data/textured/reference.obj
+BODIES := sample_data/bodies
+RETARGET := $(MESHCORR) retarget-texture $(BODIES)/body_21.ply --from sample_data/textured/reference.obj
 
 demo: $(call installed,base)
+	$(MESHCORR) match $(BODIES)/body_21.ply $(BODIES)/body_22.ply -o demo/body_21_to_body_22.txt --overwrite
+	$(RETARGET) --model human -o demo/body_21.glb --overwrite
 	$(MESHCORR) preprocess sample_data -o demo/cache --overwrite
 	$(MESHCORR) train demo/cache -o demo/monet.model --arch monet --train 0-19 --minutes 2 --overwrite
 	$(MESHCORR) eval demo/cache --model demo/monet.model --curves -o demo/curves.png --overwrite
-	$(RETARGET) --model demo/monet.model -o demo/body_21.glb --overwrite
 	$(RETARGET) --model demo/monet.model -o demo/body_21.obj --overwrite
 
 pictures: $(call installed,base)
 	$(SCRIPT) docs/images/render.py
 
 sample-data: $(call installed,bodies)
-	$(SCRIPT) sample_data/generate.py
+	$(MESHCORR) synthesize bodies -o sample_data --count 24 --same-triangles --overwrite
+
+HUMAN := build/human
+
+$(HUMAN)/bodies/body_1999.ply: | $(call installed,bodies)
+	$(MESHCORR) synthesize bodies -o $(HUMAN) --count 2000 --seed 1 --same-triangles --overwrite
+
+human-model: $(HUMAN)/bodies/body_1999.ply
+	$(MESHCORR) train $(HUMAN) -o $(HUMAN).model --arch diffusion-large --reference $(HUMAN)/textured/reference.obj \
+		--epochs 12 --resume
+	cp $(HUMAN).model meshcorr/data/human.model
 
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
 bench: $(call installed,bench)
-	@$(SCRIPT) tests/benchmarks/run.py --faust "$(FAUST)" --faust-r "$(FAUST_R)" --only "$(ONLY)"
+	@$(SCRIPT) tests/benchmarks/run.py --faust "$(FAUST)" --faust-r "$(FAUST_R)" --tosca-r "$(TOSCA_R)" --only "$(ONLY)"
 
 gpu-check: $(call installed,base)
 	@$(SCRIPT) tests/benchmarks/gpu_check.py $(if $(DEVICE),--device $(DEVICE))

@@ -1,11 +1,14 @@
 """Spreading compiled loops over the cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _RANGES_PER_THREAD = 4  # evens out ranges of unequal cost
@@ -22,3 +25,15 @@ def in_threads(work: Callable[[int, int], Result], count: int) -> list[Result]:
     bounds = [count * part // ranges for part in range(ranges + 1)]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, bounds[:-1], bounds[1:]))
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Call `work` on each of a few items at once, for work that is mostly serial but releases the GIL."""
+    if min(len(items), numba.config.NUMBA_NUM_THREADS) == 1:
+        return list(map(work, items))
+    # BLAS's idle threads spin, and would take the core that the other item needs.
+    with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(work, items))
+
+
+_thread_pools = cache(ThreadpoolController)

@@ -1,6 +1,8 @@
 """Using a trained labeler."""
 
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import SoftMap
@@ -10,11 +12,13 @@ from meshcorr.core.surface import Surface
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.diffusion import DiffusionLabeler
 from meshcorr.models.labeler import Labeler, SmoothHead
+from meshcorr.models.precision import mixed_precision
 from meshcorr.models.published import PublishedLabeler
-from meshcorr.models.tensors import ShapeTensors
+from meshcorr.models.tensors import ShapeTensors, padded
 
 _CANDIDATES = 32
-_CHUNK = 2**22  # logits at a time
+_GROUP = 12
+_CHUNK = 2**21  # logits at a time
 
 
 def new_labeler(arch: str, descriptor_size: int, label_count: int) -> Labeler:
@@ -44,11 +48,29 @@ def build_labeler(model: Model, reference: Surface, device: torch.device) -> Lab
 @torch.no_grad()
 def soft_labels(labeler: Labeler, shape: ShapeTensors) -> SoftMap:
     labeler.eval()
-    weight, bias = labeler.head.weight, labeler.head.bias
-    label_count = len(weight)
-    best = [
-        torch.addmm(bias, rows, weight.T).softmax(dim=1).topk(min(_CANDIDATES, label_count))
-        for rows in labeler(shape).split(max(1, _CHUNK // label_count))
-    ]
+    weight, bias, count = labeler.head.weight, labeler.head.bias, len(shape.descriptors)
+    if shape.spectrum is None:  # naming the exact vertex takes full precision
+        embeddings = labeler(shape)
+    else:
+        shape = padded(shape)
+        with mixed_precision(weight.device):
+            embeddings = labeler(shape)[:count].float()
+    extra = -len(weight) % _GROUP
+    weight, bias = functional.pad(weight, (0, 0, 0, extra)), functional.pad(bias, (0, extra), value=-torch.inf)
+    most = min(_CANDIDATES, len(weight) - extra)
+    best = [_likeliest(torch.addmm(bias, rows, weight.T), most) for rows in embeddings.split(_CHUNK // len(weight) + 1)]
     probabilities, labels = (torch.cat(parts).cpu().numpy() for parts in zip(*best, strict=True))
     return SoftMap(labels, probabilities)
+
+
+def _likeliest(logits: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The (R, count) greatest probabilities and their labels, from (R, L) logits.
+
+    They lie in the `count` groups of labels with the greatest maxima, which are far quicker to find and hold nearly
+    all of the probability.
+    """
+    groups = logits.shape[1] // _GROUP
+    best_groups = logits.unflatten(1, (_GROUP, groups)).amax(dim=1).topk(min(count, groups), sorted=False).indices
+    labels = (best_groups[:, None] + groups * torch.arange(_GROUP, device=logits.device)[:, None]).flatten(1)
+    probabilities, places = logits.gather(1, labels).softmax(dim=1).topk(count)
+    return probabilities, labels.gather(1, places)

@@ -7,6 +7,8 @@ from torch import Tensor
 
 from meshcorr.core.shape import Shape
 
+_SIZE_STEP = 256
+
 
 class PatchTensors(NamedTuple):
     """The fields of `Patches`, for R of a shape's vertices."""
@@ -61,14 +63,14 @@ def to_tensors(shape: Shape, device: torch.device, dtype: torch.dtype = torch.fl
     )
 
 
-def padded(shape: ShapeTensors, multiple: int) -> ShapeTensors:
-    """With vertices of no area added up to a multiple, which leaves a diffusion network's other rows as they were.
+def padded(shape: ShapeTensors) -> ShapeTensors:
+    """With vertices of no area added up to a round number, which leaves a diffusion network's other rows as they were.
 
     Torch compiles its CPU matrix products anew for each size, and keeps only the latest thousand.
     """
     if shape.spectrum is None:
         return shape
-    extra = -len(shape.descriptors) % multiple
+    extra = -len(shape.descriptors) % _SIZE_STEP
 
     def longer(rows: Tensor) -> Tensor:
         return torch.cat([rows, rows.new_zeros((extra, *rows.shape[1:]))])

@@ -8,7 +8,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
 
-_STAGES = ((48, 96, 5), (10, 448, 6))  # guesses, samples and rounds
+_STAGES = ((48, 64, 4), (8, 256, 6))  # guesses, samples and rounds
 _ROLLS = 12  # about the long axis, whose cross-section may be too round to have axes of its own
 _TURN_COST = 0.03
 _DAMPING = 1e-5

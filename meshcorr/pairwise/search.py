@@ -1,20 +1,22 @@
-"""From many first guesses to the few maps that deserve a fit: each round refines the best on more samples."""
+"""From many first guesses to the map that deserves a fit: each round refines the best on more samples."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.maps import SoftMap
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.geometry.topology import undirected_edges
 from meshcorr.pairwise.rigid import rigid_alignments, stretched, transformed
 from meshcorr.pairwise.samples import Sampler, Samples
-from meshcorr.pairwise.starts import by_signs, by_tips, squared_distances
+from meshcorr.pairwise.starts import MOST_TIPS, Tips, by_signs, by_tips, squared_distances
 from meshcorr.pairwise.zoomout import FunctionalMaps, Matches, functional_maps, matching_costs, zoom_out
 
 
@@ -28,7 +30,8 @@ class _Round(NamedTuple):
 EIGENFUNCTIONS = 128
 _FIRST_SIZE = 6
 _ROUNDS = (_Round(64, 192, (7, 9, 12, 16, 20)), _Round(6, 448, (24, 30, 38, 48)), _Round(3, 900, (62, 80, 100, 128)))
-_RIVAL = 1.2  # times the least cost: a dearer candidate has never come back
+_RIVAL = 1.3  # times the least cost: a dearer candidate is dropped
+_FIRST_ROUND_SAY = 0.5
 _SAME_MAP = 0.25
 _RIGID_GUESSES = 4
 _PIN_WEIGHT, _PIN_REACH = 2.0, 0.12
@@ -52,22 +55,30 @@ class SearchShape:
         return self.sampler.draw(_ROUNDS[0].samples)
 
     @cached_property
-    def coarse_distances(self) -> Floats:
-        """(N, N) geodesic."""
-        return self.distances_from(self.coarse.vertices)[:, self.coarse.vertices]
+    def tips(self) -> Tips:
+        rows = self.coarse.vertices
+        tips, distances = [int(self.distances_from(rows[:1])[0, rows].argmax())], []
+        while True:
+            distances.append(self.distances_from(rows[tips[-1:]])[0, rows])
+            if len(tips) == min(MOST_TIPS, len(rows)):
+                return Tips(np.array(tips), np.stack(distances))
+            tips.append(int(np.min(distances, axis=0).argmax()))
 
     @cached_property
     def closest(self) -> ClosestPoints:
         return ClosestPoints(self.surface.vertices, self.surface.faces)
 
     def distances_from(self, vertices: Ints) -> Floats:
-        """(P, V) geodesic; between pieces, a little more than any within one."""
-        distances = self._geodesics.from_sources(vertices)
+        """(P, V) along edges; between pieces, a little more than any within one."""
+        distances = dijkstra(self._edges, indices=vertices).astype(np.float32)
         return np.minimum(distances, 1.1 * distances[np.isfinite(distances)].max())
 
     @cached_property
-    def _geodesics(self) -> Geodesics:
-        return Geodesics(self.surface)
+    def _edges(self) -> csr_array:
+        vertices, (tails, heads) = self.surface.vertices, undirected_edges(self.surface.faces)[0].T
+        lengths = np.linalg.norm(vertices[tails] - vertices[heads], axis=1)
+        edges = csr_array((lengths, (tails, heads)), shape=(len(vertices),) * 2)
+        return edges + edges.T
 
 
 class Search:
@@ -91,18 +102,19 @@ class Search:
         vertices, normals = transformed(source.surface, transform, slice(None))
         return vertices[0], normals[0]
 
-    def best_maps(self) -> tuple[FunctionalMaps, Floats]:
-        """Those that are left, best first, and their (B,) costs."""
+    def best_map(self) -> FunctionalMaps:
+        """The one that costs least in all rounds together: a coarse round sees a twisted limb better than a fine one."""
         maps = self._first_maps()
-        costs = np.ones(len(maps.of_target))
+        costs = np.zeros(len(maps.of_target))
         limit = min(len(shape.surface.vertices) for shape in (self._source, self._target)) // 2
         for position, (candidates, count, sizes) in enumerate(_ROUNDS):
             if position:
-                maps = maps.at(_distinct(maps.signatures, costs, candidates, _RIVAL**2 if position == 1 else _RIVAL))
+                kept = _distinct(maps.signatures, costs, candidates, _RIVAL)
+                maps, costs = maps.at(kept), costs[kept]
             samples = self._pinned(self._source.sampler.draw(count), self._target.sampler.draw(count))
-            maps, costs = zoom_out(*samples, maps, [max(min(size, limit), _FIRST_SIZE) for size in sizes])
-        order = _distinct(maps.signatures, costs, len(costs), _RIVAL)
-        return maps.at(order), costs[order]
+            maps, latest = zoom_out(*samples, maps, [max(min(size, limit), _FIRST_SIZE) for size in sizes])
+            costs = costs + latest * (_FIRST_ROUND_SAY if position == 0 else 1)
+        return maps.at(costs.argsort()[:1])
 
     def soft_map(self, one: FunctionalMaps) -> SoftMap:
         """The likeliest few of the target's samples for every vertex of the source."""
@@ -124,7 +136,7 @@ class Search:
         aligned, _ = transformed(one.surface, self._transforms, source.vertices)
         guesses = [
             by_signs(source, target),
-            by_tips(source, target, one.coarse_distances, other.coarse_distances),
+            by_tips(source, target, one.tips, other.tips),
             squared_distances(aligned, other.surface.vertices[target.vertices]),
         ]
         if self._pin_distances:

@@ -1,14 +1,25 @@
 """First guesses at a map, most of them wrong. Each is a (B, N, M) cost of matching two shapes' samples."""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.pairwise.samples import Samples
 
 _SIGNED_FUNCTIONS = 4
-_TIPS, _SPARE_TIPS, _TIP_GUESSES = 5, 3, 16
+MOST_TIPS = 8
+_PAIRED_TIPS, _TIP_GUESSES = 5, 24
+
+
+class Tips(NamedTuple):
+    """Extremities, each the farthest from those before."""
+
+    samples: Ints
+    """(T,)"""
+    distances: Floats
+    """(T, N) to every sample."""
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
@@ -27,18 +38,12 @@ def by_signs(source: Samples, target: Samples) -> Floats:
     return squared_distances(source.functions[:, lowest] * signs[:, None], target.functions[:, lowest])
 
 
-def by_tips(source: Samples, target: Samples, distances: Floats, target_distances: Floats) -> Floats:
-    """Pair the shapes' extremities in the ways that best keep their distances, given as (N, N) and (M, M)."""
-    own, other = _tips(distances, _TIPS), _tips(target_distances, _TIPS + _SPARE_TIPS)
-    pairings = np.array(list(itertools.permutations(other, len(own))))
-    stretches = target_distances[pairings[:, :, None], pairings[:, None]] - distances[np.ix_(own, own)]
-    unlikeness = squared_distances(source.descriptors[own], target.descriptors)[np.arange(len(own)), pairings]
-    best = np.argsort(np.abs(stretches).mean(axis=(1, 2)) + 0.05 * unlikeness.mean(axis=1))[:_TIP_GUESSES]
-    return squared_distances(distances[own].T, target_distances[pairings[best]].mT)
-
-
-def _tips(distances: Floats, count: int) -> list[int]:
-    tips = [int(distances.sum(axis=1).argmax())]
-    while len(tips) < min(count, len(distances)):
-        tips.append(int(distances[tips].min(axis=0).argmax()))
-    return tips
+def by_tips(source: Samples, target: Samples, tips: Tips, target_tips: Tips) -> Floats:
+    """Pair the shapes' extremities in the ways that best keep their distances."""
+    own, distances = tips.samples[:_PAIRED_TIPS], tips.distances[:_PAIRED_TIPS]
+    pairings = np.array(list(itertools.permutations(range(len(target_tips.samples)), len(own))))
+    partners = target_tips.samples[pairings]
+    stretches = target_tips.distances[pairings[:, :, None], partners[:, None]] - distances[:, own]
+    unlikeness = squared_distances(source.descriptors[own], target.descriptors)[np.arange(len(own)), partners]
+    best = np.argsort(np.abs(stretches).mean(axis=(1, 2)) + 0.02 * unlikeness.mean(axis=1))[:_TIP_GUESSES]
+    return squared_distances(distances.T, target_tips.distances[pairings[best]].mT)

@@ -8,6 +8,7 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
+from meshcorr.refine.soft_points import confidence_at
 
 _ROUNDING = 1e-6
 
@@ -44,7 +45,10 @@ class InversePlacement:
     def compose(self, source: Placement) -> tuple[FacePoints, Floats]:
         """The map from `source` to the surface, and its confidence."""
         points, confidence = self.locate(source.points)
-        return points, confidence * source.confidence
+        surface = self._placement.surface
+        nearest = surface.vertices[points.nearest_vertices(surface.faces, surface.vertices)]
+        rounding = np.linalg.norm(points.interpolate(surface.faces, surface.vertices) - nearest, axis=1)
+        return points, confidence * source.confidence * confidence_at(rounding, surface)
 
 
 def laid_on(placement: Placement, reference: Surface) -> Floats:

@@ -26,7 +26,6 @@ from meshcorr.train.optimizers import Optimizer
 _LOSS_VERTICES = 1024  # the head is most of the arithmetic, so a step takes the loss on a sample
 _SHORT_RUN = (300, 30.0)  # steps and seconds that are not worth starting workers for
 _MOST_WORKERS = 16
-_SIZE_STEP = 256
 _VALIDATIONS = 10
 _SECONDS_BETWEEN_SAVES = 60
 
@@ -102,7 +101,7 @@ class Trainer:
 
     def _load(self, example: Example) -> _Loaded:
         shape, *truth = example
-        tensors = padded(to_tensors(shape, self._device, compute_dtype(self._device)), _SIZE_STEP)
+        tensors = padded(to_tensors(shape, self._device, compute_dtype(self._device)))
         return tensors, [torch.as_tensor(array, device=self._device) for array in truth]
 
     def _step(self, shape: ShapeTensors, truth: list[torch.Tensor]) -> None:

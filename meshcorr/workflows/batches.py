@@ -41,15 +41,16 @@ def match_each(
         check_outputs([Path(out_dir) / FIT_TABLE_NAME], inputs=given, overwrite=True)
         table = FitTable(Path(out_dir) / FIT_TABLE_NAME, overwrite)
 
-    # One mesh is read before the slow work on the target, so that a mistake in it is told at once.
-    onto = matcher.target(target) if len(sources) > 1 else None
+    onto = Specimen(target)
+    if len(sources) > 1:  # a bad target is one error, and not one for each mesh
+        matcher.prepare(onto)
     results: dict[int, Result] = {}
     failures: dict[int, str] = {}
     for position, source in enumerate(tracked(sources, "Matching", progress)):
         try:
             mesh = as_mesh(source)
             pins = pins_for(landmarks, mesh, target)
-            found = matcher.match(Specimen(mesh), onto or matcher.target(target), pins)
+            found = matcher.match(Specimen(mesh), onto, pins)
         except MeshcorrError as error:
             if len(sources) == 1:
                 raise

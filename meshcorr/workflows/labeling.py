@@ -14,7 +14,7 @@ from meshcorr.core.errors import MeshcorrError, Unexplained
 from meshcorr.core.maps import Pins, Placement, SoftMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
-from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.points import FacePoints
 from meshcorr.core.settings import REFINEMENTS
 from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.core.verdict import Verdict
@@ -24,6 +24,7 @@ from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
+from meshcorr.models.precision import compute_dtype
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
@@ -106,7 +107,7 @@ class Labeling:
     def _answer(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> _Answer:
         features = feature_values(mesh, surface, self.model.features)
         shape = with_features(make_shape(mesh, self.model.settings, surface), features)
-        soft = soft_labels(self._labeler, to_tensors(shape, self._device))
+        soft = soft_labels(self._labeler, to_tensors(shape, self._device, compute_dtype(self._device)))
         positions, trust = likeliest_positions(soft, self.reference.surface)
         points = cache(lambda: self._on_reference.find(positions)[0])
         return _Answer(surface, soft, points, cache(lambda: self._fitter.fit(surface, points(), trust, pins)))
@@ -138,8 +139,7 @@ class Labeling:
             points = answer.points()
         else:
             points = FacePoints.at_vertices(reference.faces, answer.soft.labels[:, 0])
-        confidence = support(answer.soft, reference, points.interpolate(reference.faces, reference.vertices))
-        placed = Placement(answer.surface, points, confidence * (points.faces != UNMATCHED), fitted)
+        placed = Placement(answer.surface, points, support(answer.soft, reference, points), fitted)
         return lift(placed, surface, reference)
 
     @cached_property

@@ -1,7 +1,7 @@
 """Choosing the route between two meshes, and taking it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from meshcorr.core.model import Model
 from meshcorr.core.points import FacePoints
 from meshcorr.core.settings import METHODS, MIRRORS, REFINEMENTS, SHIPPED_MODEL
 from meshcorr.core.surface import Surface, area_vectors
+from meshcorr.core.threads import side_by_side
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
@@ -52,10 +53,15 @@ class Specimen:
     def __init__(self, mesh: Mesh) -> None:
         self.mesh, self.surface = mesh, clean(mesh)
         self.by_model: Anchor | Unexplained | None = None
+        self._pairwise: PairwiseShape | None = None
+        self.is_prepared = False
+        """As a target."""
 
-    @cached_property
+    @property
     def pairwise(self) -> PairwiseShape:
-        return PairwiseShape(self.surface)
+        # Not a cached_property, whose one lock in Python 3.11 would make two specimens take turns.
+        self._pairwise = self._pairwise or PairwiseShape(self.surface)
+        return self._pairwise
 
     @cached_property
     def by_itself(self) -> Anchor:
@@ -139,27 +145,33 @@ class Matcher:
 
     @cached_property
     def labeling(self) -> "Labeling":
-        from meshcorr.workflows.labeling import Labeling
+        return (_kept_labeling if self._model == SHIPPED_MODEL else _labeling)(self._model, self._device)
 
-        return Labeling(as_model(self._model), self._device)
+    def prepare(self, target: Specimen, source: Specimen | None = None) -> None:
+        """Do the work on a target, and refuse one that rules out every match.
 
-    def target(self, mesh: Mesh) -> Specimen:
-        """For many matches. A target that rules them all out is refused here."""
-        specimen = Specimen(mesh)
+        Much of that work runs on one core, so the same work on a `source` is done beside it.
+        """
+        if target.is_prepared:
+            return
+        both = [target] if source is None else [target, source]
         if self._method != "spectral":
-            try:
-                if verdict := self._by_model(specimen).placement.verdict:
-                    self._report(verdict)
-            except Unexplained:
-                if self._method == "model":
-                    raise
-        return specimen
+            side_by_side(partial(self._label, self.labeling), both)
+            if isinstance(target.by_model, Anchor) and target.by_model.placement.verdict:
+                self._report(target.by_model.placement.verdict)
+        if self._method == "model":
+            self._by_model(target)
+        elif not isinstance(target.by_model, Anchor):
+            side_by_side(lambda specimen: specimen.pairwise, both)
+        target.is_prepared = True
 
     def match(self, source: Specimen, target: Specimen, landmarks: Ints | None = None) -> Correspondence:
         """`landmarks` are (P, 2) vertices of the source's and the target's files that correspond."""
-        if source.mesh.fingerprint == target.mesh.fingerprint and landmarks is None and self._mirror != "yes":
-            is_labelled = isinstance(target.by_model, Anchor)
-            anchor = self._by_model(target) if is_labelled else target.by_itself
+        is_plain = landmarks is None and self._mirror != "yes"
+        is_same = source.mesh.fingerprint == target.mesh.fingerprint
+        self.prepare(target, source if is_plain and not is_same else None)
+        if is_same and is_plain:
+            anchor = target.by_model if isinstance(target.by_model, Anchor) else target.by_itself
             return Correspondence(target, anchor.placement, target, anchor)
         found: list[Correspondence] = []
         for is_mirrored in {"no": [False], "yes": [True], "auto": [False, True]}[self._mirror]:
@@ -204,12 +216,25 @@ class Matcher:
         return Correspondence(source, placement, target, target.by_itself)
 
     def _by_model(self, specimen: Specimen) -> Anchor:
+        found = self._label(self.labeling, specimen)
+        if isinstance(found, Unexplained):
+            raise Unexplained(*found.args)
+        return found
+
+    def _label(self, labeling: "Labeling", specimen: Specimen) -> Anchor | Unexplained:
         if specimen.by_model is None:
             try:
-                placement = self.labeling.place(specimen.mesh, self._refine, specimen.surface)
-                specimen.by_model = Anchor(placement, self.labeling.reference.surface)
+                placement = labeling.place(specimen.mesh, self._refine, specimen.surface)
+                specimen.by_model = Anchor(placement, labeling.reference.surface)
             except Unexplained as error:
                 specimen.by_model = error.with_traceback(None)
-        if isinstance(specimen.by_model, Unexplained):
-            raise specimen.by_model
         return specimen.by_model
+
+
+def _labeling(model: Model | PathLike, device: str) -> "Labeling":
+    from meshcorr.workflows.labeling import Labeling
+
+    return Labeling(as_model(model), device)
+
+
+_kept_labeling = cache(_labeling)

@@ -20,8 +20,7 @@ from meshcorr.refine.soft_points import likeliest_positions, support
 
 _NEARLY_RIGID = 0.015  # the mean gap after a rigid alignment, in square roots of the area
 _TURN_COST = 0.03
-_CLOSE_CALL = 1.04
-_SAME_PLACE = 0.05
+_SAME_MAP = 0.035
 _RIGID_HANDICAP = 1.25  # closest points are smoother than spectral labels, right or wrong
 _GOOD_AGREEMENT, _GOOD_LIKENESS = 0.9, 0.78
 
@@ -35,14 +34,15 @@ class _Guess(NamedTuple):
     handicap: float = 1.0
 
 
+def pairwise_proxy(surface: Surface) -> Surface:
+    return make_proxy(surface, TUNED_VERTEX_COUNT)
+
+
 class PairwiseShape:
     def __init__(self, surface: Surface, proxy: Surface | None = None) -> None:
-        self.surface, self.proxy = surface, proxy or make_proxy(surface, TUNED_VERTEX_COUNT)
-
-    @cached_property
-    def searchable(self) -> SearchShape:
+        self.surface, self.proxy = surface, proxy or pairwise_proxy(surface)
         spectrum = laplace_spectrum(self.proxy, EIGENFUNCTIONS)
-        return SearchShape(self.proxy, spectrum, comparable_descriptors(self.proxy, spectrum))
+        self.searchable = SearchShape(self.proxy, spectrum, comparable_descriptors(self.proxy, spectrum))
 
     @cached_property
     def fitter(self) -> Fitter:
@@ -67,9 +67,7 @@ def place_pairwise(source: PairwiseShape, target: PairwiseShape, pins: Pins | No
         for guess in _guesses(search, target.searchable)
     ]
     fit, guess = min(fits, key=lambda pair: pair[0].quality.misfit * pair[1].handicap)
-    confidence = guess.trust
-    if guess.soft:
-        confidence = support(guess.soft, reference, fit.points.interpolate(reference.faces, reference.vertices))
+    confidence = support(guess.soft, reference, fit.points) if guess.soft else guess.trust
     is_good = fit.quality.agreement >= _GOOD_AGREEMENT and fit.quality.likeness >= _GOOD_LIKENESS
     verdict = Verdict(name, "spectral", "good" if is_good else "doubtful", fit.quality)
     return lift(Placement(proxy, fit.points, confidence, fit.vertices, verdict), source.surface, reference)
@@ -77,19 +75,13 @@ def place_pairwise(source: PairwiseShape, target: PairwiseShape, pins: Pins | No
 
 def _guesses(search: Search, target: SearchShape) -> list[_Guess]:
     """The labels that deserve a fit."""
-    maps, costs = search.best_maps()
-    softs = [
-        search.soft_map(maps.at(np.array([row]))) for row in np.flatnonzero(costs <= _CLOSE_CALL * costs[0] + 1e-3)
-    ]
-    guesses = [_Guess(*likeliest_positions(soft, target.surface), soft) for soft in softs]
+    soft = search.soft_map(search.best_map())
+    spectral = _Guess(*likeliest_positions(soft, target.surface), soft)
     if search.rigid_gap >= _NEARLY_RIGID:
-        return guesses
+        return [spectral]
     points, gaps = target.closest.find(*search.rigidly_aligned(), _TURN_COST)
     positions = points.interpolate(target.surface.faces, target.surface.vertices)
-    for guess in guesses:
-        apart = np.linalg.norm(guess.positions - positions, axis=1, keepdims=True)
-        if apart.mean() < _SAME_PLACE:  # the same map twice, with errors that are not the same
-            means = np.where(apart < 2 * _SAME_PLACE, (guess.positions + positions) / 2, guess.positions)
-            return [guess._replace(positions=means)]
+    if np.linalg.norm(spectral.positions - positions, axis=1).mean() < _SAME_MAP:
+        return [spectral]  # which has also followed whatever is not rigid
     # Holes, handles and noise upset the eigenfunctions of shapes that a plain rotation lays on each other.
-    return [*guesses, _Guess(positions, 1 / (1 + np.square(gaps / _NEARLY_RIGID)), None, _RIGID_HANDICAP)]
+    return [spectral, _Guess(positions, 1 / (1 + np.square(gaps / _NEARLY_RIGID)), None, _RIGID_HANDICAP)]

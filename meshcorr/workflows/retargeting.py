@@ -63,7 +63,7 @@ def retarget_texture(
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
         matcher, pins = Matcher(model, method, refine, mirror, device, report), pins_for(landmarks, bare, source)
-        matches = matcher.match(Specimen(bare), matcher.target(source), pins).point_map(bare)
+        matches = matcher.match(Specimen(bare), Specimen(source), pins).point_map(bare)
     if unmatched := int((matches.vertices == UNMATCHED).sum()):
         warn(f"{bare.name}: {unmatched} vertices have no match, and their faces are left without texture")
     progress(_TASK, 0.7, "copying UVs")

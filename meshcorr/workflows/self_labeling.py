@@ -16,7 +16,7 @@ from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
 from meshcorr.pairwise.cycles import consensus
 from meshcorr.refine.composition import InversePlacement
-from meshcorr.workflows.pairwise import PairwiseShape, place_pairwise
+from meshcorr.workflows.pairwise import PairwiseShape, pairwise_proxy, place_pairwise
 
 FEWEST_SHAPES = 3
 _MOST_HUBS = 12  # shapes that are all matched with each other
@@ -34,9 +34,9 @@ def typical_shape(names: Sequence[str], load: Callable[[str], Mesh]) -> str:
 
 def as_reference(mesh: Mesh) -> Mesh:
     """`mesh`, or its proxy in the same frame if it has too many or too few vertices to serve as labels."""
-    shape = PairwiseShape(clean(mesh))
-    proxy = shape.proxy
-    return mesh if proxy is shape.surface else Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name)
+    surface = clean(mesh)
+    proxy = pairwise_proxy(surface)
+    return mesh if proxy is surface else Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name)
 
 
 def self_labels(
@@ -47,7 +47,7 @@ def self_labels(
     root = PairwiseShape(surface, surface)
 
     def prepared(name: str) -> PairwiseShape:
-        proxy = PairwiseShape(clean(load(name))).proxy
+        proxy = pairwise_proxy(clean(load(name)))
         return PairwiseShape(proxy, proxy)
 
     is_root = {name: Path(reference.name).stem == name for name in names}
