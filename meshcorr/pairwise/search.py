@@ -103,7 +103,7 @@ class Search:
         return vertices[0], normals[0]
 
     def best_map(self) -> FunctionalMaps:
-        """The one that costs least in all rounds together: a coarse round sees a twisted limb better than a fine one."""
+        """The one that costs least in all rounds together: coarse rounds see a twisted limb better than fine ones."""
         maps = self._first_maps()
         costs = np.zeros(len(maps.of_target))
         limit = min(len(shape.surface.vertices) for shape in (self._source, self._target)) // 2
