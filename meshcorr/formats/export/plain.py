@@ -1,9 +1,16 @@
-"""PLY and OFF, with vertices and triangles only."""
+"""PLY with what is stored at vertices, and OFF with vertices and triangles only."""
+
+import re
 
 import numpy as np
 
+from meshcorr.core.arrays import Floats
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.export.rows import format_rows
+
+_COLOR_NAMES = ("red", "green", "blue", "alpha")
+_TAKEN_NAMES = {*"xyzrgbastuv", "nx", "ny", "nz", *_COLOR_NAMES}  # readers would give these their usual meaning
+_PLY_TYPES = {"|u1": "uchar", "<i4": "int", "<f4": "float", "<f8": "double"}
 
 
 def encode_off(mesh: Mesh) -> bytes:
@@ -12,15 +19,29 @@ def encode_off(mesh: Mesh) -> bytes:
 
 
 def encode_ply(mesh: Mesh) -> bytes:
-    with np.errstate(over="ignore"):
-        kind, dtype = (
-            ("float", "<f4") if (mesh.vertices.astype(np.float32) == mesh.vertices).all() else ("double", "<f8")
-        )
+    """An attribute of several columns becomes the properties `name_0`, `name_1` and so on."""
+    columns = dict(zip("xyz", _narrowed(mesh.vertices.astype(np.float64)).T, strict=True))
+    if mesh.colors is not None:
+        columns |= zip(_COLOR_NAMES, np.rint(255 * mesh.colors.clip(0, 1)).astype(np.uint8).T, strict=True)
+    for name, values in mesh.attributes.items():
+        table = _narrowed(values.reshape(len(mesh.vertices), -1)).T
+        for index, column in enumerate(table):
+            word = re.sub(r"[^!-~]", "_", name if len(table) == 1 else f"{name}_{index}") or "_"
+            while word in columns or word in _TAKEN_NAMES:
+                word += "_"
+            columns[word] = column
+    properties = "".join(f"property {_PLY_TYPES[column.dtype.str]} {name}\n" for name, column in columns.items())
     header = (
-        "ply\nformat binary_little_endian 1.0\n"
-        f"element vertex {len(mesh.vertices)}\nproperty {kind} x\nproperty {kind} y\nproperty {kind} z\n"
+        f"ply\nformat binary_little_endian 1.0\nelement vertex {len(mesh.vertices)}\n{properties}"
         f"element face {len(mesh.faces)}\nproperty list uchar int vertex_indices\nend_header\n"
     )
     faces = np.empty(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
     faces["count"], faces["corners"] = 3, mesh.faces
-    return header.encode() + mesh.vertices.astype(dtype).tobytes() + faces.tobytes()
+    return header.encode() + np.rec.fromarrays(list(columns.values())).tobytes() + faces.tobytes()
+
+
+def _narrowed(values: Floats) -> Floats:
+    """In 32 bits if that loses nothing, and otherwise as float64."""
+    with np.errstate(over="ignore"):
+        narrow = values.astype("<f4" if values.dtype.kind == "f" else "<i4")
+    return narrow if np.array_equal(narrow, values, equal_nan=True) else values.astype("<f8")

@@ -199,3 +199,14 @@ def test_glb_packs_and_converts_maps(tmp_path):
 def test_glb_colors_are_linear(tmp_path):
     mesh = Mesh(np.eye(3), np.array([[0, 1, 2]]), colors=np.full((3, 4), 0.5, "f4"))
     np.testing.assert_allclose(Glb(mesh, tmp_path).attribute("COLOR_0")[0], [0.214, 0.214, 0.214, 0.5], atol=1e-3)
+
+
+def test_ply_keeps_colors_and_attributes(tmp_path):
+    weights, labels = np.random.default_rng(0).random((6, 2)), np.arange(6)[:, None] - 1
+    attributes = {"weight": weights, "left\narm": labels, "x": np.full((6, 1), np.nan)}
+    mesh = replace(tetrahedron(), colors=np.linspace(0, 1, 24, dtype="f4").reshape(6, 4), attributes=attributes)
+    write_mesh(mesh, tmp_path / "out.ply")
+    back = read_mesh(tmp_path / "out.ply")
+    assert back.fingerprint == mesh.fingerprint and list(back.attributes) == ["weight_0", "weight_1", "left_arm", "x_"]
+    np.testing.assert_allclose(back.colors, mesh.colors, atol=0.51 / 255)
+    np.testing.assert_array_equal(np.hstack([*back.attributes.values()]), np.hstack([*attributes.values()]))
