@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("eval")
 @click.argument("data", type=options.PATH)
-@click.option("--model", "models", metavar="MODEL", multiple=True, help="Repeatable.  [default: human]")
+@click.option("--model", "models", metavar="MODEL", multiple=True, help="Repeatable.  [default: what `match` does]")
 @options.method
 @click.option(
     "--maps", metavar="DIR", type=options.PATH, multiple=True, help="Any tool's maps, named A_to_B or A_B. Repeatable."
@@ -44,6 +44,9 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", metavar="FIGURE", type=options.PATH, help="A .png, .svg or .pdf.  [default: curves.png]"
 )
+@click.option(
+    "--report", metavar="FILE", type=options.PATH, help="Write one .html page: curves, tables and pictures of errors."
+)
 @options.as_json
 @options.device
 @options.overwrite
@@ -58,7 +61,7 @@ def evaluate(
     \b
     Example:
       meshcorr eval cache --model monet.model --model gcnn.model --curves
-      meshcorr eval FAUST_r --maps ours --maps theirs --distance dijkstra
+      meshcorr eval FAUST_r --maps ours --maps theirs --distance dijkstra --report faust.html
     """
     from meshcorr.workflows import evaluate as run
 
@@ -73,6 +76,8 @@ def evaluate(
         click.echo(f"Protocol: {evaluation.protocol}.")
     if figure:
         click.echo(f"Curves: {figure} and {figure.with_suffix('.csv')}", err=as_json)
+    if choices["report"]:
+        click.echo(f"Report: {choices['report']}", err=as_json)
 
 
 def _table(results: list["Result"]) -> str:

@@ -50,7 +50,8 @@ class Protocol:
         queries = [(case, truth) for case in cases for truth in (case.truth, case.mirrored_truth) if truth]
         given = np.concatenate([case.labels[truth.source] for case, truth in queries])
         distances = geodesics.errors(given, np.concatenate([truth.target for _, truth in queries]))
-        distances /= geodesics.diameter if self.normalize == "diameter" else 1
+        unit = geodesics.diameter if self.normalize == "diameter" else 1
+        distances /= unit
         answers = iter(np.split(distances, np.cumsum([len(truth.source) for _, truth in queries])))
 
         measured = []
@@ -65,7 +66,9 @@ class Protocol:
                 raise MeshcorrError("--symmetric needs .sym.vts files, or meshes with a symmetric triangulation")
             confidence = None if case.confidence is None else case.confidence[truth.source]
             quality = coverage(case.labels, target), dirichlet_energy(case.labels, case.source, target)
-            measured.append(Measured(errors.copy(), confidence, *quality, flipped))
+            measured.append(
+                Measured(errors.copy(), confidence, *quality, flipped, truth.source, geodesics.diameter / unit)
+            )
         return measured
 
 

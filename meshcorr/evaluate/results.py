@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.spreadsheets import as_text
 from meshcorr.evaluate.scores import CURVE_THRESHOLDS, Score, area_under_curve, curve, doubt_ratio
+
+_NOWHERE = np.empty(0, np.int64)
 
 
 class Measured(NamedTuple):
@@ -25,6 +27,10 @@ class Measured(NamedTuple):
     coverage: float
     smoothness: float
     flipped: bool | None
+    vertices: Ints = _NOWHERE
+    """(pairs,) where on the source's surface each error is."""
+    diameter: float = 1.0
+    """Of the target, in the protocol's unit."""
 
 
 def score(maps: Sequence[Measured]) -> Score:

@@ -38,6 +38,7 @@ def evaluate(
     index_base: int | None = None,
     truth: str | None = None,
     figure: PathLike | None = None,
+    report: PathLike | None = None,
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
@@ -49,6 +50,7 @@ def evaluate(
     A model's labels are scored on its reference, by default for the shapes that no model has seen. Maps between pairs
     are scored instead when `pairs` is `"all"` or a file, when there are `maps`, or when the truth is on another
     reference. With `figure`, the curves are drawn there as PNG, SVG or PDF, with a CSV file beside it.
+    `report` gets one HTML page with the curves, the tables and pictures of the errors.
     """
     for refinement in as_list(refine):
         check_choice("refinement", refinement, REFINEMENTS)
@@ -60,12 +62,8 @@ def evaluate(
     is_default = not given and not folders and method == "auto" and as_list(refine) == ["auto"]
     if not given and (method == "model" or (method == "auto" and not folders)):
         given = [SHIPPED_MODEL]
-    if figure is not None:
-        figure = Path(figure)
-        if figure.suffix.lower()[1:] not in FIGURE_FORMATS:
-            raise MeshcorrError(f"{figure}: a figure's name must end in one of .{', .'.join(FIGURE_FORMATS)}")
-        inputs = [*collection.files(), *paths_among(*given, pairs)]
-        check_outputs([figure, figure.with_suffix(".csv")], inputs=inputs, overwrite=overwrite)
+    if outputs := _outputs(figure, report):
+        check_outputs(outputs, inputs=[*collection.files(), *paths_among(*given, pairs)], overwrite=overwrite)
     loaded, files = list(map(as_model, given)), [find_map_files(folder, collection.names) for folder in folders]
     titles = _titles([*(model.name for model in loaded), *map(str, folders)])
 
@@ -111,10 +109,25 @@ def evaluate(
     what += ", vertices shuffled for matching" if loaded or is_routed else ""
 
     evaluation = Evaluation(protocol.describe(what), protocol.normalize, results)
+    contents = []
     if figure is not None:
-        picture = draw_curves(evaluation, figure.suffix.lower()[1:])
-        write_files({figure: picture, figure.with_suffix(".csv"): evaluation.curves_csv().encode()})
+        contents += [draw_curves(evaluation, Path(figure).suffix.lower()[1:]), evaluation.curves_csv().encode()]
+    if report is not None:
+        from meshcorr.workflows.reporting import illustrated_report  # only a report needs the view stage
+
+        sources = {"_to_".join(pair): pair[0] for pair in chosen} if on_pairs else {name: name for name in names}
+        contents.append(illustrated_report(evaluation, collection, sources, device, progress))
+    write_files(dict(zip(outputs, contents, strict=True)))
     return evaluation
+
+
+def _outputs(figure: PathLike | None, report: PathLike | None) -> list[Path]:
+    """The figure, its values and the report, as far as they are asked for."""
+    if figure is not None and Path(figure).suffix.lower()[1:] not in FIGURE_FORMATS:
+        raise MeshcorrError(f"{figure}: a figure's name must end in one of .{', .'.join(FIGURE_FORMATS)}")
+    if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise MeshcorrError(f"{report}: a report's name must end in .html")
+    return paths_among(figure, figure and Path(figure).with_suffix(".csv"), report)
 
 
 def _truth_is_on_references(collection: ShapeCollection, models: list[Model], names: list[str], truth: str) -> bool:

@@ -1,0 +1,1 @@
+"""Pictures of meshes, maps, errors, patches and kernels."""

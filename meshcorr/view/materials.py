@@ -1,0 +1,47 @@
+"""A mesh in its own materials and vertex colours."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from meshcorr.core.arrays import Ints
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Texture
+from meshcorr.view.scene import PLAIN, Coat, Posed
+
+_LARGEST_IMAGE = 4096  # pixels a side; every renderer takes that
+
+
+def own_coats(posed: Posed) -> tuple[Coat, ...]:
+    """Base colours only: a coat for each material, and another for those of its faces that have no UVs."""
+    mesh, kept, faces = posed.mesh, posed.surface.file_faces, posed.faces
+    tints = np.ones_like(mesh.vertices) if mesh.colors is None else mesh.colors[:, :3]
+    numbers = np.full(len(kept), -1) if mesh.face_materials is None else mesh.face_materials[kept]
+    uvs = np.full((len(kept), 3, 2), np.nan) if mesh.corner_uvs is None else mesh.corner_uvs[kept]
+    uvs = np.where(posed.is_rewound[:, None, None], uvs[:, ::-1], uvs)
+    has_uvs = np.isfinite(uvs).all(axis=(1, 2))
+
+    coats = []
+    for number in np.unique(numbers):
+        own = numbers == number
+        if number < 0:
+            coats.append(Coat(faces[own], tints * (PLAIN if mesh.colors is None else 1)))
+            continue
+        material = mesh.materials[number]
+        colors = tints * material.base_color[:3]
+        if (texture := material.textures.get("base_color")) and (mapped := own & has_uvs).any():
+            coats.append(Coat(faces[mapped], colors, uvs[mapped], _pixels(texture)))
+            own &= ~has_uvs
+        if own.any():
+            coats.append(Coat(faces[own], colors))
+    return tuple(coats)
+
+
+def _pixels(texture: Texture) -> Ints:
+    try:
+        image = Image.open(io.BytesIO(texture.data)).convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise MeshcorrError(f"{texture.name}: cannot be read as an image; save the texture as PNG or JPEG") from error
+    image.thumbnail((_LARGEST_IMAGE, _LARGEST_IMAGE))
+    return np.asarray(image)

@@ -1,0 +1,56 @@
+"""Showing a scene through a child process, because VTK crashes where it finds nothing to render with."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.view.scene import Scene
+
+NO_WINDOW = 3
+"""The child's exit status if it can render only off screen."""
+
+_SCREENSHOT = "pass --screenshot FILE.png to get a picture instead"
+
+
+class NoRenderer(MeshcorrError):
+    """This machine lacks a display, or the libraries that VTK draws with."""
+
+
+def check_display() -> None:
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise NoRenderer(f"there is no display to open a window on, as DISPLAY is not set; {_SCREENSHOT}")
+
+
+def screenshot(scene: Scene, size: tuple[int, int] | None = None) -> bytes:
+    """A PNG of `size` (width, height) pixels, or of the size that suits the scene."""
+    return _in_child(scene, size, in_window=False)
+
+
+def show(scene: Scene, size: tuple[int, int] | None = None) -> None:
+    """Open a window, and wait until it is closed."""
+    _in_child(scene, size, in_window=True)
+
+
+def _in_child(scene: Scene, size: tuple[int, int] | None, *, in_window: bool) -> bytes:
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", f"{__package__}.plotter"],
+        input=pickle.dumps((scene, size, in_window)),
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        capture_output=True,
+        check=False,
+    )
+    if child.returncode == 0:
+        return child.stdout
+    if child.returncode == NO_WINDOW:
+        raise NoRenderer(
+            f"no window opens on the display {os.environ.get('DISPLAY', '')}; check that it is running and has OpenGL "
+            f"(Debian, Ubuntu: apt install libgl1 libglx-mesa0), or {_SCREENSHOT}"
+        )
+    if child.returncode == 1:
+        raise MeshcorrError(f"drawing failed: {child.stderr.decode(errors='replace').strip().splitlines()[-1]}")
+    raise NoRenderer(
+        "VTK stopped, as it does with no OpenGL library to render with; install OSMesa "
+        "(Debian, Ubuntu: apt install libosmesa6; Fedora: dnf install mesa-libOSMesa; conda: mesalib)"
+    )

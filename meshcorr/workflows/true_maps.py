@@ -1,0 +1,53 @@
+"""The truth between two meshes that were named one by one, and not as a data set."""
+
+from pathlib import Path
+
+import numpy as np
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import GroundTruth, MeshIdentity, PointMap
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED
+from meshcorr.core.truth import Marks
+from meshcorr.workflows.collection import ShapeCollection
+from meshcorr.workflows.matcher import Specimen
+from meshcorr.workflows.truth import TruthFinder
+
+
+def shares_triangles(mesh: Mesh, other: Mesh) -> bool:
+    return MeshIdentity.of(mesh).numbering == MeshIdentity.of(other).numbering
+
+
+def truth_between(source: Specimen, target: Specimen, true_map: PointMap | None, mode: str) -> GroundTruth:
+    """On the two surfaces: from `true_map`, the truth files of the meshes' folder, or their having equal triangles."""
+    mesh, other = source.mesh, target.mesh
+    if true_map is None and mode == "auto" and (shapes := _data_set_of(mesh, other)):
+        marks = shapes.marks(Path(other.name).stem) or Marks.numbering(len(other.vertices))
+        return TruthFinder(shapes, other, marks, mode).find(Path(mesh.name).stem, mesh, source.surface)
+    if true_map is None:
+        if mode == "identity" and len(mesh.vertices) != len(other.vertices):
+            raise MeshcorrError(
+                f"{mesh.name}: has {len(mesh.vertices)} vertices and {other.name} has {len(other.vertices)}, "
+                "so --truth identity cannot hold"
+            )
+        if mode != "identity" and not shares_triangles(mesh, other):
+            raise MeshcorrError(
+                f"{mesh.name}: has other triangles than {other.name} and no truth file, so its error is unknown; "
+                "give --true-map, or --truth identity if vertex i is vertex i"
+            )
+        true_map = PointMap(np.arange(len(mesh.vertices)))
+    labels = true_map.labels(source.surface, target.surface)
+    return GroundTruth(np.flatnonzero(labels != UNMATCHED), labels[labels != UNMATCHED])
+
+
+def _data_set_of(*meshes: Mesh) -> ShapeCollection | None:
+    """The folder that all the meshes were read from, if it is a data set with truth files."""
+    paths = [Path(mesh.name) for mesh in meshes]
+    if not all(path.is_file() for path in paths):
+        return None
+    try:
+        shapes = ShapeCollection(paths[0].parent)
+    except MeshcorrError:
+        return None
+    has_all = {path.resolve() for path in paths} <= {path.resolve() for path in shapes.files()}
+    return shapes if shapes.has_truth_files and has_all else None

@@ -1,0 +1,188 @@
+"""`view`."""
+
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from meshcorr.core.device import choose_device
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import PointMap
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.model import Model
+from meshcorr.core.progress import Progress, silent, tracked
+from meshcorr.core.settings import SHIPPED_MODEL, TRUTHS
+from meshcorr.core.verdict import Report, unreported
+from meshcorr.core.views import MOST_MESHES, PICTURE_SIDES, SUBJECTS, UP_AXES
+from meshcorr.evaluate.figure import FIGURE_FORMATS
+from meshcorr.formats.output import check_outputs, write_files
+from meshcorr.geometry.cleaning import clean
+from meshcorr.view import rendering
+from meshcorr.view.orientation import turned
+from meshcorr.view.scene import Posed, Scene, picture_scene
+from meshcorr.workflows.batches import Landmarks, pins_for
+from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
+from meshcorr.workflows.matcher import Matcher, Specimen
+from meshcorr.workflows.posing import upright
+from meshcorr.workflows.refinement import as_map
+from meshcorr.workflows.scenes import Lineup, Mapped, check_vertex, patch_of, printable
+from meshcorr.workflows.true_maps import shares_triangles, truth_between
+
+Maps = PointMap | PathLike | Iterable[PointMap | PathLike]
+
+
+def view(
+    meshes: Mesh | PathLike | Iterable[Mesh | PathLike] = (),
+    screenshot: PathLike | None = None,
+    *,
+    show: str | None = None,
+    maps: Maps = (),
+    true_maps: Maps = (),
+    truth: str | None = None,
+    vertex: int | None = None,
+    model: Model | PathLike | None = None,
+    method: str = "auto",
+    landmarks: Landmarks = None,
+    mirror: str = "no",
+    refine: str = "auto",
+    index_base: int | None = None,
+    up: str | None = None,
+    turn: float = 0,
+    size: tuple[int, int] | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+    report: Report = unreported,
+) -> None:
+    """Show `meshes` in a window until it is closed, or write a PNG of `size` (width, height) to `screenshot`.
+
+    Each mesh but the last corresponds to the last: by its one of `maps`, by having the same triangles, or by being
+    matched as `match` does. `show` is `colors`, `texture`, `error` or `confidence`; `patch`, for a `vertex` of one
+    mesh; or `kernels`, for a `model` and no mesh.
+    """
+    sources, maps, true_maps = as_sources(meshes), as_list(maps), as_list(true_maps)
+    show = show or ("patch" if vertex is not None else "texture" if len(sources) == 1 else "colors")
+    steers_match = landmarks is not None or (method, mirror, refine) != ("auto", "no", "auto")
+    _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match, model is not None)
+    _check_picture(show, screenshot, up, turn, size)
+    if len(sources) > 2 and landmarks is not None and not any(map(Path.is_dir, paths_among(landmarks))):
+        raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
+    loaded = list(map(as_mesh, sources))
+    if screenshot is None:
+        rendering.check_display()
+    else:
+        inputs = paths_among(*sources, *maps, *true_maps, model, landmarks)
+        inputs += [path for mesh in loaded for path in mesh.side_files]
+        check_outputs([Path(screenshot)], inputs=inputs, overwrite=overwrite)
+
+    if show == "kernels":
+        _show_kernels(as_model(model or SHIPPED_MODEL), screenshot, size)
+        return
+    *others, target = map(Specimen, loaded)
+
+    def posed_target() -> Posed:
+        posed = upright(target.mesh, up, device, target if model is None else None)
+        return posed._replace(rotation=turned(posed.rotation, turn))
+
+    if vertex is not None:
+        check_vertex(target.mesh, vertex)
+        settings = as_model(model or SHIPPED_MODEL).settings
+        _present(patch_of(posed_target(), vertex, settings), screenshot, size)
+        return
+
+    def read(given: Sequence[PointMap | PathLike]) -> list[PointMap]:
+        return [as_map(one, source.mesh, target.mesh, index_base) for one, source in zip(given, others, strict=False)]
+
+    truths = []
+    if show == "error":
+        known: Sequence[PointMap | None] = read(true_maps) or [None] * len(others)
+        truths = [truth_between(one, target, true, truth or "auto") for one, true in zip(others, known, strict=True)]
+    matcher = Matcher(model, method, refine, mirror, device, report)
+    # Shared triangles give a map that has no error and no confidence, so those are of a real match.
+    must_match = steers_match or model is not None or show in ("error", "confidence")
+
+    def find(source: Specimen) -> PointMap:
+        if not must_match and shares_triangles(source.mesh, target.mesh):
+            return PointMap(np.arange(len(source.mesh.vertices)))
+        return matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh)).point_map(source.mesh)
+
+    point_maps = read(maps) or list(map(find, tracked(others, "Matching", progress)))
+    lineup = Lineup(list(map(Mapped, others, point_maps)), posed_target())
+    scenes = {
+        "colors": lineup.colors,
+        "texture": lambda: lineup.textures(device, progress),
+        "error": lambda: lineup.errors(truths),
+        "confidence": lineup.confidences,
+    }
+    _present(scenes[show](), screenshot, size)
+
+
+def _present(scene: Scene, screenshot: PathLike | None, size: tuple[int, int] | None) -> None:
+    if screenshot is None:
+        rendering.show(scene, size)
+    else:
+        write_files({Path(screenshot): rendering.screenshot(scene, size)})
+
+
+def _show_kernels(model: Model, screenshot: PathLike | None, size: tuple[int, int] | None) -> None:
+    from meshcorr.models.inference import build_labeler  # these load torch
+    from meshcorr.view.kernels import draw_kernels, kernel_values
+
+    layers = kernel_values(build_labeler(model, clean(model.reference), choose_device("cpu")))
+    title = f"Kernels of {printable(Path(model.name).name)} ({model.arch}) at half their height"
+    if screenshot is None:
+        image = Image.open(io.BytesIO(draw_kernels(layers, title, "png", size))).convert("RGB")
+        rendering.show(picture_scene(np.asarray(image)), image.size)
+    else:
+        write_files({Path(screenshot): draw_kernels(layers, title, Path(screenshot).suffix.lower()[1:], size)})
+
+
+def _check_request(
+    show: str,
+    count: int,
+    maps: Sequence[object],
+    true_maps: Sequence[object],
+    truth: str | None,
+    vertex: int | None,
+    steers_match: bool,
+    has_model: bool,
+) -> None:
+    """Refuse what cannot be shown, and options that would have no effect."""
+    check_choice("--show", show, SUBJECTS)
+    check_choice("--truth", truth or TRUTHS[0], TRUTHS)
+    least, most = {"kernels": (0, 0), "patch": (1, 1), "error": (2, MOST_MESHES), "confidence": (2, MOST_MESHES)}.get(
+        show, (1, MOST_MESHES)
+    )
+    if not least <= count <= most:
+        wanted = ("no mesh", "one mesh")[most] if least == most else f"{least} to {most} meshes"
+        raise MeshcorrError(f"--show {show} takes {wanted}, and was given {count}")
+    if (show == "patch") != (vertex is not None):
+        raise MeshcorrError("--show patch and --vertex go together")
+    if show != "error" and (true_maps or truth):
+        raise MeshcorrError("--true-map and --truth go with --show error")
+    if true_maps and truth == "identity":
+        raise MeshcorrError("give --true-map or --truth identity, not both")
+    if count < 2 and (maps or steers_match or (has_model and show not in ("patch", "kernels"))):
+        raise MeshcorrError("--map and the options of matching need two meshes or more")
+    if maps and (steers_match or has_model):
+        raise MeshcorrError("give --map, or --model and the other options of matching, not both")
+    for option, given in (("--map", maps), ("--true-map", true_maps)):
+        if given and len(given) != count - 1:
+            raise MeshcorrError(f"{option} was given {len(given)} times; expected one for each mesh but the last")
+
+
+def _check_picture(
+    show: str, screenshot: PathLike | None, up: str | None, turn: float, size: tuple[int, int] | None
+) -> None:
+    check_choice("--up", up or UP_AXES[0], UP_AXES)
+    formats = FIGURE_FORMATS if show == "kernels" else ("png",)
+    if screenshot is not None and Path(screenshot).suffix.lower()[1:] not in formats:
+        raise MeshcorrError(f"{screenshot}: the name of this picture must end in .{' or .'.join(formats)}")
+    if not math.isfinite(turn):
+        raise MeshcorrError(f"--turn is {turn}; expected an angle in degrees")
+    least, most = PICTURE_SIDES
+    if size is not None and not least <= min(size) <= max(size) <= most:
+        raise MeshcorrError(f"--size is {size[0]} by {size[1]}; each side must be {least} to {most} pixels")
