@@ -34,8 +34,9 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .25rem .8rem; text-align: right; border-bottom: 1px solid #e6e9ee; }
 th:first-child { text-align: left; padding-left: 0; }
 tbody th { font-weight: normal; }
-.pictures { display: grid; grid-template-columns: repeat(auto-fill, minmax(18rem, 1fr)); gap: 1rem; align-items: end; }
-figure { margin: 0; text-align: center; }
+.pictures { display: flex; flex-wrap: wrap; gap: 1.5rem; justify-content: space-around; }
+figure { margin: 0; text-align: center; max-width: 100%; }
+figure img { height: 19rem; object-fit: contain; }
 summary { cursor: pointer; margin: .6rem 0; font-weight: bold; }
 .note { color: #566072; font-size: .9rem; }
 </style>"""

@@ -1,6 +1,7 @@
 """Turning meshes to face the viewer. A rotation's rows are the view's axes in the mesh's frame."""
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Floats, Ints
@@ -11,13 +12,14 @@ _NORMAL_LENGTH = 0.15  # square roots of the area
 _NEARLY_AS_GOOD = 4.0  # times the least squared distance
 _MOST_LEAN = np.radians(45)
 _NEARLY_AS_TIGHT = 1.3  # times the volume of the box on the principal axes
+_MIRRORED_SAMPLES = 500
 _X, _Y, _Z = np.eye(3)
 
 
 def broadside(surface: Surface, up: Floats | None = None) -> Floats:
     """The view that shows most of a shape about which nothing else is known. `up` is a unit axis of the file.
 
-    A shape that was modelled along its file's axes keeps y up, or z if it lies flat. Any other lies on its long axis.
+    A shape that was modelled along its file's axes keeps y or z up. Any other lies on its long axis.
     """
     spread = np.cov(surface.vertices.T, aweights=surface.vertex_areas)
     if up is None:
@@ -26,7 +28,7 @@ def broadside(surface: Surface, up: Floats | None = None) -> Floats:
         if boxes[0] > _NEARLY_AS_TIGHT * boxes[1]:
             up = np.cross(thin, long)
             return _frame(up if up[1] >= 0 else -up, thin)
-        up = _Z if spread[1, 1] < 0.8 * min(spread[0, 0], spread[2, 2]) else _Y
+        up = _y_or_z(surface, np.diag(spread))
     front, side = (-_Y, _X) if up[2] else (_Z, _X if up[1] else _Y)
     return _frame(up, front if front @ spread @ front < 1.2 * side @ spread @ side else side)
 
@@ -57,6 +59,14 @@ def like(source: Surface, labels: Ints, target: Surface, target_rotation: Floats
 def turned(rotation: Floats, degrees: float) -> Floats:
     """The same view after turning the mesh about the vertical, its front to the right."""
     return Rotation.from_euler("y", degrees, degrees=True).as_matrix() @ rotation
+
+
+def _y_or_z(surface: Surface, spreads: Floats) -> Floats:
+    """Most things are symmetric from side to side and not from top to bottom, and animals are longer than tall."""
+    tree, samples = KDTree(surface.vertices), surface.vertices[:: len(surface.vertices) // _MIRRORED_SAMPLES + 1]
+    across = np.argmin([tree.query(samples * (1 - 2 * axis))[0].mean() for axis in np.eye(3)])
+    is_long_in_y = 1.2 * spreads[0] < spreads[2] < spreads[1] / 1.2
+    return _Z if across == 1 or (across == 0 and is_long_in_y) else _Y
 
 
 def _frame(up: Floats, front: Floats) -> Floats:

@@ -29,7 +29,7 @@ def front_and_back(posed: Posed, colors: Floats) -> bytes:
     axes.set_axis_off()
     for turn, offset in (([1, 1, 1], -step / 2), ([-1, 1, -1], step / 2)):
         points, normals = front.vertices * turn, np.multiply(front.normals, turn)
-        shades = 0.4 + 0.55 * np.abs(normals @ _LIGHT)
+        shades = 0.47 + 0.5 * np.abs(normals @ _LIGHT)
         farthest_first = faces[np.argsort(points[faces, 2].sum(axis=1))]
         triangles = Triangulation(*(points[:, :2] + offset).T, farthest_first)
         axes.add_collection(TriMesh(triangles, facecolors=(colors * shades[:, None]).clip(0, 1)), autolim=False)

@@ -75,7 +75,7 @@ def _add_panel(plotter: pyvista.Plotter, panel: Panel, zoom: int) -> None:
             rgb=True,
             texture=texture,
             lighting=panel.normals is not None,
-            ambient=0.32,
+            ambient=0.2 if panel.normals is None else 0.24,  # unlit, the two add up to the brightness
             diffuse=0.8,
             reset_camera=False,
         )
@@ -122,7 +122,7 @@ def _add_legend(plotter: pyvista.Plotter, legend: Legend, zoom: int) -> None:
         title_font_size=zoom * _TEXT_HEIGHT,
         label_font_size=zoom * (_TEXT_HEIGHT - 2),
     )
-    bar.SetVerticalTitleSeparation(4 * zoom)
+    bar.SetVerticalTitleSeparation(8 * zoom)
     for text in (bar.GetTitleTextProperty(), bar.GetLabelTextProperty()):
         text.SetFontFamilyAsString("File")
         text.SetFontFile(_FONT)
@@ -153,16 +153,16 @@ def _mark(plotter: pyvista.Plotter, scene: Scene, vertices: dict[int, int]) -> N
     (_, widths), radius = scene.grid, 0.012 * scene.extents.max()
     for position, panel in enumerate(scene.panels):
         plotter.subplot(*divmod(position, len(widths)))
-        plotter.remove_actor("mark", render=False)
+        plotter.renderer.remove_actor("mark", render=False)
         vertex = vertices.get(position)
         if vertex is not None:
             ball = pyvista.Sphere(radius, panel.vertices[vertex])
             plotter.add_mesh(ball, color="black", name="mark", pickable=False, reset_camera=False, render=False)
         title = f"{panel.title}: {'no match' if vertex is None else f'vertex {vertex}'}"
         _add_title(plotter, title, 1, plotter.renderer.GetSize()[0])
+    plotter.render()
     said = (f"{scene.panels[position].title} {vertex}" for position, vertex in vertices.items())
     plotter.render_window.SetWindowName(f"meshcorr: {', '.join(said)}")
-    plotter.render()
 
 
 def main() -> None:

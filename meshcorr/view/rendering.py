@@ -11,6 +11,7 @@ from meshcorr.view.scene import Scene
 NO_WINDOW = 3
 """The child's exit status if it can render only off screen."""
 
+_KILLED = -9
 _SCREENSHOT = "pass --screenshot FILE.png to get a picture instead"
 
 
@@ -43,13 +44,16 @@ def _in_child(scene: Scene, size: tuple[int, int] | None, *, in_window: bool) ->
     )
     if child.returncode == 0:
         return child.stdout
-    if child.returncode == NO_WINDOW:
+    if child.returncode == 1:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise MeshcorrError(f"drawing failed: {cause}")
+    if child.returncode == _KILLED:
+        raise MeshcorrError("drawing was killed, probably for lack of memory; show fewer meshes, or a smaller --size")
+    if in_window:
         raise NoRenderer(
             f"no window opens on the display {os.environ.get('DISPLAY', '')}; check that it is running and has OpenGL "
             f"(Debian, Ubuntu: apt install libgl1 libglx-mesa0), or {_SCREENSHOT}"
         )
-    if child.returncode == 1:
-        raise MeshcorrError(f"drawing failed: {child.stderr.decode(errors='replace').strip().splitlines()[-1]}")
     raise NoRenderer(
         "VTK stopped, as it does with no OpenGL library to render with; install OSMesa "
         "(Debian, Ubuntu: apt install libosmesa6; Fedora: dnf install mesa-libOSMesa; conda: mesalib)"
