@@ -7,12 +7,33 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import run_matching
+from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE, MODES, PADDINGS, PATTERNS, SIZES
 
 
 @click.command("retarget-texture")
 @click.argument("mesh", type=options.PATH)
 @click.option("--from", "textured", metavar="TEXTURED", type=options.PATH, required=True, help="The textured mesh.")
-@click.option("-o", "--output", metavar="OUT", type=options.PATH, required=True, help="An .obj or a .glb.")
+@click.option("-o", "--output", metavar="OUT", type=options.PATH, required=True, help="A .glb, .obj or .ply.")
+@click.option(
+    "--mode",
+    type=click.Choice(MODES),
+    default="auto",
+    help="copy takes TEXTURED's UVs and images, and bake makes new images; "
+    "auto bakes if MESH has UVs or seams would cross its faces.",
+)
+@click.option(
+    "--size", metavar="N", type=click.IntRange(*SIZES), help=f"The side of baked images.  [default: {DEFAULT_SIZE}]"
+)
+@click.option(
+    "--padding",
+    metavar="N",
+    type=click.IntRange(*PADDINGS),
+    help=f"Texels baked around each chart.  [default: {DEFAULT_PADDING}]",
+)
+@click.option("--unwrap", is_flag=True, help="Bake into new UVs even if MESH has its own.")
+@click.option("--vertex-colors", is_flag=True, help="Colour MESH's vertices and write no image, as a .ply always does.")
+@click.option("--texture", metavar="IMAGE", type=options.PATH, help="The colour image for TEXTURED's UVs.")
+@click.option("--pattern", type=click.Choice(PATTERNS), help="Paint TEXTURED with this first; it needs no UVs.")
 @click.option("--map", "point_map", metavar="MAP", type=options.PATH, help="Use this map from MESH to TEXTURED.")
 @options.model
 @options.method
@@ -26,14 +47,18 @@ from meshcorr.cli.display import run_matching
 def retarget_texture(mesh: Path, textured: Path, output: Path, as_json: bool, **choices: Any) -> None:
     """Put the texture of TEXTURED on MESH.
 
-    MESH keeps its vertices and their order. Without --map, the two are matched as by `meshcorr match`.
+    MESH keeps its vertices, their order and, in OBJ, its polygons.
+    Without --map, the two are matched as by `meshcorr match`.
 
     \b
     Example:
       meshcorr retarget-texture scan.ply --from hero.obj -o scan.glb
+      meshcorr retarget-texture low.obj --from hero.glb --mode bake --size 4096 -o out.obj
     """
     if choices["model"] and choices["point_map"]:
         raise click.UsageError("give --model or --map, not both")
+    if choices["texture"] and choices["pattern"]:
+        raise click.UsageError("give --texture or --pattern, not both")
     from meshcorr.workflows import retarget_texture as run
 
     run_matching(run, output, as_json, mesh, textured, output, **choices)

@@ -4,15 +4,17 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
 
 TextureSlot: TypeAlias = Literal[
-    "base_color", "normal", "roughness", "metallic", "metallic_roughness", "occlusion", "emissive"
+    "base_color", "normal", "roughness", "metallic", "metallic_roughness", "occlusion", "emissive", "opacity"
 ]
+AlphaMode: TypeAlias = Literal["opaque", "mask", "blend"]
+Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,69 @@ class Texture:
 
 @dataclass(frozen=True)
 class Material:
+    """glTF's metallic-roughness model: each quantity is its factor, which is linear, times its map."""
+
     name: str
     base_color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
     """RGBA factor, 0 to 1."""
     textures: dict[TextureSlot, Texture] = field(default_factory=dict)
+    metallic: float | None = None
+    """None is 1 under a map and 0 without one."""
+    roughness: float = 1.0
+    emissive: tuple[float, ...] | None = None
+    """RGB, which may exceed 1. None is white under a map and black without one."""
+    normal_scale: float = 1.0
+    occlusion_strength: float = 1.0
+    alpha_mode: AlphaMode | None = None
+    """None blends if the alpha factor is below 1 or there is an opacity map."""
+    alpha_cutoff: float = 0.5
+    double_sided: bool = True
+    """Scans are open and not always wound one way, so backs show unless a file says otherwise."""
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
+    """Along u and v."""
+
+    @property
+    def metallic_factor(self) -> float:
+        has_map = "metallic" in self.textures or "metallic_roughness" in self.textures
+        return float(has_map) if self.metallic is None else self.metallic
+
+    @property
+    def emissive_factor(self) -> tuple[float, ...]:
+        return self.emissive or (float("emissive" in self.textures),) * 3
+
+    @property
+    def transparency(self) -> AlphaMode:
+        return self.alpha_mode or ("blend" if self.base_color[3] < 1 or "opacity" in self.textures else "opaque")
+
+
+class Polygons(NamedTuple):
+    """The P polygons, of C corners in all, that a mesh's faces were cut from, in the order of those faces."""
+
+    sizes: Ints
+    """(P,) the corners of each; at least 3."""
+    corners: Ints
+    """(F, 3) which of the C corners each corner of a face is."""
+
+    @property
+    def of_faces(self) -> Ints:
+        """(F,) the polygon of each face."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes - 2)
+
+    @property
+    def first_faces(self) -> Ints:
+        """(P,)"""
+        return np.cumsum(self.sizes - 2) - (self.sizes - 2)
+
+    def outlines(self, values: Floats) -> Floats:
+        """(F, 3, ...) to (C, ...). Where faces disagree about a corner, one of them decides."""
+        result = np.empty((self.sizes.sum(), *values.shape[2:]), values.dtype)
+        result[self.corners] = values
+        return result
+
+    def are_cut(self, values: Floats) -> Bools:
+        """(P,) whether the faces of each polygon disagree about the (F, 3, ...) values at its corners."""
+        differs = (self.outlines(values)[self.corners] != values).reshape(len(values), -1).any(axis=1)
+        return np.logical_or.reduceat(differs, self.first_faces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +116,16 @@ class Mesh:
     """Material and texture files that the mesh names but that were not found."""
     side_files: tuple[Path, ...] = ()
     """Those that were read."""
+    cut_from: Polygons | None = field(default=None, repr=False)
+    """None if the file has only triangles. Use `polygons`."""
+
+    @cached_property
+    def polygons(self) -> Polygons:
+        """The file's polygons; the faces themselves if it has none, or if they were changed since."""
+        cut_from = self.cut_from
+        if cut_from and cut_from.corners.shape == self.faces.shape and not cut_from.are_cut(self.faces).any():
+            return cut_from
+        return Polygons(np.full(len(self.faces), 3), np.arange(self.faces.size).reshape(-1, 3))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -14,7 +14,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.geometry.cleaning import weld_seams
-from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
+from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
 from meshcorr.transfer.surface_points import SurfacePoints, Walker
 
 _SAME_UV = 1e-6  # exporters that write a UV for every corner may round them differently
@@ -63,6 +63,20 @@ class Atlas:
             ]
         face_ranks, corners = np.divmod(ranks[vertices], 3)
         return SurfacePoints(self._on_device(by_area[face_ranks]), self._on_device(np.eye(3)[corners]))
+
+    def under_middles(self, corners: SurfacePoints) -> SurfacePoints:
+        """The (F,) points under the middles of triangles whose corners are the given (F, 3) points."""
+        positions = corners.interpolate(self.triangles)
+        middles = positions.mean(1)
+        nearest = (positions - middles[:, None]).norm(dim=2).argmin(1)
+        return self.across_seams.walk(corners[torch.arange(len(middles), device=self._device), nearest], middles)
+
+    @cached_property
+    def neighbours(self) -> Tensor:
+        """(F, 3) the face beyond the side opposite each corner, seam or not; -1 unless there is exactly one."""
+        twins, beyond = twin_half_edges(self._welded_faces), np.full(self._welded_faces.size, -1)
+        beyond[twins] = twins[::-1] // 3
+        return self._on_device(np.roll(beyond.reshape(-1, 3), -1, axis=1))
 
     @cached_property
     def across_seams(self) -> Walker:

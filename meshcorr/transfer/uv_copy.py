@@ -1,78 +1,90 @@
 """Texturing a mesh by copying UVs through a map, so that it uses the textured mesh's own images."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.points import UNMATCHED
-from meshcorr.transfer.atlas import Atlas, copy_to_device, side_lengths
-from meshcorr.transfer.outliers import without_outliers
-from meshcorr.transfer.same_faces import find_same_faces
+from meshcorr.transfer.atlas import Atlas, side_lengths
+from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.surface_points import SurfacePoints
 
 _FACES_AT_ONCE = 100_000
 _UV_STRETCH = 2.0  # against the faces under its corners, beyond which a face is checked for having jumped a gap
+_NOTICEABLE = 1e-4  # square roots of the area: about a fifth of a texel at 2048
 
 
 def copy_texture(mesh: Mesh, textured: Mesh, point_map: PointMap, device: torch.device) -> Mesh:
-    """`mesh` with the UVs, materials and vertex colours that `point_map` finds for it on `textured`.
+    """`mesh` with the UVs, materials and vertex colours that `point_map` finds for it on `textured`."""
+    return UvCopy(Overlay(mesh, textured, point_map, device)).result()
 
-    Each face takes all its UVs from one side of any seam. Faces with an unmatched corner get no UVs and no material,
-    and unmatched vertices are white.
+
+class UvCopy:
+    """Each polygon takes all its UVs from one side of any seam.
+
+    Faces with an unmatched corner get no UVs and no material, and unmatched vertices are white.
     """
-    is_matched = point_map.vertices != UNMATCHED
-    is_mapped = is_matched[mesh.faces].all(axis=1)
-    atlas = Atlas(textured, device)
-    points, corners = without_outliers(
-        atlas,
-        _points_on(atlas, point_map, device),
-        copy_to_device(mesh.vertices, device),
-        copy_to_device(mesh.faces[is_mapped], device),
-    )
 
-    uvs = np.full((len(mesh.faces), 3, 2), np.nan)
-    face_materials = np.full(len(mesh.faces), -1)
-    if textured.corner_uvs is not None or textured.face_materials is not None:
-        corners = _on_one_side(atlas, corners)
-        uvs[is_mapped] = corners.interpolate(atlas.uvs).cpu().numpy()
-        face_materials[is_mapped] = atlas.materials[corners.faces[:, 0]].cpu().numpy()
-    colors = None
-    if textured.colors is not None:
-        found = points.interpolate(copy_to_device(textured.colors, device)[atlas.faces]).cpu().numpy()
-        colors = np.where(is_matched[:, None], found, 1).astype(np.float32)
-    return replace(
-        mesh,
-        corner_uvs=None if textured.corner_uvs is None else uvs,
-        materials=textured.materials,
-        face_materials=None if textured.face_materials is None else face_materials,
-        colors=colors,
-        missing_files=textured.missing_files,
-    )
+    def __init__(self, overlay: Overlay) -> None:
+        self._overlay, self._atlas = overlay, overlay.atlas
 
+    def crosses_seams(self) -> bool:
+        """Whether a corner has to leave its match for its face to stay on one side."""
+        before, after = (at.interpolate(self._atlas.triangles) for at in (self._overlay.corners, self._corners))
+        return bool(((after - before).norm(dim=2) > _NOTICEABLE).any())
 
-def _points_on(atlas: Atlas, point_map: PointMap, device: torch.device) -> SurfacePoints:
-    """Unmatched vertices get an arbitrary point."""
-    if point_map.points is None:
-        return atlas.points_at(np.maximum(point_map.vertices, 0))
-    faces, barycentric = point_map.points
-    return SurfacePoints(copy_to_device(np.maximum(faces, 0), device), copy_to_device(barycentric, device))
+    def result(self) -> Mesh:
+        mesh, textured = self._overlay.mesh, self._overlay.textured
+        uvs, face_materials = self._looks(self._corners)
+        return replace(
+            mesh,
+            corner_uvs=mesh.corner_uvs if textured.corner_uvs is None else uvs,
+            materials=textured.materials,
+            face_materials=None if textured.face_materials is None else face_materials,
+            colors=self._overlay.colors(),
+            missing_files=textured.missing_files,
+        )
 
+    @cached_property
+    def _corners(self) -> SurfacePoints:
+        """The (M, 3) corner points, moved where necessary so that no seam runs between those of a polygon."""
+        overlay, atlas = self._overlay, self._atlas
+        corners = SurfacePoints(overlay.corners.faces.clone(), overlay.corners.weights.clone())
+        if overlay.textured.corner_uvs is None and overlay.textured.face_materials is None:
+            return corners
+        if not overlay.is_same.all():
+            for batch in (~overlay.is_same).nonzero()[:, 0].split(_FACES_AT_ONCE):
+                doubtful = batch[~_is_clear_of_seams(atlas, corners[batch])]
+                corners[doubtful] = _clamp_to_side_of_middle(atlas, corners[doubtful])
+        if (overlay.mesh.polygons.sizes > 3).any():
+            self._join_polygons(corners)
+        return corners
 
-def _on_one_side(atlas: Atlas, corners: SurfacePoints) -> SurfacePoints:
-    """The (F, 3) corner points, moved where necessary so that no seam runs between those of a face."""
-    same_faces, same_corners = find_same_faces(atlas, corners)
-    is_same = same_faces >= 0
-    weights = torch.nn.functional.one_hot(same_corners[is_same], 3).double()
-    corners[is_same] = SurfacePoints(same_faces[is_same, None].expand(-1, 3), weights)
-    if not is_same.all():
-        for batch in (~is_same).nonzero()[:, 0].split(_FACES_AT_ONCE):
-            doubtful = batch[~_is_clear_of_seams(atlas, corners[batch])]
-            corners[doubtful] = _clamp_to_side_of_middle(atlas, corners[doubtful])
-    return corners
+    def _join_polygons(self, corners: SurfacePoints) -> None:
+        """Bring the faces of each polygon that a seam runs through to the side of its first face."""
+        overlay, atlas, polygons = self._overlay, self._atlas, self._overlay.mesh.polygons
+        uvs, materials = self._looks(corners)
+        is_cut = polygons.are_cut(np.dstack([np.nan_to_num(uvs), materials.repeat(3).reshape(-1, 3)]))
+        is_cut &= np.logical_and.reduceat(overlay.is_mapped, polygons.first_faces)
+        faces, rows = np.flatnonzero(is_cut[polygons.of_faces]), np.cumsum(overlay.is_mapped) - 1
+        if len(faces):
+            leaders = overlay.on_device(rows[polygons.first_faces[polygons.of_faces[faces]]])
+            anchors = atlas.under_middles(overlay.corners[leaders])
+            goals = overlay.points[overlay.on_device(overlay.mesh.faces[faces])].interpolate(atlas.triangles)
+            corners[overlay.on_device(rows[faces])] = _walk_within_seams(atlas, anchors, goals)
+
+    def _looks(self, corners: SurfacePoints) -> tuple[Floats, Ints]:
+        """The (F, 3, 2) UVs and (F,) materials of all faces."""
+        is_mapped = self._overlay.is_mapped
+        uvs, materials = np.full((len(is_mapped), 3, 2), np.nan), np.full(len(is_mapped), -1)
+        uvs[is_mapped] = corners.interpolate(self._atlas.uvs).cpu().numpy()
+        materials[is_mapped] = self._atlas.materials[corners.faces[:, 0]].cpu().numpy()
+        return uvs, materials
 
 
 def _is_clear_of_seams(atlas: Atlas, corners: SurfacePoints) -> Tensor:
@@ -91,10 +103,11 @@ def _clamp_to_side_of_middle(atlas: Atlas, corners: SurfacePoints) -> SurfacePoi
 
     Extrapolating past the seam instead would show whatever lies between the charts of an atlas without padding.
     """
-    positions = corners.interpolate(atlas.triangles)
-    middles = positions.mean(1)
-    rows = torch.arange(len(middles), device=middles.device)
-    nearest = (positions - middles[:, None]).norm(dim=2).argmin(1)
-    anchors = atlas.across_seams.walk(corners[rows, nearest], middles)
-    ends = atlas.within_seams.walk(anchors[rows.repeat_interleave(3)], positions.flatten(0, 1))
+    return _walk_within_seams(atlas, atlas.under_middles(corners), corners.interpolate(atlas.triangles))
+
+
+def _walk_within_seams(atlas: Atlas, anchors: SurfacePoints, goals: Tensor) -> SurfacePoints:
+    """From (F,) anchors towards (F, 3, 3) positions."""
+    rows = torch.arange(len(goals), device=goals.device)
+    ends = atlas.within_seams.walk(anchors[rows.repeat_interleave(3)], goals.flatten(0, 1))
     return SurfacePoints(ends.faces.view(-1, 3), ends.weights.view(-1, 3, 3))

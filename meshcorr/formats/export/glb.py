@@ -8,12 +8,12 @@ import numpy as np
 
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import Mesh
-from meshcorr.core.surface import area_vectors
+from meshcorr.core.mesh import Material, Mesh
+from meshcorr.core.srgb import to_linear
 from meshcorr.formats.export.faces import PLAIN_MATERIAL, faces_with_uvs, materials_of_faces
 from meshcorr.formats.export.gltf_document import GltfDocument
 from meshcorr.formats.export.rows import distinct_rows
-from meshcorr.geometry.cleaning import weld_seams
+from meshcorr.formats.export.tangents import smooth_normals, tangent_frames
 
 _VISIBLE_ROUNDING = 1e-6  # of the mesh's longest side
 
@@ -23,17 +23,28 @@ def encode_glb(mesh: Mesh) -> bytes:
     if not len(mesh.faces):
         raise MeshcorrError(f"{mesh.name}: has no triangles, which a GLB needs; write it as PLY, OFF or OBJ")
     has_uvs = faces_with_uvs(mesh)
-    originals, faces, uvs = _split_at_seams(mesh, has_uvs)
+    frames = None
+    if mesh.corner_uvs is not None and any("normal" in material.textures for material in mesh.materials):
+        frames = tangent_frames(mesh, mesh.corner_uvs)
+    originals, faces, uvs = _split_at_seams(mesh, has_uvs, frames.signs if frames else np.ones(len(has_uvs)))
     origin = _local_origin(mesh)
 
     document = GltfDocument()
     attributes = {
         "POSITION": document.add_attribute((mesh.vertices - origin)[originals]),
-        "NORMAL": document.add_attribute(_smooth_normals(mesh)[originals]),
+        "NORMAL": document.add_attribute(smooth_normals(mesh)[originals]),
     }
     if mesh.colors is not None:
-        attributes["COLOR_0"] = document.add_attribute(_in_linear_light(mesh.colors)[originals])
+        colors = np.hstack([to_linear(mesh.colors[:, :3].astype(np.float64)), mesh.colors[:, 3:].clip(0, 1)])
+        attributes["COLOR_0"] = document.add_attribute(colors[originals])
     uv_attribute = {"TEXCOORD_0": document.add_attribute(uvs)} if has_uvs.any() else {}
+    if frames and uv_attribute:
+        tangents = np.tile([1.0, 0, 0, 1], (len(originals), 1))
+        tangents[faces[has_uvs], :3], tangents[faces[has_uvs], 3] = (
+            frames.tangents[has_uvs],
+            frames.signs[has_uvs, None],
+        )
+        uv_attribute["TANGENT"] = document.add_attribute(tangents)
 
     face_materials = materials_of_faces(mesh)
     primitives = []
@@ -44,7 +55,7 @@ def encode_glb(mesh: Mesh) -> bytes:
             {
                 "attributes": attributes | uv_attribute if is_mapped else attributes,
                 "indices": document.add_indices(faces[(face_materials == index) & (has_uvs == is_mapped)]),
-                "material": document.add_material(material if is_mapped else replace(material, textures={})),
+                "material": document.add_material(material if is_mapped else _without_maps(material)),
             }
         )
     node: dict[str, Any] = {"name": Path(mesh.name).stem, "mesh": document.add("meshes", {"primitives": primitives})}
@@ -54,14 +65,25 @@ def encode_glb(mesh: Mesh) -> bytes:
     return document.as_glb()
 
 
-def _split_at_seams(mesh: Mesh, has_uvs: Bools) -> tuple[Ints, Ints, Floats]:
-    """The mesh's vertex behind each one written, the (F, 3) faces on those, and their UVs from the top left."""
+def _without_maps(material: Material) -> Material:
+    """A factor that scales a map would, alone, make the whole face glow or turn it to metal."""
+    has_metal_map = "metallic" in material.textures or "metallic_roughness" in material.textures
+    metallic = None if has_metal_map else material.metallic
+    emissive = None if "emissive" in material.textures else material.emissive
+    return replace(material, textures={}, metallic=metallic, emissive=emissive)
+
+
+def _split_at_seams(mesh: Mesh, has_uvs: Bools, signs: Floats) -> tuple[Ints, Ints, Floats]:
+    """The mesh's vertex behind each one written, the (F, 3) faces on those, and their UVs from the top left.
+
+    Faces of different (F,) `signs` share no vertex, as a tangent has one handedness.
+    """
     count = len(mesh.vertices)
     if mesh.corner_uvs is None:
         return np.arange(count), mesh.faces, np.zeros((count, 2))
     corner_vertices = mesh.faces[has_uvs].ravel()
     corner_uvs = (mesh.corner_uvs[has_uvs].reshape(-1, 2) * [1, -1] + [0, 1]).astype(np.float32)
-    distinct, pair_of_corner = distinct_rows(corner_vertices, *corner_uvs.T)
+    distinct, pair_of_corner = distinct_rows(corner_vertices, *corner_uvs.T, signs[has_uvs].repeat(3))
     vertex_of_pair = corner_vertices[distinct]
     is_repeat = np.diff(vertex_of_pair, prepend=-1) == 0
     written_as = np.where(is_repeat, count + np.cumsum(is_repeat) - 1, vertex_of_pair)
@@ -80,18 +102,3 @@ def _local_origin(mesh: Mesh) -> Floats:
     low, high = used.min(axis=0), used.max(axis=0)
     rounding = np.abs(used.astype(np.float32) - used).max()
     return (low + high) / 2 if rounding > _VISIBLE_ROUNDING * (high - low).max() else np.zeros(3)
-
-
-def _smooth_normals(mesh: Mesh) -> Floats:
-    """(N, 3) unit and area-weighted, also across seams at which the mesh is already split."""
-    welded = weld_seams(mesh.vertices, mesh.faces)
-    corners, vectors = welded[mesh.faces].ravel(), area_vectors(mesh.vertices, mesh.faces)
-    sums = np.stack([np.bincount(corners, axis.repeat(3), len(welded)) for axis in vectors.T], axis=1)[welded]
-    sums[np.linalg.norm(sums, axis=1) == 0] = (0, 0, 1)  # glTF demands a unit normal even of an unused vertex
-    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
-
-
-def _in_linear_light(colors: Floats) -> Floats:
-    """(N, 4) from sRGB and alpha."""
-    srgb, alpha = np.hsplit(np.clip(colors.astype(np.float64), 0, 1), [3])
-    return np.hstack([np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4), alpha])

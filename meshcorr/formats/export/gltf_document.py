@@ -2,18 +2,22 @@
 
 import json
 import struct
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from meshcorr import __version__
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.mesh import Material, Texture, TextureSlot
-from meshcorr.formats.export.images import as_png_or_jpeg, pack_metallic_roughness
+from meshcorr.core.mesh import Material, Texture, TextureSlot, Wrap
+from meshcorr.formats.export.images import as_png_or_jpeg, pack_metallic_roughness, pack_opacity
+from meshcorr.formats.meshes.gltf_materials import WRAPS
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _OUTER_SLOTS: tuple[TextureSlot, ...] = ("normal", "occlusion", "emissive")
+_WRAP_CODES = {wrap: code for code, wrap in WRAPS.items()}
+_GLOW = "KHR_materials_emissive_strength"
 
 
 class GltfDocument:
@@ -22,7 +26,9 @@ class GltfDocument:
     def __init__(self) -> None:
         self._json: dict[str, Any] = {"asset": {"version": "2.0", "generator": f"meshcorr {__version__}"}, "scene": 0}
         self._buffer = bytearray()
-        self._textures: dict[bytes, int] = {}
+        self._images: dict[bytes, int] = {}
+        # Baked materials share their maps.
+        self._pack_opacity, self._pack_metallic_roughness = cache(pack_opacity), cache(pack_metallic_roughness)
 
     def add(self, collection: str, item: dict[str, Any]) -> int:
         self._json.setdefault(collection, []).append(item)
@@ -42,27 +48,34 @@ class GltfDocument:
         return self.add("accessors", {"bufferView": view, **layout})
 
     def add_material(self, material: Material) -> int:
-        textures = material.textures
-        color = np.clip(material.base_color, 0, 1).tolist()
-        has_metalness = "metallic" in textures or "metallic_roughness" in textures
-        shading: dict[str, Any] = {"baseColorFactor": color, "metallicFactor": float(has_metalness)}
-        if "base_color" in textures:
-            shading["baseColorTexture"] = {"index": self._add_texture(textures["base_color"])}
-        if has_metalness or "roughness" in textures:
-            packed = textures.get("metallic_roughness") or pack_metallic_roughness(
-                textures.get("metallic"), textures.get("roughness")
-            )
-            shading["metallicRoughnessTexture"] = {"index": self._add_texture(packed)}
+        textures, wrap = material.textures, material.wrap
+        shading: dict[str, Any] = {
+            "baseColorFactor": _fractions(material.base_color),
+            "metallicFactor": _fractions(material.metallic_factor),
+            "roughnessFactor": _fractions(material.roughness),
+        }
+        color, packed = textures.get("base_color"), textures.get("metallic_roughness")
+        if "opacity" in textures:
+            color = self._pack_opacity(color, textures["opacity"])
+        if not packed and ("metallic" in textures or "roughness" in textures):
+            packed = self._pack_metallic_roughness(textures.get("metallic"), textures.get("roughness"))
+        for key, texture in (("baseColorTexture", color), ("metallicRoughnessTexture", packed)):
+            if texture:
+                shading[key] = self._use(texture, wrap)
 
-        # Scans are open and not always wound one way, so their backs must show.
-        item: dict[str, Any] = {"name": material.name, "pbrMetallicRoughness": shading, "doubleSided": True}
-        for slot in _OUTER_SLOTS:
-            if slot in textures:
-                item[f"{slot}Texture"] = {"index": self._add_texture(textures[slot])}
-        if "emissive" in textures:
-            item["emissiveFactor"] = [1, 1, 1]
-        if color[3] < 1:
-            item["alphaMode"] = "BLEND"
+        item: dict[str, Any] = {"name": material.name, "pbrMetallicRoughness": shading}
+        item |= {f"{slot}Texture": self._use(textures[slot], wrap) for slot in _OUTER_SLOTS if slot in textures}
+        item |= {"doubleSided": material.double_sided, "alphaMode": material.transparency.upper()}
+        if material.transparency == "mask":
+            item["alphaCutoff"] = max(material.alpha_cutoff, 0)
+        if "normal" in textures:
+            item["normalTexture"]["scale"] = material.normal_scale
+        if "occlusion" in textures:
+            item["occlusionTexture"]["strength"] = _fractions(material.occlusion_strength)
+        glow = max(1, *material.emissive_factor)
+        item["emissiveFactor"] = _fractions(np.divide(material.emissive_factor, glow))
+        if glow > 1:
+            item["extensions"], self._json["extensionsUsed"] = {_GLOW: {"emissiveStrength": glow}}, [_GLOW]
         return self.add("materials", item)
 
     def as_glb(self) -> bytes:
@@ -72,14 +85,23 @@ class GltfDocument:
         length = 12 + sum(map(len, chunks)) + len(self._buffer)
         return b"".join([struct.pack("<4sII", b"glTF", 2, length), *chunks, self._buffer])
 
-    def _add_texture(self, texture: Texture) -> int:
-        if texture.data not in self._textures:
+    def _use(self, texture: Texture, wrap: tuple[Wrap, Wrap]) -> dict[str, Any]:
+        if texture.data not in self._images:
             data, kind = as_png_or_jpeg(texture)
-            image = self.add("images", {"bufferView": self._add_view(data), "mimeType": f"image/{kind}"})
-            self._textures[texture.data] = self.add("textures", {"source": image})
-        return self._textures[texture.data]
+            image = {"bufferView": self._add_view(data), "mimeType": f"image/{kind}"}
+            self._images[texture.data] = self.add("images", image)
+        sampler = self._add_once("samplers", {"wrapS": _WRAP_CODES[wrap[0]], "wrapT": _WRAP_CODES[wrap[1]]})
+        return {"index": self._add_once("textures", {"source": self._images[texture.data], "sampler": sampler})}
+
+    def _add_once(self, collection: str, item: dict[str, Any]) -> int:
+        items = self._json.get(collection, [])
+        return items.index(item) if item in items else self.add(collection, item)
 
     def _add_view(self, data: bytes, **properties: int) -> int:
         view = {"buffer": 0, "byteOffset": len(self._buffer), "byteLength": len(data), **properties}
         self._buffer += data + bytes(-len(data) % 4)
         return self.add("bufferViews", view)
+
+
+def _fractions(values: Any) -> Any:
+    return np.clip(values, 0, 1).tolist()

@@ -1,15 +1,16 @@
-"""Re-encoding textures, for the cases where a format cannot take them as they are."""
+"""Decoding and encoding textures, for baking and for formats that cannot take them as they are."""
 
 import io
 from typing import Literal
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Texture
 
 _PORTABLE_SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg"}
+_PNG_EFFORT = 3  # zlib's usual 6 would take longer than the bake
 
 
 def as_png_or_jpeg(texture: Texture) -> tuple[bytes, str]:
@@ -17,25 +18,44 @@ def as_png_or_jpeg(texture: Texture) -> tuple[bytes, str]:
     for signature, kind in _PORTABLE_SIGNATURES.items():
         if texture.data.startswith(signature):
             return texture.data, kind
-    image = _decode(texture)
-    return _as_png(texture.name, image.convert("RGBA" if image.has_transparency_data else "RGB")).data, "png"
+    image = decode(texture)
+    return as_png(texture.name, image.convert("RGBA" if image.has_transparency_data else "RGB")).data, "png"
 
 
 def one_channel(texture: Texture, channel: Literal["R", "G", "B"]) -> Texture:
     """A channel as a grey image."""
-    return _as_png(texture.name, _decode(texture).convert("RGB").getchannel(channel))
+    return as_png(texture.name, decode(texture).convert("RGB").getchannel(channel))
 
 
 def pack_metallic_roughness(metallic: Texture | None, roughness: Texture | None) -> Texture:
     """glTF's one image for both: roughness in green and metalness in blue. An absent map is white."""
     white = Image.new("L", (1, 1), 255)
-    channels = [white if texture is None else _decode(texture).convert("L") for texture in (None, roughness, metallic)]
+    channels = [white if texture is None else decode(texture).convert("L") for texture in (None, roughness, metallic)]
     size = (max(channel.width for channel in channels), max(channel.height for channel in channels))
     resized = [channel.resize(size, Image.Resampling.BILINEAR) for channel in channels]
-    return _as_png("metallic_roughness", Image.merge("RGB", resized))
+    return as_png("metallic_roughness", Image.merge("RGB", resized))
 
 
-def _decode(texture: Texture) -> Image.Image:
+def pack_opacity(color: Texture | None, opacity: Texture) -> Texture:
+    """glTF's one image for colour and opacity."""
+    alpha = opacity_of(decode(opacity))
+    image = decode(color).convert("RGBA") if color else Image.new("RGBA", alpha.size, "white")
+    image.putalpha(ImageChops.multiply(image.getchannel("A"), alpha.resize(image.size, Image.Resampling.BILINEAR)))
+    return as_png("base_color", image)
+
+
+def opacity_of(image: Image.Image) -> Image.Image:
+    """An opacity map is its alpha channel if that says anything, and otherwise its grey."""
+    alpha = image.convert("RGBA").getchannel("A")
+    return image.convert("L") if alpha.getextrema() == (255, 255) else alpha
+
+
+def is_grey(texture: Texture) -> bool:
+    red, green, blue = decode(texture).convert("RGB").split()
+    return red == green == blue
+
+
+def decode(texture: Texture) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(texture.data))
         image.load()
@@ -46,7 +66,7 @@ def _decode(texture: Texture) -> Image.Image:
     return image
 
 
-def _as_png(name: str, image: Image.Image) -> Texture:
+def as_png(name: str, image: Image.Image) -> Texture:
     stream = io.BytesIO()
-    image.save(stream, "PNG")
+    image.save(stream, "PNG", compress_level=_PNG_EFFORT)
     return Texture(f"{name}.png", stream.getvalue())

@@ -3,12 +3,13 @@
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 from meshcorr.core.mesh import Material, Texture, TextureSlot
 from meshcorr.formats.export.faces import PLAIN_MATERIAL
-from meshcorr.formats.export.images import as_png_or_jpeg, one_channel
+from meshcorr.formats.export.images import as_png_or_jpeg, decode, one_channel
 
 # Programs disagree on the statement for a normal map, and each skips the one that it does not know.
 _STATEMENTS: dict[TextureSlot, tuple[str, ...]] = {
@@ -18,6 +19,7 @@ _STATEMENTS: dict[TextureSlot, tuple[str, ...]] = {
     "metallic": ("map_Pm",),
     "occlusion": ("map_ao",),
     "emissive": ("map_Ke",),
+    "opacity": ("map_d",),
 }
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".gif", ".webp", ".dds", ".exr", ".hdr"}
 _LONGEST_WORD = 180  # bytes, which leaves room for an ending within a file name's 255
@@ -29,13 +31,13 @@ def material_files(materials: Sequence[Material], obj_path: Path) -> dict[Path, 
         return {}
     library = library_path(obj_path)
     images: dict[bytes, Path] = {}
-    lines = []
+    lines, channel_of = [], cache(one_channel)
     for index, (material, name) in enumerate(zip([*materials, PLAIN_MATERIAL], material_names(materials), strict=True)):
         lines += [f"newmtl {name}", *_factors(material)]
-        for slot, texture in _separate_textures(material).items():
+        for slot, texture in _separate_textures(material, channel_of).items():
             data, suffix = _image_file(texture)
             image = images.setdefault(data, library.with_name(f"{library.stem}_{index}_{slot}{suffix}"))
-            lines += [f"{statement} {image.name}" for statement in _STATEMENTS[slot]]
+            lines += [f"{statement}{_options(material, statement)} {image.name}" for statement in _STATEMENTS[slot]]
         lines.append("")
     return {library: "\n".join(lines).encode(), **{path: data for data, path in images.items()}}
 
@@ -66,19 +68,34 @@ def _as_word(text: str) -> str:
 
 def _factors(material: Material) -> list[str]:
     red, green, blue, alpha = material.base_color
-    lines = [f"Kd {red} {green} {blue}", "Ks 0 0 0", f"d {alpha}", "illum 2"]
-    return [*lines, "Ke 1 1 1"] if "emissive" in material.textures else lines
+    lines = [f"Kd {red} {green} {blue}", "Ks 0 0 0", f"d {1.0 if material.transparency == 'opaque' else alpha}"]
+    lines += [f"Pr {material.roughness}", f"Pm {material.metallic_factor}"]
+    return [*lines, "Ke {} {} {}".format(*material.emissive_factor), "illum 2"]
 
 
-def _separate_textures(material: Material) -> dict[TextureSlot, Texture]:
+def _options(material: Material, statement: str) -> str:
+    clamp = " -clamp on" if material.wrap == ("clamp", "clamp") else ""
+    return clamp + (f" -bm {material.normal_scale}" if statement == "map_Bump" and material.normal_scale != 1 else "")
+
+
+def _separate_textures(material: Material, channel_of: Callable[..., Texture]) -> dict[TextureSlot, Texture]:
     """MTL has one grey image for each of the quantities that glTF packs into the channels of one."""
     textures = dict(material.textures)
     if packed := textures.pop("metallic_roughness", None):
-        textures.setdefault("roughness", one_channel(packed, "G"))
-        textures.setdefault("metallic", one_channel(packed, "B"))
+        textures.setdefault("roughness", channel_of(packed, "G"))
+        textures.setdefault("metallic", channel_of(packed, "B"))
         if "occlusion" in textures and textures["occlusion"].data == packed.data:
-            textures["occlusion"] = one_channel(packed, "R")
-    return textures
+            textures["occlusion"] = channel_of(packed, "R")
+    if material.alpha_mode in ("mask", "blend") and (color := textures.get("base_color")) and _has_alpha(color):
+        textures.setdefault("opacity", color)
+    # Readers let a map replace its factor, so they would show one that a factor of zero switches off.
+    factors = {"metallic": material.metallic_factor, "roughness": material.roughness}
+    factors["emissive"] = max(material.emissive_factor)
+    return {slot: texture for slot, texture in textures.items() if factors.get(slot, 1) > 0}
+
+
+def _has_alpha(texture: Texture) -> bool:
+    return decode(texture).has_transparency_data
 
 
 def _image_file(texture: Texture) -> tuple[bytes, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.arrays import Bools, Ints
-from meshcorr.core.mesh import Mesh
+from meshcorr.core.mesh import Mesh, Polygons
 from meshcorr.formats.export.faces import faces_with_uvs, materials_of_faces
 from meshcorr.formats.export.mtl import library_path, material_names
 from meshcorr.formats.export.rows import distinct_rows, format_rows
@@ -31,16 +31,32 @@ def encode_obj(mesh: Mesh, path: Path) -> bytes:
 
 
 def _face_statements(mesh: Mesh, uv_faces: Ints, has_uvs: Bools) -> Iterator[str]:
-    """The faces in their own order, a run of like ones at a time."""
+    """The polygons in their own order, a run of like ones at a time."""
     materials, names = materials_of_faces(mesh), material_names(mesh.materials)
-    corners = np.stack([mesh.faces, uv_faces], axis=2) + 1
-    run_starts = np.flatnonzero(np.diff(2 * materials + has_uvs, prepend=-3))
+    looks = 2 * materials + has_uvs
+    polygons = _whole_polygons(mesh.polygons, np.stack([uv_faces, looks.repeat(3).reshape(-1, 3)], axis=2))
+    corners, ends = polygons.outlines(np.stack([mesh.faces, uv_faces], axis=2) + 1), np.cumsum(polygons.sizes)
+    first_faces, sizes = polygons.first_faces, polygons.sizes
+    run_starts = np.flatnonzero(np.diff(looks[first_faces], prepend=-3) | np.diff(sizes, prepend=0))
     material_in_use = -1
-    for start, stop in pairwise([*run_starts, len(corners)]):
-        if materials[start] != material_in_use:
-            material_in_use = materials[start]
+    for start, stop in pairwise([*run_starts, len(sizes)]):
+        face, size = first_faces[start], sizes[start]
+        if materials[face] != material_in_use:
+            material_in_use = materials[face]
             yield f"usemtl {names[material_in_use]}\n"
-        if has_uvs[start]:
-            yield format_rows("f %d/%d %d/%d %d/%d\n", corners[start:stop])
+        run = corners[ends[start] - size : ends[stop - 1]].reshape(-1, size, 2)
+        if has_uvs[face]:
+            yield format_rows(f"f{' %d/%d' * size}\n", run)
         else:
-            yield format_rows("f %d %d %d\n", corners[start:stop, :, 0])
+            yield format_rows(f"f{' %d' * size}\n", run[..., 0])
+
+
+def _whole_polygons(polygons: Polygons, values: Ints) -> Polygons:
+    """With those whose faces disagree about the (F, 3, C) `values` taken apart into triangles."""
+    is_cut = polygons.are_cut(values)
+    if not is_cut.any():
+        return polygons
+    sizes = np.where(is_cut, 3, polygons.sizes).repeat(np.where(is_cut, polygons.sizes - 2, 1))
+    within = polygons.corners - (np.cumsum(polygons.sizes) - polygons.sizes)[polygons.of_faces, None]
+    within[is_cut[polygons.of_faces]] = np.arange(3)
+    return Polygons(sizes, within + (np.cumsum(sizes) - sizes).repeat(sizes - 2)[:, None])

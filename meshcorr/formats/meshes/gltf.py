@@ -11,6 +11,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.srgb import to_srgb
 from meshcorr.formats.meshes.gltf_document import Document, Json
 from meshcorr.formats.meshes.gltf_materials import primitive_uvs, read_material
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, checked_indices
@@ -57,7 +58,7 @@ def _read_scene(document: Document) -> PolygonMesh:
             face_materials.append(np.full(len(triangles), place))
             if "COLOR_0" in primitive["attributes"]:
                 linear = document.array(primitive["attributes"]["COLOR_0"])
-                colors[-1][:, : linear.shape[1]] = np.hstack([_srgb(linear[:, :3]), linear[:, 3:]])
+                colors[-1][:, : linear.shape[1]] = np.hstack([to_srgb(linear[:, :3]), linear[:, 3:]])
                 has_colors = True
         first_vertex += len(positions)
 
@@ -120,7 +121,3 @@ def _triangles(document: Document, primitive: Json, vertex_count: int) -> Ints:
     if len(indices) % 3:
         raise MeshcorrError(f"a list of triangles has {len(indices)} corners; expected a multiple of 3")
     return indices.reshape(-1, 3)
-
-
-def _srgb(linear: Floats) -> Floats:
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * np.abs(linear) ** (1 / 2.4) - 0.055)

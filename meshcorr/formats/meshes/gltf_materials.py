@@ -6,7 +6,8 @@ from urllib.parse import unquote
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.mesh import Material, Texture, TextureSlot
+from meshcorr.core.errors import warn
+from meshcorr.core.mesh import AlphaMode, Material, Texture, TextureSlot, Wrap
 from meshcorr.formats.meshes.gltf_document import Document, Json, inline_data
 from meshcorr.formats.meshes.side_files import SideFiles, embedded_texture
 
@@ -18,38 +19,71 @@ _SLOTS: dict[str, TextureSlot] = {
     "occlusionTexture": "occlusion",
     "emissiveTexture": "emissive",
 }
+WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_ALPHA_MODES: dict[str, AlphaMode] = {"MASK": "mask", "BLEND": "blend"}
 
 
 def read_material(document: Document, index: int, side_files: SideFiles) -> Material:
     settings = _settings(document, index)
-    textures = {slot: _texture(document, use["index"], side_files) for slot, use in _texture_uses(settings).items()}
+    name, uses = str(settings.get("name") or f"material_{index}"), _texture_uses(settings)
+    first_use = next(iter(uses.values()), {})
+    textures = {}
+    for slot, use in uses.items():
+        if _placement(use) != _placement(first_use):
+            warn(f"the {slot} map of material {name!r} is left out, as it has other UVs than the material's first map")
+        elif texture := _texture(document, use["index"], side_files):
+            textures[slot] = texture
     red, green, blue, alpha = map(float, settings.get("baseColorFactor") or settings.get("diffuseFactor") or [1] * 4)
+    glow = settings.get("extensions", {}).get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
     return Material(
-        str(settings.get("name") or f"material_{index}"),
+        name,
         (red, green, blue, alpha),
-        {slot: texture for slot, texture in textures.items() if texture},
+        textures,
+        metallic=float(settings.get("metallicFactor", 1)),
+        roughness=float(settings.get("roughnessFactor", 1)),
+        emissive=tuple(float(glow * settings.get("emissiveFactor", [0] * 3)[channel]) for channel in range(3)),
+        normal_scale=float(uses.get("normal", {}).get("scale", 1)),
+        occlusion_strength=float(uses.get("occlusion", {}).get("strength", 1)),
+        alpha_mode=_ALPHA_MODES.get(settings.get("alphaMode", ""), "opaque"),
+        alpha_cutoff=float(settings.get("alphaCutoff", 0.5)),
+        double_sided=bool(settings.get("doubleSided")),
+        wrap=_wrap(document, first_use),
     )
 
 
 def primitive_uvs(document: Document, primitive: Json) -> Floats | None:
     """(vertices, 2) the UVs that the colour texture uses, with its transform, and the origin at the bottom left."""
     uses = _texture_uses(_settings(document, primitive["material"])) if "material" in primitive else {}
-    use = next(iter(uses.values()), {})
-    transform = use.get("extensions", {}).get("KHR_texture_transform", {})
-    accessor = primitive["attributes"].get(f"TEXCOORD_{transform.get('texCoord', use.get('texCoord', 0))}")
+    uv_set, scale, rotation, offset = _placement(next(iter(uses.values()), {}))
+    accessor = primitive["attributes"].get(f"TEXCOORD_{uv_set}")
     if accessor is None:
         return None
     uvs = document.array(accessor).astype(np.float64)
-    if transform:
-        cos, sin = np.cos(transform.get("rotation", 0)), np.sin(transform.get("rotation", 0))
-        uvs = uvs * transform.get("scale", 1) @ [[cos, -sin], [sin, cos]] + transform.get("offset", 0)
+    cos, sin = np.cos(rotation), np.sin(rotation)
+    uvs = uvs * scale @ [[cos, -sin], [sin, cos]] + offset
     uvs[:, 1] = 1 - uvs[:, 1]
     return uvs
+
+
+def _placement(use: Json) -> tuple[int, list[float], float, list[float]]:
+    """The set of UVs that a texture is used with, and their scale, rotation and offset."""
+    transform = use.get("extensions", {}).get("KHR_texture_transform", {})
+    uv_set = transform.get("texCoord", use.get("texCoord", 0))
+    return uv_set, transform.get("scale", [1, 1]), transform.get("rotation", 0), transform.get("offset", [0, 0])
+
+
+def _wrap(document: Document, use: Json) -> tuple[Wrap, Wrap]:
+    texture = document.item("textures", use["index"]) if use else {}
+    sampler = document.item("samplers", texture["sampler"]) if "sampler" in texture else {}
+    return WRAPS.get(sampler.get("wrapS", 0), "repeat"), WRAPS.get(sampler.get("wrapT", 0), "repeat")
 
 
 def _settings(document: Document, index: int) -> Json:
     material = document.item("materials", index)
     glossy = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
+    if glossy:
+        roughness = 1 if "specularGlossinessTexture" in glossy else 1 - glossy.get("glossinessFactor", 1)
+        glossy = glossy | {"metallicFactor": 0, "roughnessFactor": roughness}
     return material | glossy | material.get("pbrMetallicRoughness", {})
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from meshcorr.core.mesh import Material, TextureSlot
+from meshcorr.core.mesh import Material, TextureSlot, Wrap
 from meshcorr.formats.meshes.side_files import SideFiles, find_file
 
 # Where two statements fill one slot, the later of this list wins. Exporters put normal maps under map_Bump.
@@ -19,6 +19,7 @@ _SLOTS: dict[bytes, TextureSlot] = {
     b"map_pm": "metallic",
     b"map_ao": "occlusion",
     b"map_ke": "emissive",
+    b"map_d": "opacity",
 }
 _NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\S)"
 _MAP_OPTION = re.compile(
@@ -37,12 +38,30 @@ class Definition:
     def material(self, name: str, mesh_folder: Path, side_files: SideFiles) -> Material:
         files = {slot: _split_map(self.statements[key])[0] for key, slot in _SLOTS.items() if self.statements.get(key)}
         found = {slot: side_files.texture(file, self.folder, mesh_folder) for slot, file in files.items()}
-        color = _numbers(self.statements.get(b"kd", b"")) or [1.0]
-        if "base_color" in files and not any(color):  # Maya writes black for a colour that a map replaces
-            color = [1.0]
-        opacity = _numbers(self.statements.get(b"d", b"")) or [1.0]  # Tr is left out: exporters disagree on its sense
+        textures = {slot: image for slot, image in found.items() if image}
+        color = self._factor(b"kd", "base_color" in files) or [1.0]
+        opacity = self._factor(b"d", False) or [1.0]  # Tr is left out: exporters disagree on its sense
         red, green, blue, alpha = (min(max(value, 0.0), 1.0) for value in [*(color * 3)[:3], opacity[0]])
-        return Material(name, (red, green, blue, alpha), {slot: image for slot, image in found.items() if image})
+        has_own_alpha = "opacity" in textures and textures["opacity"] == textures.get("base_color")
+        if has_own_alpha:
+            del textures["opacity"]
+        wrap: Wrap = "clamp" if re.search(rb"-clamp\s+on\s", self.statements.get(b"map_kd", b"")) else "repeat"
+        return Material(
+            name,
+            (red, green, blue, alpha),
+            textures,
+            metallic=next(iter(self._factor(b"pm", "metallic" in files)), None),
+            roughness=[*self._factor(b"pr", "roughness" in files), 1.0][0],
+            emissive=tuple(self._factor(b"ke", "emissive" in files) * 3)[:3] or None,
+            normal_scale=_split_map(self.statements.get(b"map_bump", b""))[1].get(b"bm", [1.0])[0],
+            alpha_mode="blend" if has_own_alpha else None,
+            wrap=(wrap, wrap),
+        )
+
+    def _factor(self, keyword: bytes, has_map: bool) -> list[float]:
+        """Empty if there is none. Maya and others write zeros for a factor that a map replaces."""
+        values = _numbers(self.statements.get(keyword, b""))
+        return [] if has_map and not any(values) else values
 
     def uv_transform(self) -> tuple[list[float], list[float]]:
         """The scale and then the offset that the colour map applies to UVs."""

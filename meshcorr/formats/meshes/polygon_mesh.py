@@ -7,7 +7,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import Material, Mesh
+from meshcorr.core.mesh import Material, Mesh, Polygons
 from meshcorr.geometry.polygons import triangulate
 
 _LARGEST_COORDINATE = 1e60  # squared areas must not overflow
@@ -49,8 +49,12 @@ class PolygonMesh:
         if uvs is None and self.vertex_uvs is not None:
             uvs = self.vertex_uvs[corners]
         face_materials = self.polygon_materials if self.materials else None
+        cut_from = None
         if self.sizes is not None and (self.sizes != 3).any():
             triangles, polygons = triangulate(vertices, corners, self.sizes)
+            is_kept = self.sizes >= 3
+            kept_corners = np.cumsum(is_kept.repeat(self.sizes)) - 1
+            cut_from = Polygons(self.sizes[is_kept].astype(np.int64), kept_corners[triangles])
             corners = corners[triangles]
             uvs = None if uvs is None else uvs[triangles]
             face_materials = None if face_materials is None else face_materials[polygons]
@@ -65,6 +69,7 @@ class PolygonMesh:
             attributes=self.attributes,
             missing_files=tuple(dict.fromkeys(self.missing_files)),
             side_files=self.side_files,
+            cut_from=cut_from,
         )
 
     def _checked_vertices(self) -> Floats:

@@ -36,7 +36,7 @@ class SideFiles:
         for folder in folders:
             if path := find_file(name, folder):
                 if path not in self._textures:
-                    self._textures[path] = _read_image(path)
+                    self._textures[path] = read_image(path)
                     self.found.append(path)
                 if self._textures[path]:
                     return self._textures[path]
@@ -73,7 +73,7 @@ def _in_any_case(folder: Path, name: str) -> Path:
     return folder / name
 
 
-def _read_image(path: Path) -> Texture | None:
+def read_image(path: Path) -> Texture | None:
     if not os.access(path, os.R_OK):
         return None
     with path.open("rb") as file:
