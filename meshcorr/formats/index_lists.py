@@ -1,15 +1,12 @@
 """Text files that list vertex numbers: maps, `.vts` files and label files."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-
-_FIELD = re.compile(r"""[^\s,;|"']+""")
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+from meshcorr.formats.tables import NUMBER, as_number, read_table
 
 
 def read_index_list(path: Path) -> Ints:
@@ -17,13 +14,14 @@ def read_index_list(path: Path) -> Ints:
 
     Empty lines, `#` comments and lines of words above the numbers are skipped.
     """
-    rows: list[list[str]] = []
-    for line_number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
-        fields = _FIELD.findall(line.partition("#")[0])
-        if fields and all(map(NUMBER.fullmatch, fields)) and (not rows or len(fields) == len(rows[0])):
-            rows.append(fields)
-        elif fields and rows:
-            raise MeshcorrError(f"{path}: line {line_number} is {line[:40]!r}; expected one vertex number a line")
+    table = read_table(path, "a list of vertex numbers", comment="#.*")
+    rows: list[list[float]] = []
+    for row in table.rows:
+        words = row.words
+        if words and all(map(NUMBER.fullmatch, words)) and (not rows or len(words) == len(rows[0])):
+            rows.append([as_number(word) for word in words])
+        elif words and rows:
+            raise table.refusal(row, "expected one vertex number a line")
     if not rows:
         raise MeshcorrError(f"{path}: holds no numbers; expected UTF-8 text with one vertex number a line")
     return as_index_list(np.array(rows, np.float64), path)

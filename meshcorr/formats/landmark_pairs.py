@@ -1,6 +1,5 @@
 """Tables of places on two meshes that correspond."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,7 @@ from scipy.spatial import KDTree
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
-from meshcorr.formats.index_lists import NUMBER
-from meshcorr.formats.versions import reading
+from meshcorr.formats.tables import NUMBER, as_number, read_table
 
 MOST_LANDMARKS = 1000
 _FARTHEST = 0.05  # of the mesh's diagonal
@@ -19,18 +17,17 @@ _EXPECTED = "expected two vertex numbers from 0, or two points as x y z x y z, o
 
 def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> Ints:
     """(P, 2) a vertex of `source` and one of `target`. Empty lines, `#` comments and headings are skipped."""
-    with reading(path, "a table of landmarks"):
-        lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    rows: list[list[str]] = []
-    for number, line in enumerate(lines, 1):
-        fields = _fields(line.partition("#")[0])
+    table = read_table(path, "a table of landmarks", comment="#.*")
+    rows: list[list[float]] = []
+    for row in table.rows:
+        fields = row.words
         if len(fields) in (3, 7) and not NUMBER.fullmatch(fields[0]):
             fields = fields[1:]
         is_numeric = [bool(NUMBER.fullmatch(field)) for field in fields]
         if fields and all(is_numeric) and len(fields) in ((len(rows[0]),) if rows else (2, 6)):
-            rows.append(fields)
+            rows.append([as_number(field) for field in fields])
         elif fields and (rows or sum(is_numeric) > 1):
-            raise MeshcorrError(f"{path}: line {number} is {line[:60]!r}; {_EXPECTED}")
+            raise table.refusal(row, _EXPECTED)
     if not rows:
         raise MeshcorrError(f"{path}: holds no landmarks in UTF-8 text; {_EXPECTED}")
     return landmark_vertices(np.array(rows, np.float64), source, target, str(path))
@@ -44,14 +41,6 @@ def landmark_vertices(table: Floats, source: Mesh, target: Mesh, name: str) -> I
         raise MeshcorrError(f"{name}: has {len(table)} landmarks, past the limit of {MOST_LANDMARKS}")
     halves = zip(np.hsplit(table, 2), (source, target), strict=True)
     return np.stack([_vertices(half, mesh, name) for half, mesh in halves], axis=1)
-
-
-def _fields(line: str) -> list[str]:
-    if ";" in line or "\t" in line:  # the separators that go with a decimal comma
-        fields = re.split(r"[;\t]", line.replace(",", "."))
-    else:
-        fields = re.split(r"[,|]", line) if re.search(r"[,|]", line) else line.split()
-    return [field for field in (field.strip().strip("\"'") for field in fields) if field]
 
 
 def _vertices(columns: Floats, mesh: Mesh, name: str) -> Ints:

@@ -13,9 +13,11 @@ from meshcorr.core.progress import Progress, tracked
 from meshcorr.formats.fit_tables import FIT_TABLE_NAME, FitRow, FitTable
 from meshcorr.formats.landmark_pairs import landmark_vertices, read_landmark_pairs
 from meshcorr.formats.output import check_outputs
+from meshcorr.formats.tables import TABLE_SUFFIXES
 from meshcorr.workflows.inputs import PathLike, as_mesh, name_of, paths_among, stem_of
 from meshcorr.workflows.matcher import Correspondence, Matcher, Specimen
 
+Found = TypeVar("Found")
 Result = TypeVar("Result")
 Landmarks: TypeAlias = PathLike | Ints | Floats | None
 """A file, a folder with a file for each mesh, (P, 2) vertex numbers or (P, 6) points."""
@@ -44,23 +46,47 @@ def match_each(
     onto = Specimen(target)
     if len(sources) > 1:  # a bad target is one error, and not one for each mesh
         matcher.prepare(onto)
+
+    def find(mesh: Mesh) -> Correspondence:
+        pins = pins_for(landmarks, mesh, target)
+        return matcher.match(Specimen(mesh), onto, pins)
+
+    def finish_and_record(position: int, mesh: Mesh, found: Correspondence) -> Result:
+        result = finish(position, mesh, found)
+        if table:
+            table.add(_row(found))
+        return result
+
+    def record_failure(name: str, error: str) -> None:
+        if table:
+            table.add(FitRow(name, target.name, "failed", error=error))
+
+    return for_each(sources, find, finish_and_record, "Matching", progress, record_failure)
+
+
+def for_each(
+    sources: Sequence[Mesh | PathLike],
+    find: Callable[[Mesh], Found],
+    finish: Callable[[int, Mesh, Found], Result],
+    task: str,
+    progress: Progress,
+    record_failure: Callable[[str, str], None] | None = None,
+) -> list[Result]:
+    """A mesh that cannot be read, or that `find` refuses, ends in a `BatchError` once the others are finished."""
     results: dict[int, Result] = {}
     failures: dict[int, str] = {}
-    for position, source in enumerate(tracked(sources, "Matching", progress)):
+    for position, source in enumerate(tracked(sources, task, progress)):
         try:
             mesh = as_mesh(source)
-            pins = pins_for(landmarks, mesh, target)
-            found = matcher.match(Specimen(mesh), onto, pins)
+            found = find(mesh)
         except MeshcorrError as error:
             if len(sources) == 1:
                 raise
             failures[position] = str(error)
-            if table:
-                table.add(FitRow(name_of(source), target.name, "failed", error=str(error)))
+            if record_failure:
+                record_failure(name_of(source), str(error))
         else:
             results[position] = finish(position, mesh, found)
-            if table:
-                table.add(_row(found))
     if failures:
         raise BatchError(results, failures)
     return list(results.values())
@@ -71,16 +97,22 @@ def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh) -> Ints | None:
         return None
     if not (paths := paths_among(landmarks)):
         return landmark_vertices(np.asarray(landmarks, np.float64), source, target, "the landmarks")
-    if paths[0].is_dir():
-        folder, stem = paths[0], stem_of(source)
-        paths = [
-            path
-            for path in folder.iterdir()
-            if path.stem.casefold() == stem.casefold() and path.suffix.lower() in (".csv", ".tsv", ".txt")
-        ]
-        if len(paths) != 1:
-            raise MeshcorrError(f"{source.name}: {folder} has {len(paths)} files like {stem}.csv; expected one")
-    return read_landmark_pairs(paths[0], source, target)
+    path = file_for(source, paths[0], [stem_of(source)], TABLE_SUFFIXES) if paths[0].is_dir() else paths[0]
+    return read_landmark_pairs(path, source, target)
+
+
+def file_for(mesh: Mesh, folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> Path:
+    """The one file in `folder` that goes with `mesh`."""
+    paths = files_named(folder, stems, suffixes)
+    if len(paths) != 1:
+        raise MeshcorrError(f"{mesh.name}: {folder} has {len(paths)} files like {stems[0]}{suffixes[0]}; expected one")
+    return paths[0]
+
+
+def files_named(folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> list[Path]:
+    """In any letter case."""
+    wanted = {f"{stem}{suffix}".casefold() for stem in stems for suffix in suffixes}
+    return [path for path in folder.iterdir() if path.name.casefold() in wanted]
 
 
 def _row(found: Correspondence) -> FitRow:

@@ -1,0 +1,25 @@
+"""Named points on a mesh."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from meshcorr.core.arrays import Bools, Floats
+
+OTHER_SPACE = np.array([-1.0, -1, 1])
+"""Turns LPS coordinates into RAS, and back."""
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkSet:
+    names: tuple[str, ...]
+    positions: Floats
+    """(P, 3); NaN for a landmark that has no place."""
+    space: str | None = None
+    """LPS or RAS; None for the plain coordinates of the mesh's file."""
+    confidence: Floats | None = None
+    """(P,) from 0 to 1, once they are transferred."""
+
+    @property
+    def is_placed(self) -> Bools:
+        return np.asarray(np.isfinite(self.positions).all(axis=1))

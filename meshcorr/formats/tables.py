@@ -1,0 +1,139 @@
+"""Text tables as spreadsheets, scripts and people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.spreadsheets import as_text
+from meshcorr.formats.versions import reading
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+NO_VALUE = "NaN"
+
+_NO_VALUES = {"", "nan", "-nan", "na", "n/a", "#n/a", "null"}
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SEPARATORS = "\t;,|"  # commas after the two that go with a decimal comma
+_SAMPLED_LINES = 200
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+class Row(NamedTuple):
+    line: int
+    """Counting from 1."""
+    cells: list[str]
+
+    @property
+    def words(self) -> list[str]:
+        """The cells that hold something."""
+        return [word for cell in self.cells if (word := cell.strip("'"))]
+
+
+class Style(NamedTuple):
+    """What a result must share with a table to open in the same program."""
+
+    separator: str = ","
+    decimal_mark: str = "."
+    byte_order_mark: str = ""
+
+    def for_file(self, path: Path, read_from: Path | None) -> "Style":
+        if read_from and read_from.suffix.lower() == path.suffix.lower():
+            return self
+        return Style({".tsv": "\t", ".txt": " "}.get(path.suffix.lower(), ","), ".", self.byte_order_mark)
+
+    def number(self, value: object) -> str:
+        text = str(value)
+        return NO_VALUE if text == "nan" else text.removesuffix(".0").replace(".", self.decimal_mark)
+
+    def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """Cells that are not numbers stay text in a spreadsheet."""
+        text = io.StringIO()
+        safe = ([cell if is_value(cell) else as_text(cell) for cell in row] for row in rows)
+        csv.writer(text, delimiter=self.separator, lineterminator="\n").writerows(safe)
+        return (self.byte_order_mark + text.getvalue()).encode(errors="surrogateescape")
+
+
+class Table(NamedTuple):
+    path: Path
+    rows: list[Row]
+    """Without the empty ones."""
+    style: Style
+
+    def refusal(self, row: Row, expected: str) -> MeshcorrError:
+        return MeshcorrError(
+            f"{self.path}: line {row.line} is {self.style.separator.join(row.cells)[:60]!r}; {expected}"
+        )
+
+    def style_of(self, rows: Sequence[Row]) -> Style:
+        """With the decimal mark of `rows`. Refuses marks that may as well set off thousands."""
+        commas = [(row, cell) for row in rows for cell in row.cells if "," in cell and NUMBER.fullmatch(cell)]
+        if not commas:
+            return self.style
+        has_points = any("." in cell and NUMBER.fullmatch(cell) for row in rows for cell in row.cells)
+        if has_points or (self.style.separator == "," and all(_THOUSANDS.fullmatch(cell) for _, cell in commas)):
+            row, cell = commas[0]
+            raise self.refusal(row, f"{cell} may be a fraction or thousands; use one decimal mark, and no grouping")
+        return self.style._replace(decimal_mark=",")
+
+
+def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$") -> Table:
+    """Whatever the pattern `comment` matches is left out; by default lines like `# note`, but not `#ff0000`."""
+    with reading(path, what):
+        text = path.read_text("utf-8", errors="surrogateescape")  # names in any encoding come out as they went in
+        if "\0" in text:
+            raise MeshcorrError(f"{path}: is not UTF-8 text; expected {what}. From a spreadsheet, save it as CSV UTF-8")
+        mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+        text = re.sub(comment, "", text.removeprefix(mark), flags=re.MULTILINE).replace("\N{MINUS SIGN}", "-")
+        lines = text.split("\n")
+        separator = _separator(lines, path.suffix.lower() == ".csv")
+        if separator == " ":
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+        rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return Table(path, [row for row in rows if any(row.cells)], Style(separator, byte_order_mark=mark))
+
+
+def _separator(lines: list[str], is_csv: bool) -> str:
+    """The one that most of the last lines have, as titles and headings are at the top."""
+    sample = [re.sub(r'"[^"]*"', "0", line) for line in lines[-_SAMPLED_LINES:] if line.strip()]
+
+    def is_usual(found: Iterable[bool]) -> bool:
+        return 2 * sum(found) >= len(sample)
+
+    for separator in _SEPARATORS:
+        if is_usual(separator in line.strip() for line in sample):
+            return separator
+    # Spaces also occur within names, so they separate only where there are numbers to separate.
+    numbers = (sum(map(is_value, words)) if len(words := line.split()) > 1 else 0 for line in sample)
+    return " " if is_usual(count > is_csv for count in numbers) else ","
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _NO_VALUES
+
+
+def is_value(cell: str) -> bool:
+    """Whether `as_number` can read it."""
+    return bool(NUMBER.fullmatch(cell) or is_missing(cell) or _INFINITY.fullmatch(cell))
+
+
+def as_number(cell: str) -> float:
+    return float("nan" if is_missing(cell) else cell.replace(",", "."))
+
+
+def as_name(cell: str) -> str:
+    """Undoes `as_text`."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell
+
+
+def squared(rows: Sequence[Row]) -> list[Row]:
+    """The rows at one width, without the columns that are empty in all of them."""
+    width = max(len(row.cells) for row in rows)
+    padded = [row.cells + [""] * (width - len(row.cells)) for row in rows]
+    used = [column for column in range(width) if any(cells[column] for cells in padded)]
+    return [Row(row.line, [cells[column] for column in used]) for row, cells in zip(rows, padded, strict=True)]

@@ -1,0 +1,121 @@
+"""Landmarks: laying them on their mesh, and finding them again on a mesh that was mapped to it. P counts them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from meshcorr.core.arrays import Bools, Floats, Ints
+from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.landmarks import OTHER_SPACE, LandmarkSet
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.closest_points import ClosestPoints
+
+_UNIT_RATIOS = (1, 10, 100, 1000, 25.4, 2.54, 1 / 10, 1 / 100, 1 / 1000, 1 / 25.4, 1 / 2.54)
+_CLEARLY_NEARER = 5  # times
+_ROUNDING = 1e-5  # in square roots of the area, as are the lengths below
+_NOTICEABLE = 0.005
+
+
+class Seating(NamedTuple):
+    """Where the landmarks that have a position lie on their mesh."""
+
+    points: FacePoints
+    gaps: Floats
+    """(P,) how far each was from the surface, in square roots of the area."""
+    is_turned: bool
+    """Whether one of the landmarks and the mesh is in LPS and the other in RAS."""
+
+
+def seat(
+    landmarks: LandmarkSet, surface: Surface, mesh_space: str | None, tolerance: float, name: str, mesh_name: str
+) -> Seating:
+    """Refuses landmarks that are off the surface, or that fit it clearly better in another space or unit."""
+    if not landmarks.is_placed.any():
+        raise MeshcorrError(f"{name}: holds no landmark that has a position")
+    search, positions = ClosestPoints(surface.vertices, surface.faces), landmarks.positions[landmarks.is_placed]
+
+    def seated(is_turned: bool, ratio: float) -> Seating:
+        in_file = positions * ratio * (OTHER_SPACE if is_turned else 1)
+        return Seating(*search.find((in_file - surface.center) / surface.scale), is_turned)
+
+    readings = {(is_turned, ratio): seated(is_turned, ratio) for ratio in _UNIT_RATIOS for is_turned in (False, True)}
+    # In the landmarks' own units, or shrinking them all onto a point of the surface would look like a fit.
+    misfits = {key: (np.median(found.gaps) + _ROUNDING) / key[1] for key, found in readings.items()}
+
+    def beats(rival: tuple[bool, float], own: tuple[bool, float]) -> bool:
+        return np.median(readings[rival].gaps) <= tolerance and _CLEARLY_NEARER * misfits[rival] < misfits[own]
+
+    is_open = landmarks.space is not None and mesh_space is None
+    own = (landmarks.space is not None and landmarks.space != (mesh_space or "LPS"), 1.0)
+    turned = (not own[0], 1.0)
+    if is_open and beats(turned, own):
+        own, turned = turned, own
+    gaps = readings[own].gaps
+    names = [label for label, is_placed in zip(landmarks.names, landmarks.is_placed, strict=True) if is_placed]
+    # A few points can fit in other units by chance, so those that are spread over the surface are not rescaled.
+    is_on = np.median(gaps) <= tolerance and np.ptp(positions, axis=0).max() > 2 * tolerance * surface.scale
+    rivals = [key for key in readings if beats(key, own) and (key[1] == 1 or not (is_on or len(positions) == 1))]
+    if rivals:
+        raise MeshcorrError(
+            f"{name}: the landmarks {_remedy(min(rivals, key=misfits.__getitem__), own[0], landmarks, mesh_name)}"
+        )
+    if (is_far := gaps > tolerance).any():
+        raise MeshcorrError(
+            f"{name}: {is_far.sum()} of its {len(gaps)} landmarks are off the surface of {mesh_name}, "
+            f"{names[gaps.argmax()]!r} by {gaps.max() * surface.scale:.3g} ({gaps.max():.2g} of the square root of its "
+            "area); give them in that mesh's frame and units, or raise --tolerance"
+        )
+    # Slicer has written unmarked meshes in both spaces; for LPS landmarks, its convention and the plain reading agree.
+    if is_open and landmarks.space == "RAS" and not beats(own, turned) and readings[turned].gaps.max() <= tolerance:
+        raise MeshcorrError(f"{name}: lies on {mesh_name} whether that is in LPS or in RAS; say which with --space")
+    if is_open and own[0]:
+        warn(f"{name}: is in {landmarks.space}, and lies on {mesh_name} with x and y negated, so it is read that way")
+    if (count := (gaps > _NOTICEABLE).sum()) > 0:
+        warn(
+            f"{name}: {count} of its landmarks are moved onto the surface of {mesh_name}, "
+            f"{names[gaps.argmax()]!r} by {gaps.max() * surface.scale:.3g}"
+        )
+    return readings[own]
+
+
+def _remedy(reading: tuple[bool, float], was_turned: bool, landmarks: LandmarkSet, mesh_name: str) -> str:
+    is_turned, ratio = reading
+    if ratio != 1:
+        also = " and x and y are negated" * (is_turned != was_turned and landmarks.space is None)
+        return f"lie on {mesh_name} only when they are multiplied by {ratio:.4g}{also}; give them in that mesh's units"
+    fault = f"lie on {mesh_name} only with x and y the other way, as between LPS and RAS"
+    if landmarks.space is None:
+        return f"{fault}; head the columns r, a, s or l, p, s to say which they are in"
+    other = "LPS" if landmarks.space == "RAS" else "RAS"
+    return f"{fault}; if the meshes are in {other if is_turned else landmarks.space}, say so with --space"
+
+
+def onto_reference(
+    points: FacePoints, faces: Ints, laid_out: Floats, is_sound: Bools, reference: Surface
+) -> FacePoints:
+    """(P,) `points` of a surface whose vertices are `laid_out` on the reference, (V, 3), as points of the reference.
+
+    `is_sound` tells the (F,) faces whose corners stay together there. Between those of the others there is only air.
+    """
+    nearest = laid_out[faces[points.faces, points.barycentric.argmax(axis=1)]]
+    positions = np.where(is_sound[points.faces, None], points.interpolate(faces, laid_out), nearest)
+    return ClosestPoints(reference.vertices, reference.faces).find(positions)[0]
+
+
+def centered(found: FacePoints, wanted: FacePoints, labels: Ints, surface: Surface, target: Surface) -> FacePoints:
+    """Better points than those `found` for the target's points `wanted`, under a map that was rounded to vertices.
+
+    Where many of the (V,) `labels` are the same vertex, any of them is as close as another, and the middle one is best.
+    """
+    positions = found.interpolate(surface.faces, surface.vertices)
+    for row, (corners, shares) in enumerate(zip(target.faces[wanted.faces], wanted.barycentric, strict=True)):
+        # Vertices farther off than the face is wide have the same label by mistake.
+        reach = 3 * np.linalg.norm(target.vertices[corners] - np.roll(target.vertices[corners], 1, 0), axis=1).max()
+        cells = [np.flatnonzero(labels == corner) for corner in corners[shares > _ROUNDING]]
+        cells = [cell[np.linalg.norm(surface.vertices[cell] - positions[row], axis=1) < reach] for cell in cells]
+        if all(map(len, cells)):
+            middles = [np.average(surface.vertices[cell], 0, surface.vertex_areas[cell]) for cell in cells]
+            positions[row] = np.average(middles, 0, shares[shares > _ROUNDING])
+    points, _ = ClosestPoints(surface.vertices, surface.faces).find(positions)
+    return points._replace(faces=np.where(found.faces == UNMATCHED, UNMATCHED, points.faces))

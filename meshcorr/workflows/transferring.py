@@ -1,0 +1,145 @@
+"""`transfer`."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.landmarks import LandmarkSet
+from meshcorr.core.maps import PointMap
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.model import Model
+from meshcorr.core.progress import Progress, silent
+from meshcorr.core.settings import MAP_FORMATS
+from meshcorr.core.verdict import Report, unreported
+from meshcorr.core.vertex_data import VertexData
+from meshcorr.formats.output import check_outputs
+from meshcorr.formats.slicer import mesh_space
+from meshcorr.formats.tables import TABLE_SUFFIXES
+from meshcorr.workflows.batches import Landmarks, file_for, files_named, for_each, match_each
+from meshcorr.workflows.cargo import LandmarkCargo, ValueCargo
+from meshcorr.workflows.inputs import (
+    PathLike,
+    as_list,
+    as_mesh,
+    as_sources,
+    check_choice,
+    outputs_for,
+    paths_among,
+    stem_of,
+)
+from meshcorr.workflows.matcher import Matcher
+from meshcorr.workflows.refinement import as_map
+from meshcorr.workflows.transfer_inputs import Data, GivenLandmarks, data_name, read_data
+
+_MAP_SUFFIXES = [f".{name}" for name in (*MAP_FORMATS, "map", "vts")]
+
+
+def transfer(
+    meshes: Mesh | PathLike | Iterable[Mesh | PathLike],
+    other: Mesh | PathLike,
+    data: Data,
+    output: PathLike | None = None,
+    *,
+    out_dir: PathLike | None = None,
+    kind: str = "auto",
+    fields: str | Sequence[str] = (),
+    space: str | None = None,
+    tolerance: float = LANDMARK_TOLERANCE,
+    point_map: PointMap | PathLike | None = None,
+    index_base: int | None = None,
+    model: Model | PathLike | None = None,
+    method: str = "auto",
+    landmarks: Landmarks = None,
+    mirror: str = "no",
+    refine: str = "auto",
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: Progress = silent,
+    report: Report = unreported,
+) -> list[VertexData | LandmarkSet]:
+    """Carry `data`, which is values at the vertices of `other` or landmarks on it, to each mesh.
+
+    The correspondence comes from `point_map` (a mesh to `other`, or a folder of such maps), or from matching as `match`
+    does, steered by the pins in `landmarks`. A single result goes to the file `output`, and any number to `out_dir`.
+    If some of several meshes fail, the rest are finished and then a `BatchError` is raised.
+    """
+    check_choice("--kind", kind, DATA_KINDS)
+    if space is not None:
+        check_choice("--space", space, SPACES)
+    if not tolerance > 0:
+        raise MeshcorrError(f"--tolerance is {tolerance}; expected a share of the square root of the area above 0")
+    is_steered = model is not None or landmarks is not None or (method, mirror, refine) != ("auto", "no", "auto")
+    if is_steered and point_map is not None:
+        raise MeshcorrError("give --map, or --model and the other options of matching, not both")
+    sources, map_folders = as_sources(meshes), [path for path in paths_among(point_map) if path.is_dir()]
+    if output is not None and (out_dir is not None or len(sources) != 1):
+        raise MeshcorrError("-o names the one file of one mesh; for several, give --out-dir alone")
+    if point_map is not None and len(sources) > 1 and not map_folders:
+        raise MeshcorrError("--map is the map of one mesh; for several, give the folder that `match --out-dir` wrote")
+
+    target, name = as_mesh(other), data_name(data)
+    given = read_data(data, target, kind, as_list(fields))
+    if isinstance(given, GivenLandmarks):
+        ending = given.suffix
+    else:
+        ending = f"_{Path(name).stem if paths_among(data) else 'data'}{given.suffix}"
+    outputs = outputs_for(sources, out_dir, ending) if output is None else [Path(output)]
+    inputs = paths_among(*sources, other, data, model, point_map, landmarks)
+    inputs += _files_for(sources, target, landmarks, TABLE_SUFFIXES)
+    inputs += _files_for(sources, target, point_map, _MAP_SUFFIXES)
+    check_outputs(outputs, inputs=inputs, overwrite=overwrite)
+
+    cargo: LandmarkCargo | ValueCargo
+    if isinstance(given, GivenLandmarks):
+        spaces = dict(_named_space(source, space) for source in (*sources, other))
+        cargo = LandmarkCargo(given, name, target, outputs, spaces, tolerance)
+        if out_dir is not None:
+            cargo.keep_table(Path(out_dir), inputs, overwrite)
+    else:
+        cargo = ValueCargo(given, name, target, outputs, kind)
+    progress(f"Reading {name}", 1, cargo.summary)
+
+    def by_map(mesh: Mesh) -> Any:
+        assert point_map is not None
+        path = file_for(mesh, map_folders[0], _stems(mesh, target), _MAP_SUFFIXES) if map_folders else point_map
+        return cargo.by_map(mesh, as_map(path, mesh, target, index_base))
+
+    def finish(position: int, mesh: Mesh, result: Any) -> VertexData | LandmarkSet:
+        return cargo.write(position, mesh, result)
+
+    with closing(cargo):
+        if point_map is not None:
+            return for_each(sources, by_map, finish, "Transferring", progress)
+        return match_each(
+            sources,
+            target,
+            Matcher(model, method, refine, mirror, device, report),
+            lambda position, mesh, found: finish(position, mesh, cargo.by_match(mesh, found)),
+            landmarks=landmarks,
+            out_dir=out_dir,
+            overwrite=overwrite,
+            progress=progress,
+        )
+
+
+def _named_space(mesh: Mesh | PathLike, space: str | None) -> tuple[str, str | None]:
+    """The name that the mesh has once it is read, and `space` or else what its file says."""
+    if isinstance(mesh, Mesh):
+        return mesh.name, space
+    try:
+        return str(Path(mesh)), space or mesh_space(Path(mesh))
+    except MeshcorrError:  # it fails in its turn, without stopping the others
+        return str(Path(mesh)), None
+
+
+def _stems(mesh: Mesh | PathLike, target: Mesh) -> list[str]:
+    return [f"{stem_of(mesh)}_to_{stem_of(target)}", stem_of(mesh)]
+
+
+def _files_for(sources: Sequence[Mesh | PathLike], target: Mesh, folder: object, suffixes: Sequence[str]) -> list[Path]:
+    """What a folder of pins or of maps may hold for these meshes, as results can have the same names."""
+    stems = [stem for source in sources for stem in _stems(source, target)]
+    return [file for path in paths_among(folder) if path.is_dir() for file in files_named(path, stems, suffixes)]
