@@ -31,7 +31,8 @@ def kernel_values(labeler: Labeler) -> list[Floats]:
 def draw_kernels(layers: list[Floats], title: str, figure_format: str, size: tuple[int, int] | None = None) -> bytes:
     """A polar plot for each layer, in which each kernel is outlined where it falls to half its height."""
     rows, columns = math.ceil(len(layers) / _COLUMNS), min(len(layers), _COLUMNS)
-    figure = Figure(figsize=np.divide(size or (420 * columns, 450 * rows + 30), _DPI), layout="constrained")
+    width, height = size or (420 * columns, 450 * rows + 30)
+    figure = Figure(figsize=(width / _DPI, height / _DPI), layout="constrained")
     figure.suptitle(title, parse_math=False)
     for number, kernels in enumerate(layers, 1):
         axes = figure.add_subplot(rows, columns, number, projection="polar")

@@ -1,13 +1,11 @@
 """A mesh in its own materials and vertex colours."""
 
-import io
-
 import numpy as np
-from PIL import Image
 
 from meshcorr.core.arrays import Ints
-from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Texture
+from meshcorr.core.srgb import to_srgb
+from meshcorr.formats.export.images import decode
 from meshcorr.view.scene import PLAIN, Coat, Posed
 
 _LARGEST_IMAGE = 4096  # pixels a side; every renderer takes that
@@ -29,7 +27,7 @@ def own_coats(posed: Posed) -> tuple[Coat, ...]:
             coats.append(Coat(faces[own], tints * (PLAIN if mesh.colors is None else 1)))
             continue
         material = mesh.materials[number]
-        colors = tints * material.base_color[:3]
+        colors = tints * to_srgb(np.array(material.base_color[:3]))
         if (texture := material.textures.get("base_color")) and (mapped := own & has_uvs).any():
             coats.append(Coat(faces[mapped], colors, uvs[mapped], _pixels(texture)))
             own &= ~has_uvs
@@ -39,9 +37,6 @@ def own_coats(posed: Posed) -> tuple[Coat, ...]:
 
 
 def _pixels(texture: Texture) -> Ints:
-    try:
-        image = Image.open(io.BytesIO(texture.data)).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise MeshcorrError(f"{texture.name}: cannot be read as an image; save the texture as PNG or JPEG") from error
+    image = decode(texture).convert("RGB")
     image.thumbnail((_LARGEST_IMAGE, _LARGEST_IMAGE))
     return np.asarray(image)

@@ -56,9 +56,9 @@ def like(source: Surface, labels: Ints, target: Surface, target_rotation: Floats
     return np.diag([np.sign(np.linalg.det(best)), 1, 1]) @ target_rotation @ best
 
 
-def turned(rotation: Floats, degrees: float) -> Floats:
-    """The same view after turning the mesh about the vertical, its front to the right."""
-    return Rotation.from_euler("y", degrees, degrees=True).as_matrix() @ rotation
+def turned(rotation: Floats, degrees: float, tilt: float = 0) -> Floats:
+    """The same view after turning the mesh about the vertical, its front to the right, and then its top forward."""
+    return Rotation.from_euler("yx", [degrees, tilt], degrees=True).as_matrix() @ rotation
 
 
 def _y_or_z(surface: Surface, spreads: Floats) -> Floats:

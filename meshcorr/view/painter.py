@@ -20,18 +20,18 @@ _SUPERSAMPLING = 2
 
 def front_and_back(posed: Posed, colors: Floats) -> bytes:
     """A PNG of both sides of a mesh with (N, 3) `colors`: side by side, or one above the other if it is wide."""
-    front, faces = posed.panel("", ()), posed.faces
-    extent = 1.06 * np.ptp(front.vertices[:, :2], axis=0) + 0.01
+    positions, faces = posed.positions, posed.faces
+    extent = 1.06 * np.ptp(positions[:, :2], axis=0) + 0.01
     step = extent * ([1, 0] if extent[0] < 1.2 * extent[1] else [0, -1])
     whole = extent + np.abs(step)
     figure = Figure(figsize=whole / whole.max())
     axes = figure.add_axes((0, 0, 1, 1), xlim=whole[0] * np.array([-0.5, 0.5]), ylim=whole[1] * np.array([-0.5, 0.5]))
     axes.set_axis_off()
     for turn, offset in (([1, 1, 1], -step / 2), ([-1, 1, -1], step / 2)):
-        points, normals = front.vertices * turn, np.multiply(front.normals, turn)
+        points, normals = positions * turn, posed.normals * turn
         shades = 0.47 + 0.5 * np.abs(normals @ _LIGHT)
         farthest_first = faces[np.argsort(points[faces, 2].sum(axis=1))]
-        triangles = Triangulation(*(points[:, :2] + offset).T, farthest_first)
+        triangles = Triangulation(points[:, 0] + offset[0], points[:, 1] + offset[1], farthest_first)
         axes.add_collection(TriMesh(triangles, facecolors=(colors * shades[:, None]).clip(0, 1)), autolim=False)
     large, small = io.BytesIO(), io.BytesIO()
     figure.savefig(large, format="tiff", dpi=_PIXELS * _SUPERSAMPLING, facecolor="white")

@@ -7,7 +7,7 @@ from matplotlib.colors import hsv_to_rgb
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Patches
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.view.orientation import turned
 from meshcorr.view.scene import PLAIN, Coat, Panel, Posed, Scene
@@ -15,20 +15,23 @@ from meshcorr.view.scene import PLAIN, Coat, Panel, Posed, Scene
 _RINGS, _RAYS = 4, 12
 _SURROUND = 1.6  # radii of the patch that are shown around its centre
 _IMAGE_SIDE = 1024
+_STEEP = 40  # degrees up or down that a patch may face before the mesh is tipped to show it
 
 
 def patch_scene(posed: Posed, frames: Floats, patches: Patches, vertex: int, title: str) -> Scene:
     """The mesh with a polar grid on the patch of a surface `vertex`, and a close-up with the patch's own vertices."""
     surface, radius = posed.surface, float(patches.radii[vertex])
-    polar = _polar_coordinates(surface, frames, vertex, 2 * _SURROUND * radius) / radius
+    polar = _polar_coordinates(surface, frames, vertex, _SURROUND * radius) / radius
     corners, faces = polar[surface.faces], surface.to_file[surface.faces]
     is_near = np.abs(corners).min(axis=1) < 0.8 * _SURROUND  # false with any NaN
 
     colors = np.ones_like(posed.mesh.vertices)
     uvs = np.stack([corners.real, corners.imag], axis=2)[is_near] / (4 * _SURROUND) + 0.5
-    grid = Coat(faces[is_near], colors, uvs, _grid_image())
+    grid = Coat(faces[is_near], colors, uvs, _grid_image(), is_tiled=False)
     normal = posed.rotation @ surface.normals[vertex]
-    facing = posed._replace(rotation=turned(posed.rotation, -np.degrees(np.arctan2(normal[0], normal[2]))))
+    tilt = np.degrees(np.arctan2(normal[1], np.hypot(normal[0], normal[2])))
+    rotation = turned(posed.rotation, -np.degrees(np.arctan2(normal[0], normal[2])), tilt * (abs(tilt) > _STEEP))
+    facing = posed._replace(rotation=rotation)
     whole = facing.panel(title, (grid, Coat(faces[~is_near], colors * PLAIN)) if not is_near.all() else (grid,))
 
     axes = np.vstack([frames[vertex], surface.normals[vertex]])
@@ -38,7 +41,7 @@ def patch_scene(posed: Posed, frames: Floats, patches: Patches, vertex: int, tit
     points *= 0.8 * np.ptp(whole.vertices[:, :2], axis=0).max() / np.ptp(points[shown, :2], axis=0).max()
     members = patches.neighbors[vertex][patches.weights[vertex] > 0]
     close_up = Panel(
-        f"{len(members)} vertices within {radius * surface.scale:.3g}",
+        f"radius {radius * surface.scale:.3g}, size {len(members)}",
         points[shown],
         surface.normals[shown] @ axes.T,
         (grid._replace(faces=np.searchsorted(shown, surface.faces[is_near]), colors=colors[: len(shown)]),),
@@ -46,11 +49,12 @@ def patch_scene(posed: Posed, frames: Floats, patches: Patches, vertex: int, tit
     return Scene((whole, replace(close_up, dots=points[members])))
 
 
-def _polar_coordinates(surface: Surface, frames: Floats, vertex: int, reach: float) -> Floats:
-    """(V,) complex, NaN beyond `reach`. A patch holds only a sample of its disc, and the grid needs all of it."""
+def _polar_coordinates(surface: Surface, frames: Floats, vertex: int, radius: float) -> Floats:
+    """(V,) complex on all faces that come within `radius`, and NaN far away. A patch holds only a sample of them."""
     # Discs are made for every vertex at once, so they are made on the part of the surface that matters.
-    is_near = np.linalg.norm(surface.vertices - surface.vertices[vertex], axis=1) <= reach
-    kept, faces = np.unique(surface.faces[is_near[surface.faces].any(axis=1)], return_inverse=True)
+    gaps = np.linalg.norm(surface.vertices - surface.vertices[vertex], axis=1)[surface.faces].min(axis=1)
+    reach = 1.1 * (radius + side_lengths(surface.vertices, surface.faces[gaps <= radius]).max())
+    kept, faces = np.unique(surface.faces[gaps <= reach], return_inverse=True)
     part = replace(surface, vertices=surface.vertices[kept], faces=faces.reshape(-1, 3))
     discs = Geodesics(part).within(reach, len(kept), frames[kept])
     neighbors, distances, angles = (field[np.searchsorted(kept, vertex)] for field in discs)

@@ -27,7 +27,7 @@ def draw(scene: Scene, size: tuple[int, int] | None, in_window: bool) -> pyvista
     legend_height = _LEGEND_HEIGHT * (scene.legend is not None)
     width, height = size or np.add(scene.natural_size, (0, rows * title_height + legend_height)).tolist()
     row_height = max(height - legend_height, height / 2) / rows
-    title_height = min(title_height, row_height / 2)
+    title_height = min(title_height, int(row_height / 2))
     zoom = 1 if in_window else _SUPERSAMPLING
     plotter = pyvista.Plotter(
         off_screen=not in_window,
@@ -68,7 +68,10 @@ def draw(scene: Scene, size: tuple[int, int] | None, in_window: bool) -> pyvista
 
 def _add_panel(plotter: pyvista.Plotter, panel: Panel, zoom: int) -> None:
     for coat in panel.coats:
-        texture = None if coat.image is None else pyvista.Texture(coat.image, interpolate=True, mipmap=True)
+        texture = None
+        if coat.image is not None:
+            texture = pyvista.Texture(coat.image)
+            texture.interpolate, texture.mipmap, texture.repeat = True, True, coat.is_tiled
         actor = plotter.add_mesh(
             _poly_data(panel, coat),
             scalars="colors",

@@ -31,6 +31,8 @@ class Coat(NamedTuple):
     """(F, 3, 2)."""
     image: Ints | None = None
     """(height, width, 3) uint8."""
+    is_tiled: bool = True
+    """Beyond UVs of 0 and 1; otherwise the image's edge goes on."""
 
 
 class Legend(NamedTuple):
@@ -101,6 +103,11 @@ class Posed(NamedTuple):
         return (turned - (turned.min(axis=0) + turned.max(axis=0)) / 2)[self.surface.from_file]
 
     @property
+    def normals(self) -> Floats:
+        """(N, 3)."""
+        return self.surface.normals[self.surface.from_file] @ self.rotation.T
+
+    @property
     def faces(self) -> Ints:
         """(F, 3) the surface's faces, wound outward, in the file's vertex numbers."""
         faces = self.mesh.faces[self.surface.file_faces]
@@ -113,9 +120,7 @@ class Posed(NamedTuple):
         return np.einsum("fi,fi->f", in_file, self.surface.face_vectors) < 0
 
     def panel(self, title: str, coats: tuple[Coat, ...], places: Floats | None = None) -> Panel:
-        return Panel(
-            title, self.positions, self.surface.normals[self.surface.from_file] @ self.rotation.T, coats, places
-        )
+        return Panel(title, self.positions, self.normals, coats, places)
 
     def in_colors(self, colors: Floats | tuple[float, float, float]) -> tuple[Coat]:
         """One coat, of (N, 3) colours or a single one."""

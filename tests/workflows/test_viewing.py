@@ -100,6 +100,13 @@ def test_the_patch_on_a_plane_is_the_models_and_its_grid_is_true(shown, blob_mod
     assert (coat.corner_uvs - 0.5) * 6.4 == pytest.approx(in_plane, abs=0.03)
 
 
+def test_a_patch_smaller_than_the_triangles_faces_the_viewer_even_on_top(shown):
+    top = blob().vertices[:, 1].argmax()
+    whole, close_up = shown("b.ply", "--vertex", top).panels
+    assert whole.normals[top] == pytest.approx([0, 0, 1], abs=1e-6)
+    assert len(close_up.coats[0].faces) >= (blob().faces == top).sum()
+
+
 def test_kernels_need_no_renderer(blob_model, tmp_path):
     view(screenshot=tmp_path / "k.svg", show="kernels", model=blob_model)
     assert "Layer 3" in (tmp_path / "k.svg").read_text()
