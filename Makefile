@@ -20,7 +20,7 @@ help:
 	@echo 'make lint         check style, types and the layering of imports'
 	@echo 'make bench        measure against the peers: FAUST=folder FAUST_R=folder TOSCA_R=folder [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
-	@echo 'make pictures     render the picture in the README'
+	@echo 'make pictures     render the pictures in the README and the docs'
 	@echo 'make sample-data  generate sample_data/ again'
 	@echo 'make human-model  train the shipped model again; hours on a CPU, and goes on where it stopped'
 

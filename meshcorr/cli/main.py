@@ -18,6 +18,8 @@ from meshcorr.cli.register import register
 from meshcorr.cli.retarget_texture import retarget_texture
 from meshcorr.cli.synthesize import synthesize
 from meshcorr.cli.train import train
+from meshcorr.cli.transfer import transfer
+from meshcorr.cli.view import view
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 
 
@@ -53,6 +55,8 @@ def _describe(error: Exception) -> str:
         match,
         register,
         retarget_texture,
+        transfer,
+        view,
         predict,
         reference,
         refine,

@@ -48,7 +48,7 @@ def build_labeler(model: Model, reference: Surface, device: torch.device) -> Lab
 @torch.no_grad()
 def soft_labels(labeler: Labeler, shape: ShapeTensors) -> SoftMap:
     labeler.eval()
-    weight, bias, count = labeler.head.weight, labeler.head.bias, len(shape.descriptors)
+    weight, bias, count = labeler.head.weight, labeler.head.bias.detach(), len(shape.descriptors)
     if shape.spectrum is None:  # naming the exact vertex takes full precision
         embeddings = labeler(shape)
     else:

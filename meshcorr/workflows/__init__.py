@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from meshcorr.workflows.retargeting import retarget_texture as retarget_texture
     from meshcorr.workflows.synthesis import synthesize_bodies as synthesize_bodies
     from meshcorr.workflows.training import train as train
+    from meshcorr.workflows.transferring import transfer as transfer
+    from meshcorr.workflows.viewing import view as view
 
 # Imported on first use, so that a command loads only the libraries that it needs.
 _MODULES = {
@@ -28,6 +30,8 @@ _MODULES = {
     "refine": "refinement",
     "evaluate": "evaluation",
     "retarget_texture": "retargeting",
+    "transfer": "transferring",
+    "view": "viewing",
     "synthesize_bodies": "synthesis",
 }
 __all__ = list(_MODULES)

@@ -145,7 +145,9 @@ class Matcher:
 
     @cached_property
     def labeling(self) -> "Labeling":
-        return (_kept_labeling if self._model == SHIPPED_MODEL else _labeling)(self._model, self._device)
+        if self._model == SHIPPED_MODEL:
+            return _kept_labeling(SHIPPED_MODEL, self._device)
+        return _labeling(self._model, self._device)
 
     def prepare(self, target: Specimen, source: Specimen | None = None) -> None:
         """Do the work on a target, and refuse one that rules out every match.

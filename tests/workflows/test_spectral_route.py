@@ -84,7 +84,7 @@ def test_unlike_shapes_are_refused_by_default_and_doubted_on_request():
 
 
 def test_a_folder_is_finished_past_a_bad_file_and_gets_a_table(tmp_path, run):
-    stretched = replace(SOURCE, vertices=SOURCE.vertices * [1.3, 1, 1], name="long")
+    stretched = replace(SOURCE, vertices=SOURCE.vertices * [1.6, 1, 1], name="long")
     save_all([replace(SOURCE, name="a"), stretched], tmp_path / "=bones")
     (tmp_path / "=bones/broken.STL").write_text("solid")
     options = "--template", save(TARGET, tmp_path / "template.ply"), "--out-dir", "out", "--method", "spectral"
