@@ -19,10 +19,12 @@ from meshcorr.formats.export.images import is_grey
 from meshcorr.formats.export.mtl import library_path
 from meshcorr.formats.meshes.side_files import read_image
 from meshcorr.formats.output import check_outputs
+from meshcorr.geometry.topology import same_degrees
 from meshcorr.transfer import unwrap as layouts
 from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.patterns import with_image, with_pattern
+from meshcorr.transfer.tightening import tightened
 from meshcorr.transfer.uv_copy import UvCopy
 from meshcorr.workflows.batches import Landmarks, pins_for
 from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
@@ -91,7 +93,10 @@ def retarget_texture(
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
         matcher, pins = Matcher(model, method, refine, mirror, device, report), pins_for(landmarks, bare, source)
-        matches = matcher.match(Specimen(bare), Specimen(source), pins).point_map(bare)
+        specimens = Specimen(bare), Specimen(source)
+        matches = matcher.match(*specimens, pins).point_map(bare)
+        if pins is None and refine in ("auto", "fit"):
+            matches = _tightened(matches, *specimens)
     if unmatched := int((matches.vertices == UNMATCHED).sum()):
         warn(f"{bare.name}: {unmatched} vertices have no match, and their faces are left without texture")
     progress(_TASK, 0.5, "transferring")
@@ -106,6 +111,18 @@ def retarget_texture(
         write_mesh(result, Path(output))
     progress(_TASK, 1, "")
     return result
+
+
+def _tightened(matches: PointMap, bare: Specimen, source: Specimen) -> PointMap:
+    if matches.points is None or (matches.vertices == UNMATCHED).any():
+        return matches
+    if (matches.points.barycentric.max(axis=1) == 1).all() and same_degrees(bare.surface.faces, source.surface.faces):
+        return matches  # vertex to vertex on one triangulation is exact already
+    positions = matches.points.at(bare.surface.to_file).interpolate(source.mesh.faces, source.mesh.vertices)
+    points = tightened(bare.surface, source.surface, (positions - source.surface.center) / source.surface.scale)
+    if points is None:
+        return matches
+    return PointMap.from_points(points, np.ones(len(positions)), bare.mesh, bare.surface, source.mesh, source.surface)
 
 
 def _textured(overlay: Overlay, mode: str, size: int, padding: int, unwrap: bool, progress: Progress) -> Mesh:

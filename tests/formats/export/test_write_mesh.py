@@ -210,3 +210,45 @@ def test_ply_keeps_colors_and_attributes(tmp_path):
     assert back.fingerprint == mesh.fingerprint and list(back.attributes) == ["weight_0", "weight_1", "left_arm", "x_"]
     np.testing.assert_allclose(back.colors, mesh.colors, atol=0.51 / 255)
     np.testing.assert_array_equal(np.hstack([*back.attributes.values()]), np.hstack([*attributes.values()]))
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".glb"])
+def test_factors_and_modes_come_back(tmp_path, suffix):
+    settings = {"metallic": 0.25, "roughness": 0.5, "emissive": (4, 2, 0), "normal_scale": 0.5, "alpha_mode": "blend"}
+    settings["wrap"] = ("clamp", "clamp")
+    if suffix == ".glb":
+        settings |= {"alpha_mode": "mask", "alpha_cutoff": 0.3, "double_sided": False, "wrap": ("mirror", "clamp")}
+        settings["occlusion_strength"] = 0.7
+    textures = {"base_color": image((9, 9, 9, 9), mode="RGBA"), "normal": image("blue"), "occlusion": image("grey")}
+    write_mesh(tetrahedron((Material("all", textures=textures, **settings),), [0] * 4), tmp_path / f"out{suffix}")
+    (found,) = read_mesh(tmp_path / f"out{suffix}").materials
+    assert {name: getattr(found, name) for name in settings} == settings and set(found.textures) == set(textures)
+
+
+def test_glb_puts_an_opacity_map_into_the_colour(tmp_path):
+    material = Material("leaf", textures=RED.textures | {"opacity": image(70, mode="L")})
+    glb = Glb(tetrahedron((material,), [0] * 4), tmp_path)
+    assert glb.materials[0]["alphaMode"] == "BLEND"
+    assert pixel(glb.image(glb.materials[0]["pbrMetallicRoughness"]["baseColorTexture"])) == (200, 0, 0, 70)
+
+
+def test_glb_tangents_part_where_uvs_are_mirrored(tmp_path):
+    vertices, faces = np.array([[0.0, 0, 0], [0, 1, 0], [1, 0, 0], [-1, 0, 0]]), np.array([[0, 2, 1], [0, 1, 3]])
+    material = Material("bumpy", textures={"normal": image("blue")})
+    glb = Glb(Mesh(vertices, faces, "fold", np.abs(vertices[faces][..., :2]), (material,), np.zeros(2, int)), tmp_path)
+    assert glb.attribute("TANGENT")[glb.faces()].tolist() == [[[1, 0, 0, 1]] * 3, [[-1, 0, 0, -1]] * 3]
+
+
+def test_obj_keeps_polygons_unless_their_faces_disagree(tmp_path):
+    points = "".join(f"v {x} {y} 0\n" for x, y in [(0, 0), (2, 0), (2, 2), (1, 0.5), (0, 2), (0, -1), (2, -1), (3, 0)])
+    (tmp_path / "in.obj").write_text(points + "f 1 2 3 4 5\nf 1 2\nf 6 7 2 1\nf 2 8 3\n")
+    mesh = read_mesh(tmp_path / "in.obj")
+
+    def written(mesh):
+        write_mesh(mesh, tmp_path / "out.obj")
+        assert read_mesh(tmp_path / "out.obj").fingerprint == mesh.fingerprint
+        return [line.count(" ") for line in (tmp_path / "out.obj").read_text().splitlines() if line.startswith("f ")]
+
+    assert written(mesh) == [5, 4, 3]
+    assert written(replace(mesh, materials=(RED, BLUE), face_materials=np.array([0, 1, 0, 1, 1, 0]))) == [3, 3, 3, 4, 3]
+    assert written(replace(mesh, faces=mesh.faces[:, ::-1])) == [3] * 6
