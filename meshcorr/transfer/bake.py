@@ -24,7 +24,7 @@ from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.raster import in_texels, rasterize, rings_around
 from meshcorr.transfer.texel_map import Spots, TexelMap
 
-_TEXELS_AT_ONCE = 1 << 17
+_TEXELS_AT_ONCE = 1 << 16
 _MAPPED_RINGS = 2  # of padding go through the map, as bilinear filtering reads them; the rest repeat those
 _SLIGHT_OVERLAP = 0.01
 _UNUSED_NORMAL = (128, 128, 255)

@@ -10,7 +10,7 @@ from torch import Tensor
 class FaceFunction:
     def __init__(self, terms: Tensor) -> None:
         """`terms` is (F, 1 + inputs, C): the constant, and then the slope along each input."""
-        self._shape, self._rows = terms.shape[1:], terms.flatten(1).float().contiguous()
+        self._shape, self._terms = terms.shape[1:], terms.flatten(1).float().T.contiguous()
 
     @classmethod
     def through(cls, corner_values: Tensor) -> "FaceFunction":
@@ -26,7 +26,8 @@ class FaceFunction:
 
     def __call__(self, faces: Tensor, inputs: Tensor) -> Tensor:
         """(P,) faces and (inputs, P) to (C, P)."""
-        values, *slopes = self._rows.index_select(0, faces).T.contiguous().view(*self._shape, len(faces))
+        terms = self._terms.gather(1, faces.long().expand(len(self._terms), -1))
+        values, *slopes = terms.view(*self._shape, len(faces))
         for slope, coordinate in zip(slopes, inputs, strict=True):
-            values = values.addcmul(slope, coordinate)
+            values.addcmul_(slope, coordinate)
         return values

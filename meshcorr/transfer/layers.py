@@ -32,7 +32,7 @@ Paint = Callable[[Spots, Tensor], Tensor]
 
 
 class Layers:
-    """Baked materials share one image a slot. They share its factor too, and their own factors go into the image."""
+    """Baked materials share one image a slot. Their own factors go into that image."""
 
     def __init__(self, overlay: Overlay) -> None:
         self._overlay, textured = overlay, overlay.textured
@@ -47,8 +47,9 @@ class Layers:
         """Those that need an image."""
 
     def shared_factor(self, slot: TextureSlot) -> Floats:
-        """(C,)"""
-        return self._factors(slot).max(axis=0)
+        """(C,). Under an image it is 1 if it can be, as many programs ignore a factor there."""
+        factors = self._factors(slot)
+        return np.full(factors.shape[1], max(1.0, factors.max())) if slot in self.slots else factors[0]
 
     def baked_material(self, index: int, textures: dict[TextureSlot, Texture]) -> Material:
         red, green, blue, alpha = [*self.shared_factor("base_color").tolist(), 1.0][:4]
@@ -66,7 +67,7 @@ class Layers:
     def paints(self, slot: TextureSlot, with_colors: bool) -> Iterator[tuple[int, Paint]]:
         """Each material's function, relative to the shared factor. Only one image is in memory at a time."""
         factors = self._factors(slot)
-        shares = factors / np.maximum(factors.max(axis=0), np.finfo(float).tiny)
+        shares = factors / np.maximum(self.shared_factor(slot), np.finfo(float).tiny)
         colors = self._overlay.linear_colors() if with_colors and slot == "base_color" else None
         tint = None if colors is None else FaceFunction.through(colors[..., : factors.shape[1]])
         for index, share in zip(self.materials, shares, strict=True):
@@ -116,7 +117,8 @@ class Layers:
     def _uv_densities(self) -> Tensor:
         """(faces,) area in UV space for each unit of area."""
         atlas = self._overlay.atlas
-        return (abs(signed_areas(atlas.uvs)) / triangle_areas(atlas.triangles)).float().nan_to_num(0, 0)
+        uv_areas = self._overlay.on_device(np.abs(signed_areas(atlas.uvs.cpu().numpy())))
+        return (uv_areas / triangle_areas(atlas.triangles)).float().nan_to_num(0, 0)
 
     def _has_map(self, slot: TextureSlot) -> bool:
         names = {slot, "metallic_roughness"} if slot in _PACKED_CHANNELS else {slot}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, embedding_bag
+from torch.nn.functional import embedding_bag, interpolate
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Wrap
@@ -59,27 +59,29 @@ class Sampler:
             self._build_pyramid()
         sums = self._bilinear(uvs, lower if is_coarse else lower[:1])
         if len(blended):
-            upper = self._bilinear(uvs[:, blended], lower[blended] + 1)
-            sums[:, blended] = sums[:, blended].lerp(upper, (levels - lower)[blended])
+            upper = self._bilinear(uvs.index_select(1, blended), lower.index_select(0, blended) + 1)
+            shares = (levels - lower).index_select(0, blended)
+            sums.index_copy_(1, blended, sums.index_select(1, blended).lerp_(upper, shares))
         return sums[:-1] / sums[-1]
 
     def _bilinear(self, uvs: Tensor, levels: Tensor) -> Tensor:
         """(C + 1, P) at (P,) levels, or at one for all."""
-        heights, widths, starts = self._levels[:, levels]
+        heights, widths, starts = self._levels.index_select(1, levels)
         left, right, across = _texels_around(uvs[0], widths, self._wrap[0])
         top, bottom, down = _texels_around(1 - uvs[1], heights, self._wrap[1])
         top, bottom, both = starts + top * widths, starts + bottom * widths, across * down
         texels = torch.stack([top + left, top + right, bottom + left, bottom + right], dim=1)
         weights = torch.stack([1 - across - down + both, across - both, down - both, both], dim=1).half()
-        return embedding_bag(texels, self._table, per_sample_weights=weights, mode="sum").float().T.contiguous()
+        sums = embedding_bag(texels, self._table, per_sample_weights=weights, mode="sum")
+        return sums.T.to(torch.float32, memory_format=torch.contiguous_format)
 
     def _build_pyramid(self) -> None:
         height, width = self._sizes[0]
         weights = self._coverage(width, height).float().clamp_(min=_OUTSIDE_WEIGHT)
         for channel in self._table.T:
-            level = (channel[: height * width].view(height, width) * weights)[None]
+            level = channel[: height * width].float().view(1, 1, height, width).mul_(weights)
             for size, start in zip(self._sizes[1:], self._starts[1:], strict=False):
-                level = adaptive_avg_pool2d(level, size)
+                level = interpolate(level, size, mode="bilinear")  # at half the size, the mean of four texels
                 channel[start : start + level.numel()] = level.flatten()
         self._has_pyramid = True
 

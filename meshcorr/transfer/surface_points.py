@@ -25,7 +25,8 @@ class SurfacePoints:
 
     def interpolate(self, corner_values: Tensor) -> Tensor:
         """(F, 3, C) to (..., C)."""
-        return (self.weights[..., None] * corner_values[self.faces]).sum(-2)
+        first, second, third = (self.weights[..., None] * corner_values[self.faces]).unbind(-2)
+        return first + second + third  # several times sooner than a sum over so short an axis
 
     def at_nearest_corner(self, corner_values: Tensor) -> Tensor:
         """(F, 3) to (...), for values that cannot be averaged."""

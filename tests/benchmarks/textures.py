@@ -107,7 +107,7 @@ def fidelity(name, source):
 
 
 def pymeshlab_seconds(folder):
-    """Its filter alone, on meshes that it has already loaded; it neither decodes nor encodes an image in that time."""
+    """On meshes that it has loaded: its filter alone, and with saving the PNG, which our time includes."""
     import pymeshlab
 
     seconds = []
@@ -117,7 +117,9 @@ def pymeshlab_seconds(folder):
             meshes.load_new_mesh(str(Path(folder, name)))
         transfer = partial(meshes.transfer_attributes_to_texture_per_vertex, sourcemesh=0, targetmesh=1)
         options = {"attributeenum": "Texture Color", "textname": "peer.png", "textw": SIZE, "texth": SIZE}
-        seconds.append(timed(partial(transfer, **options))[1])
+        alone = timed(partial(transfer, **options))[1]
+        saving = timed(partial(meshes.current_mesh().texture(0).save, str(Path(folder, "peer.png"))))[1]
+        seconds.append((alone, alone + saving))
     return min(seconds)
 
 
@@ -131,10 +133,10 @@ def cost(source, triangles=100_000):
         write_mesh(source, Path(folder, "source.obj"))
         write_mesh(mesh, Path(folder, "mesh.obj"))
         write_map(true_map, Path(folder, "map.h5"))
-        peer = pymeshlab_seconds(folder)
+        alone, peer = pymeshlab_seconds(folder)
         yield (
-            f"Bake {SIZE} x {SIZE} onto {triangles:,} triangles",
-            f"{seconds:.2f} s; PyMeshLab {peer:.2f} s; {speed_ratio(seconds, peer)}",
+            f"Bake {SIZE} x {SIZE} onto {triangles:,} triangles, up to the encoded PNG",
+            f"{seconds:.2f} s; PyMeshLab {peer:.2f} s ({alone:.2f} s without its PNG); {speed_ratio(seconds, peer)}",
         )
         arguments = ["retarget-texture", "mesh.obj", "--from", "source.obj", "--map", "map.h5", "--size", "4096"]
         command = [sys.executable, "-c", PEAK_MEMORY, sys.executable, "-m", "meshcorr", *arguments, "-o", "out.glb"]

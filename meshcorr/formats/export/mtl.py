@@ -75,7 +75,8 @@ def _factors(material: Material) -> list[str]:
 
 def _options(material: Material, statement: str) -> str:
     clamp = " -clamp on" if material.wrap == ("clamp", "clamp") else ""
-    return clamp + (f" -bm {material.normal_scale}" if statement == "map_Bump" and material.normal_scale != 1 else "")
+    # Without -bm, Blender gives a normal map no strength.
+    return clamp + (f" -bm {material.normal_scale}" if statement == "map_Bump" else "")
 
 
 def _separate_textures(material: Material, channel_of: Callable[..., Texture]) -> dict[TextureSlot, Texture]:
