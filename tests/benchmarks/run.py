@@ -19,20 +19,21 @@ TOPICS = {
     "preprocess": ["FAUST"],
     "filters": ["FAUST", "FAUST_R"],
     "matching": ["FAUST_R", "TOSCA_R"],
+    "textures": ["TEXTURED"],
 }
 DATA_SETS = {
     "FAUST": "MPI-FAUST, or its folder of registrations, tr_reg_000.ply and so on",
     "FAUST_R": "remeshed FAUST, with off/ and corres/ in it",
     "TOSCA_R": "remeshed TOSCA, with off/, corres/ and test_pairs.txt in it",
+    "TEXTURED": "Keenan Crane's models, with spot/, bob/ and blub/ in it",
 }
-LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch-geometric", "potpourri3d", "pygeodesic", "pyfmaps")
+LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch-geometric", "potpourri3d", "pygeodesic", "pyfmaps", "pymeshlab")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faust", dest="FAUST", help=DATA_SETS["FAUST"])
-    parser.add_argument("--faust-r", dest="FAUST_R", help=DATA_SETS["FAUST_R"])
-    parser.add_argument("--tosca-r", dest="TOSCA_R", help=DATA_SETS["TOSCA_R"])
+    for name, meaning in DATA_SETS.items():
+        parser.add_argument(f"--{name.lower().replace('_', '-')}", dest=name, help=meaning)
     parser.add_argument("--only", default="", help=f"some of {','.join(TOPICS)}")
     options = vars(parser.parse_args())
     topics = options["only"].replace(",", " ").split() or list(TOPICS)
@@ -61,10 +62,10 @@ def folders_for(topic, options) -> list[Path]:
     for name in TOPICS[topic]:
         if not options[name]:
             raise MeshcorrError(
-                f"the {topic} benchmark needs {name}, the folder of {DATA_SETS[name]}; "
-                "run: make bench FAUST=folder FAUST_R=folder TOSCA_R=folder"
+                f"the {topic} benchmark needs {name}, the folder of {DATA_SETS[name]}; run: make bench {name}=folder"
             )
-    return [Dataset(Path(options[name]).expanduser()).mesh_folder for name in TOPICS[topic]]
+    folders = {name: Path(options[name]).expanduser() for name in TOPICS[topic]}
+    return [folder if name == "TEXTURED" else Dataset(folder).mesh_folder for name, folder in folders.items()]
 
 
 if __name__ == "__main__":
