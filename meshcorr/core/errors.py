@@ -1,6 +1,7 @@
 """The error and the warning that meshcorr gives its users."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -21,11 +22,17 @@ class BatchError(MeshcorrError):
 
     def __str__(self) -> str:
         summary = f"{len(self.failures)} of {len(self.failures) + len(self.results)} meshes failed"
-        return "\n  ".join([summary + ("; the rest are done:" if self.results else ":"), *self.failures.values()])
+        advice = ". The rest are done, so name only these when you try again" if self.results else ""
+        return "\n  ".join([f"{summary}, and any earlier results of theirs remain{advice}:", *self.failures.values()])
 
 
 class MeshcorrWarning(UserWarning):
     """Something was worked around that the user may want to know about."""
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a message, which has no room for many."""
+    return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"
 
 
 def warn(message: str) -> None:

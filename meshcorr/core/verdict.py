@@ -18,6 +18,10 @@ class FitQuality(NamedTuple):
     """The mean share by which the fit stretches or squeezes the reference's edges."""
 
     @property
+    def grade(self) -> Grade:
+        return "good" if self.agreement >= 0.9 and self.likeness >= 0.78 else "doubtful"
+
+    @property
     def misfit(self) -> float:
         """One figure to choose between fits of the same two shapes by."""
         return self.distortion + 10 * self.residual + 0.2 * (1 - self.agreement)

@@ -28,11 +28,12 @@ def natural_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=key)
 
 
-def find_meshes(folder: Path) -> dict[str, Path]:
-    """By name, in natural order."""
+def find_meshes(folder: Path, *, own_first: bool = False) -> dict[str, Path]:
+    """By name, in natural order. A data set's usual subfolders come before the folder itself, unless `own_first`."""
     if not folder.is_dir():
         raise MeshcorrError(f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder")
-    meshes = next(filter(None, (_meshes_in(folder / place) for place in _MESH_FOLDERS)), {})
+    places = (".", *_MESH_FOLDERS) if own_first else _MESH_FOLDERS
+    meshes = next(filter(None, (_meshes_in(folder / place) for place in places)), {})
     if not meshes:
         raise MeshcorrError(
             f"{folder}: holds no meshes ({', '.join(sorted(MESH_SUFFIXES))}), "

@@ -34,11 +34,16 @@ class FitTable:
         is_ours = not lines or tuple(lines[0]) == FitRow._fields
         if not is_ours and not overwrite:
             raise MeshcorrError(f"{path}: already exists, and is not a table of fits; pass --overwrite to replace it")
-        self._rows = {tuple(line[:2]): line for line in lines[1:] if line and is_ours}
+        self._rows = {_key(line): line for line in lines[1:] if line and is_ours}
 
     def add(self, row: FitRow) -> None:
         cells = [as_text(cell) if isinstance(cell, str) else "" if cell is None else f"{cell:.5f}" for cell in row]
-        self._rows[tuple(cells[:2])] = cells
+        self._rows[_key(cells)] = cells
         text = io.StringIO()
         csv.writer(text).writerows([FitRow._fields, *self._rows.values()])
         write_files({self._path: text.getvalue().encode(errors="replace")})
+
+
+def _key(cells: list[str]) -> tuple[str, ...]:
+    """Results are named by the meshes' stems, however their paths were typed."""
+    return tuple(Path(cell.removeprefix("'")).stem for cell in cells[:2])

@@ -11,6 +11,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.formats.tables import NUMBER, as_number, read_table
 
 MOST_LANDMARKS = 1000
+_HEADINGS = ("name", "id", "label", "landmark")
 _FARTHEST = 0.05  # of the mesh's diagonal
 _EXPECTED = "expected two vertex numbers from 0, or two points as x y z x y z, on each line, after an optional name"
 
@@ -21,12 +22,15 @@ def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> Ints:
     rows: list[list[float]] = []
     for row in table.rows:
         fields = row.words
-        if len(fields) in (3, 7) and not NUMBER.fullmatch(fields[0]):
+        if not rows and fields and fields[0].casefold() in _HEADINGS:
+            continue
+        counts = (str(len(rows)), str(len(rows) + 1))
+        if len(fields) in (3, 7) and (not NUMBER.fullmatch(fields[0]) or fields[0] in counts):
             fields = fields[1:]
         is_numeric = [bool(NUMBER.fullmatch(field)) for field in fields]
         if fields and all(is_numeric) and len(fields) in ((len(rows[0]),) if rows else (2, 6)):
             rows.append([as_number(field) for field in fields])
-        elif fields and (rows or sum(is_numeric) > 1):
+        elif fields and (rows or sum(is_numeric) > 1 or (len(fields) == 2 and any(is_numeric) and len(row.cells) > 2)):
             raise table.refusal(row, _EXPECTED)
     if not rows:
         raise MeshcorrError(f"{path}: holds no landmarks in UTF-8 text; {_EXPECTED}")

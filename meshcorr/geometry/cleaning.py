@@ -10,6 +10,7 @@ from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
 
 _EMPTY_FACE = 1e-9  # of the mean face area
+_SHALLOW = 0.05  # the volume of a cap of about 30 degrees, for an area of 1
 
 
 def clean(mesh: Mesh) -> Surface:
@@ -59,7 +60,10 @@ def distinct_faces(faces: Ints) -> Ints:
 
 
 def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
-    """Wind each piece consistently, the way that encloses a positive volume. Flat pieces keep their usual winding."""
+    """Wind each piece consistently, the way that encloses a positive volume.
+
+    Flat pieces and shallow open ones keep their usual winding, as a slight bend would decide their volume's sign.
+    """
     count = len(faces)
     left, right = twin_half_edges(faces)
     tails = half_edges(faces)[:, 0]
@@ -76,6 +80,7 @@ def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
     piece_areas = np.bincount(pieces, areas)[pieces]
     middles = np.stack([np.bincount(pieces, areas * axis)[pieces] / piece_areas for axis in centroids.T], axis=1)
     volumes = np.bincount(pieces, signs * np.einsum("fi,fi->f", centroids - middles, vectors))[pieces] / 3
-    is_flat = np.abs(volumes) < 1e-3 * piece_areas**1.5
+    openings = np.linalg.norm([np.bincount(pieces, signs * axis) for axis in vectors.T], axis=0)[pieces]
+    is_flat = np.abs(volumes) < (1e-3 + _SHALLOW * openings / piece_areas) * piece_areas**1.5
     outward = np.where(is_flat, np.bincount(pieces, signs * areas)[pieces], volumes)
     return np.where((signs * outward < 0)[:, None], faces[:, ::-1], faces)

@@ -11,6 +11,8 @@ from meshcorr.core.points import FacePoints
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, set_row, unit
 
+TURN_COST = 0.03
+"""A `turn_cost`, on a surface of area 1, that keeps a finger from snapping to the facing side of its neighbour."""
 _LEAF_FACES = 4
 _SPATIAL_DEPTH = 64  # deeper nodes are halved by count, which bounds the depth however uneven the soup is
 _STACK = 2 * _SPATIAL_DEPTH

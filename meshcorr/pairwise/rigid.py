@@ -6,11 +6,10 @@ from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 
 _STAGES = ((48, 64, 4), (8, 256, 6))  # guesses, samples and rounds
 _ROLLS = 12  # about the long axis, whose cross-section may be too round to have axes of its own
-_TURN_COST = 0.03
 _DAMPING = 1e-5
 _STRETCHING_ROUNDS = 12
 _TURNS = np.cross(np.eye(3)[:, None], np.eye(3))
@@ -68,7 +67,7 @@ def _improved(
     Also the (B,) mean gaps before that.
     """
     points, normals = transformed(source, transforms, rows)
-    found, gaps = closest.find(points.reshape(-1, 3), normals.reshape(-1, 3), _TURN_COST)
+    found, gaps = closest.find(points.reshape(-1, 3), normals.reshape(-1, 3), TURN_COST)
     partners, planes = (
         found.interpolate(target.faces, at).reshape(points.shape) for at in (target.vertices, target.normals)
     )

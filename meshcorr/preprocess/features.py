@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.shape import Shape
@@ -39,15 +39,20 @@ def feature_values(mesh: Mesh, surface: Surface, scales: Mapping[str, Floats]) -
     """(V, C) standardised, on the mesh's surface or on a proxy of it. A missing value counts as the mean."""
     if not scales:
         return np.empty((len(surface.vertices), 0))
-    positions = surface.center + surface.scale * surface.vertices
-    rows = surface.to_file
-    if rows.max() >= len(mesh.vertices) or not np.allclose(mesh.vertices[rows], positions, 0, 1e-6 * surface.scale):
-        used = np.unique(mesh.faces)
-        rows = used[KDTree(mesh.vertices[used]).query(positions)[1]]
+    rows = nearest_file_vertices(mesh, surface)
     columns = [
         (_attribute(mesh, name, scale.shape[1])[rows] - scale[0]) / scale[1] for name, scale in sorted(scales.items())
     ]
     return np.nan_to_num(np.hstack(columns)).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
+def nearest_file_vertices(mesh: Mesh, surface: Surface) -> Ints:
+    """(V,) the mesh's vertex for each vertex of its surface, or of a proxy of that."""
+    positions, rows = surface.center + surface.scale * surface.vertices, surface.to_file
+    if rows.max() < len(mesh.vertices) and np.allclose(mesh.vertices[rows], positions, 0, 1e-6 * surface.scale):
+        return rows
+    used = np.unique(mesh.faces)
+    return used[KDTree(mesh.vertices[used]).query(positions)[1]]
 
 
 def with_features(shape: Shape, values: Floats) -> Shape:

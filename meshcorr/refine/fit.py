@@ -14,7 +14,7 @@ from meshcorr.core.maps import Pins
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.core.verdict import FitQuality
-from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 from meshcorr.geometry.coherence import stays_near
 from meshcorr.geometry.deformation import Deformer, distortion
 from meshcorr.geometry.topology import sparse_rows
@@ -36,7 +36,6 @@ _DEFORMATION_STEPS = 2
 _AGREEING_MISS = 0.03
 _MOST_STRETCH = 1.6
 _PIN_WEIGHT = 1.0  # a pin outweighs all the labels together
-_TURN_COST = 0.03  # keeps a finger from snapping to the facing side of its neighbour
 
 
 class Fit(NamedTuple):
@@ -66,7 +65,7 @@ class Fitter:
         search = ClosestPoints(surface.vertices, surface.faces)
 
         def closest(positions: Floats) -> tuple[Floats, Floats]:
-            points, gaps = search.find(positions, replace(reference, vertices=positions).normals, _TURN_COST)
+            points, gaps = search.find(positions, replace(reference, vertices=positions).normals, TURN_COST)
             return points.interpolate(surface.faces, surface.vertices), gaps
 
         fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, self._rounds[0].stiffness)
@@ -81,7 +80,7 @@ class Fitter:
             joined = vstack(pulls, "csr"), np.vstack(targets), np.concatenate(weights)
             fitted = self._deformer.deform(fitted, *joined, stiffness, _DEFORMATION_STEPS)
 
-        points, residuals = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, _TURN_COST)
+        points, residuals = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, TURN_COST)
         # Where two parts touch, the closest point may be on the other one; a label that fits knows better.
         misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
         moves = points.interpolate(reference.faces, reference.vertices) - at_labels @ reference.vertices

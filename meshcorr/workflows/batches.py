@@ -14,8 +14,9 @@ from meshcorr.formats.fit_tables import FIT_TABLE_NAME, FitRow, FitTable
 from meshcorr.formats.landmark_pairs import landmark_vertices, read_landmark_pairs
 from meshcorr.formats.output import check_outputs
 from meshcorr.formats.tables import TABLE_SUFFIXES
+from meshcorr.workflows.correspondence import Correspondence, Specimen
 from meshcorr.workflows.inputs import PathLike, as_mesh, name_of, paths_among, stem_of
-from meshcorr.workflows.matcher import Correspondence, Matcher, Specimen
+from meshcorr.workflows.matcher import Matcher
 
 Found = TypeVar("Found")
 Result = TypeVar("Result")
@@ -48,13 +49,14 @@ def match_each(
         matcher.prepare(onto)
 
     def find(mesh: Mesh) -> Correspondence:
-        pins = pins_for(landmarks, mesh, target)
+        is_template = len(sources) > 1 and mesh.fingerprint == target.fingerprint
+        pins = None if is_template else pins_for(landmarks, mesh, target)
         return matcher.match(Specimen(mesh), onto, pins)
 
     def finish_and_record(position: int, mesh: Mesh, found: Correspondence) -> Result:
         result = finish(position, mesh, found)
         if table:
-            table.add(_row(found))
+            table.add(_row(mesh, found))
         return result
 
     def record_failure(name: str, error: str) -> None:
@@ -115,8 +117,8 @@ def files_named(folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> 
     return [path for path in folder.iterdir() if path.name.casefold() in wanted]
 
 
-def _row(found: Correspondence) -> FitRow:
-    row = FitRow(found.source.mesh.name, found.target.mesh.name, "not fitted", distortion=found.distortion)
+def _row(mesh: Mesh, found: Correspondence) -> FitRow:
+    row = FitRow(mesh.name, found.target.mesh.name, "not fitted", distortion=found.distortion)
     if (verdict := found.verdict) is None:
         return row
     other = found.anchor.placement.verdict

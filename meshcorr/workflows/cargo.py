@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.core.maps import PointMap
@@ -16,9 +14,9 @@ from meshcorr.formats.tables import TABLE_SUFFIXES, Style
 from meshcorr.formats.vertex_files import check_format, write_vertex_data
 from meshcorr.transfer.vertex_data import transfer_vertex_data
 from meshcorr.transfer.vertex_kinds import kinds_of
+from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import stem_of
 from meshcorr.workflows.landmark_transfer import LandmarkTransfer
-from meshcorr.workflows.matcher import Correspondence
 from meshcorr.workflows.transfer_inputs import GivenLandmarks, GivenValues
 
 
@@ -31,8 +29,6 @@ class ValueCargo:
         self.summary = str(self._kinds)
 
     def by_match(self, mesh: Mesh, found: Correspondence) -> VertexData:
-        if found.source is found.target:  # its map goes through the welded copy, which has one side of each seam
-            return self.by_map(mesh, PointMap(np.arange(len(mesh.vertices)), confidence=np.ones(len(mesh.vertices))))
         return self.by_map(mesh, found.point_map(mesh))
 
     def by_map(self, mesh: Mesh, point_map: PointMap) -> VertexData:

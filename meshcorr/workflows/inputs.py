@@ -50,7 +50,7 @@ def as_sources(meshes: Mesh | PathLike | Iterable[Mesh | PathLike]) -> list[Mesh
     sources: list[Mesh | PathLike] = []
     for item in as_list(meshes):
         is_folder = not isinstance(item, Mesh) and Path(item).is_dir()
-        sources += find_meshes(Path(item)).values() if is_folder else [item]
+        sources += find_meshes(Path(item), own_first=True).values() if is_folder else [item]
     return sources
 
 

@@ -38,7 +38,6 @@ from meshcorr.workflows.inputs import check_choice
 _LEAST_AGREEMENT = 0.6
 _LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
 _LEAST_LIKENESS = 0.6
-_GOOD_AGREEMENT, _GOOD_LIKENESS = 0.9, 0.75
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 
 
@@ -122,8 +121,7 @@ class Labeling:
             least = _LEAST_AGREEMENT_IF_BOUND
             cause = "The model knows only the triangulation that it was trained on; --arch diffusion takes any"
         quality = answer.fit().quality
-        is_good = quality.agreement >= _GOOD_AGREEMENT and quality.likeness >= _GOOD_LIKENESS
-        verdict = Verdict(name, self.model.name, "good" if is_good else "doubtful", quality)
+        verdict = Verdict(name, self.model.name, quality.grade, quality)
         if quality.agreement < least or quality.likeness < _LEAST_LIKENESS:
             raise Unexplained(f"{name}: {self.model.name} cannot label it: {verdict.figures}. {cause}")
         return verdict

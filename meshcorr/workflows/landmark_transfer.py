@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.errors import warn
+from meshcorr.core.errors import listed, warn
 from meshcorr.core.landmarks import OTHER_SPACE, LandmarkSet
 from meshcorr.core.maps import Placement, PointMap
 from meshcorr.core.mesh import Mesh
@@ -16,7 +16,7 @@ from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.refine.composition import InversePlacement, sound_faces
 from meshcorr.refine.soft_points import confidence_at
 from meshcorr.transfer.landmarks import centered, onto_reference, seat
-from meshcorr.workflows.matcher import Correspondence
+from meshcorr.workflows.correspondence import Correspondence
 
 _NOT_COVERED = 0.03  # in square roots of the area: nothing of the mesh maps this near, so it lacks that part
 _AS_CLOSE = 0.003
@@ -35,8 +35,6 @@ class LandmarkTransfer:
 
     def by_match(self, found: Correspondence, mesh: Mesh, space: str | None) -> LandmarkSet:
         points, surface = self._seating.points, found.source.surface
-        if found.source is found.target:
-            return self._result(points, self._confidence, mesh, surface, space)
         anchor, reference = found.anchor.placement, found.anchor.reference
         laid_out = anchor.points.interpolate(reference.faces, reference.vertices)
         wanted = onto_reference(points, anchor.surface.faces, laid_out, sound_faces(anchor, reference), reference)
@@ -78,8 +76,7 @@ class LandmarkTransfer:
         positions[rows[is_found]] = in_file[is_found] * (OTHER_SPACE if is_turned else 1)
         confidences[rows[is_found]] = confidence[is_found].clip(0, 1)
         if lost := [given.names[row] for row in rows[~is_found]]:
-            listed = ", ".join(lost[:5]) + (f" and {len(lost) - 5} more" if len(lost) > 5 else "")
-            warn(f"{mesh.name}: no part of it matches {listed}; left without a position")
+            warn(f"{mesh.name}: no part of it matches {listed(lost)}; left without a position")
         return LandmarkSet(given.names, positions, given.space, confidences)
 
 

@@ -1,126 +1,28 @@
 """Choosing the route between two meshes, and taking it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.errors import MeshcorrError, Unexplained
-from meshcorr.core.maps import Pins, Placement, PointMap
-from meshcorr.core.mesh import Mesh
+from meshcorr.core.arrays import Ints
+from meshcorr.core.errors import MeshcorrError, Unexplained, warn
+from meshcorr.core.maps import Pins
 from meshcorr.core.model import Model
-from meshcorr.core.points import FacePoints
 from meshcorr.core.settings import METHODS, MIRRORS, REFINEMENTS, SHIPPED_MODEL
-from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.core.threads import side_by_side
-from meshcorr.core.verdict import Report, Verdict, unreported
-from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.deformation import distortion
-from meshcorr.refine.composition import InversePlacement, laid_on
+from meshcorr.core.verdict import Report, unreported
+from meshcorr.workflows.correspondence import Anchor, Correspondence, Specimen
 from meshcorr.workflows.inputs import PathLike, as_model, check_choice
-from meshcorr.workflows.pairwise import PairwiseShape, place_pairwise
+from meshcorr.workflows.pairwise import place_pairwise
 
 if TYPE_CHECKING:  # it loads torch, which the spectral route does without
     from meshcorr.workflows.labeling import Labeling
 
-_MIRROR = np.array([-1.0, 1, 1])
 _CLEARLY_BETTER = 0.85
 _LEAST_LIKENESS = 0.5
-_SNAPPED_WITHIN = 0.015  # square roots of the area
-
-
-class Anchor:
-    """A target's place on the reference that maps to it go through."""
-
-    def __init__(self, placement: Placement, reference: Surface) -> None:
-        self.placement, self.reference = placement, reference
-
-    @cached_property
-    def inverse(self) -> InversePlacement:
-        return InversePlacement(self.placement, self.reference)
-
-    @cached_property
-    def laid_on(self) -> Floats:
-        return laid_on(self.placement, self.reference)
-
-
-class Specimen:
-    """A mesh, and what has been worked out about it, so that none of that is done twice."""
-
-    def __init__(self, mesh: Mesh) -> None:
-        self.mesh, self.surface = mesh, clean(mesh)
-        self.by_model: Anchor | Unexplained | None = None
-        self._pairwise: PairwiseShape | None = None
-        self.is_prepared = False
-        """As a target."""
-
-    @property
-    def pairwise(self) -> PairwiseShape:
-        # Not a cached_property, whose one lock in Python 3.11 would make two specimens take turns.
-        self._pairwise = self._pairwise or PairwiseShape(self.surface)
-        return self._pairwise
-
-    @cached_property
-    def by_itself(self) -> Anchor:
-        return Anchor(self.pairwise.own_placement(), self.pairwise.proxy)
-
-    @cached_property
-    def mirrored(self) -> "Specimen":
-        return Specimen(replace(self.mesh, vertices=self.mesh.vertices * _MIRROR, faces=self.mesh.faces[:, ::-1]))
-
-
-@dataclass(frozen=True, eq=False)
-class Correspondence:
-    source: Specimen
-    """The mirror image of the mesh that was asked about, if `is_mirrored`; its vertex numbers are the same."""
-    placement: Placement
-    target: Specimen
-    anchor: Anchor
-    is_mirrored: bool = False
-
-    @property
-    def verdict(self) -> Verdict | None:
-        return self.placement.verdict and replace(self.placement.verdict, mirrored=self.is_mirrored)
-
-    @property
-    def verdicts(self) -> tuple[Verdict, ...]:
-        return tuple(filter(None, (self.verdict, self.anchor.placement.verdict)))
-
-    @cached_property
-    def distortion(self) -> float:
-        """Between the two meshes themselves, whatever reference the map goes through."""
-        return distortion(self.anchor.laid_on, self._laid_on, self.anchor.reference.faces)
-
-    def point_map(self, source: Mesh) -> PointMap:
-        target, surface = self.target.mesh, self.target.surface
-        if self.source is self.target:
-            points = FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
-            confidence = np.ones(len(surface.vertices))
-        else:
-            points, confidence = self.anchor.inverse.compose(self.placement)
-        point_map = PointMap.from_points(points, confidence, source, self.source.surface, target, surface)
-        return replace(point_map, verdicts=self.verdicts)
-
-    def registered(self) -> Mesh:
-        """The target's triangulation laid on the source, in the frame of the source's file."""
-        surface, template = self.source.surface, self.target.mesh
-        if self.source is self.target:
-            return Mesh(template.vertices, template.faces, template.name, template.corner_uvs)
-        positions = self.anchor.placement.points.interpolate(self.anchor.reference.faces, self._laid_on)
-        normals = self.target.surface.sum_at_vertices(area_vectors(positions, self.target.surface.faces))
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
-        points, gaps = ClosestPoints(surface.vertices, surface.faces).find(positions, normals, _SNAPPED_WITHIN)
-        on_surface = points.interpolate(surface.faces, surface.vertices)
-        positions = np.where(gaps[:, None] < _SNAPPED_WITHIN, on_surface, positions)[self.target.surface.from_file]
-        vertices = (surface.center + surface.scale * positions) * (_MIRROR if self.is_mirrored else 1)
-        return Mesh(vertices, template.faces, self.source.mesh.name, template.corner_uvs)
-
-    @cached_property
-    def _laid_on(self) -> Floats:
-        return laid_on(self.placement, self.anchor.reference)
+_MISSED_PIN = 0.05  # square roots of the area
 
 
 class Matcher:
@@ -179,14 +81,15 @@ class Matcher:
         for is_mirrored in {"no": [False], "yes": [True], "auto": [False, True]}[self._mirror]:
             try:
                 one = self._routed(source.mirrored if is_mirrored else source, target, landmarks)
-                found.append(replace(one, is_mirrored=is_mirrored))
+                found.append(replace(one, is_mirrored=is_mirrored, missed_pins=_missed_pins(one, landmarks)))
             except Unexplained as error:
                 refusal = error
         if not found:
             raise refusal
-        best = (
-            found[-1] if len(found) == 2 and found[1].distortion < _CLEARLY_BETTER * found[0].distortion else found[0]
-        )
+        best = found[0] if len(found) == 1 else min(found, key=_preference)
+        if best.missed_pins:
+            numbers = ", ".join(str(row + 1) for row in best.missed_pins)
+            warn(f"{source.mesh.name}: the map misses landmark {numbers}; check each, and whether --mirror is needed")
         if best.verdict:
             self._report(best.verdict)
         return best
@@ -231,6 +134,23 @@ class Matcher:
             except Unexplained as error:
                 specimen.by_model = error.with_traceback(None)
         return specimen.by_model
+
+
+def _missed_pins(found: Correspondence, landmarks: Ints | None) -> tuple[int, ...]:
+    if landmarks is None:
+        return ()
+    reference = found.anchor.reference
+    own, other = (
+        placement.points.at(placement.surface.from_file[pins]).interpolate(reference.faces, reference.vertices)
+        for placement, pins in zip((found.placement, found.anchor.placement), landmarks.T, strict=True)
+    )
+    return tuple(np.flatnonzero(np.linalg.norm(own - other, axis=1) > _MISSED_PIN * reference.coarseness).tolist())
+
+
+def _preference(found: Correspondence) -> tuple[int, bool, float]:
+    """Lowest for the better of a mesh and its mirror image."""
+    is_spectral = found.verdict is not None and found.verdict.method == "spectral"
+    return len(found.missed_pins), is_spectral, found.distortion / (_CLEARLY_BETTER if found.is_mirrored else 1)
 
 
 def _labeling(model: Model | PathLike, device: str) -> "Labeling":

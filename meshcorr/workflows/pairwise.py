@@ -10,6 +10,7 @@ from meshcorr.core.maps import Pins, Placement, SoftMap
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.core.verdict import Verdict
+from meshcorr.geometry.closest_points import TURN_COST
 from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.pairwise.search import EIGENFUNCTIONS, Search, SearchShape
@@ -19,10 +20,8 @@ from meshcorr.refine.lifting import lift, pins_on
 from meshcorr.refine.soft_points import likeliest_positions, support
 
 _NEARLY_RIGID = 0.015  # the mean gap after a rigid alignment, in square roots of the area
-_TURN_COST = 0.03
 _SAME_MAP = 0.035
 _RIGID_HANDICAP = 1.25  # closest points are smoother than spectral labels, right or wrong
-_GOOD_AGREEMENT, _GOOD_LIKENESS = 0.9, 0.78
 
 
 class _Guess(NamedTuple):
@@ -68,8 +67,7 @@ def place_pairwise(source: PairwiseShape, target: PairwiseShape, pins: Pins | No
     ]
     fit, guess = min(fits, key=lambda pair: pair[0].quality.misfit * pair[1].handicap)
     confidence = support(guess.soft, reference, fit.points) if guess.soft else guess.trust
-    is_good = fit.quality.agreement >= _GOOD_AGREEMENT and fit.quality.likeness >= _GOOD_LIKENESS
-    verdict = Verdict(name, "spectral", "good" if is_good else "doubtful", fit.quality)
+    verdict = Verdict(name, "spectral", fit.quality.grade, fit.quality)
     return lift(Placement(proxy, fit.points, confidence, fit.vertices, verdict), source.surface, reference)
 
 
@@ -79,7 +77,7 @@ def _guesses(search: Search, target: SearchShape) -> list[_Guess]:
     spectral = _Guess(*likeliest_positions(soft, target.surface), soft)
     if search.rigid_gap >= _NEARLY_RIGID:
         return [spectral]
-    points, gaps = target.closest.find(*search.rigidly_aligned(), _TURN_COST)
+    points, gaps = target.closest.find(*search.rigidly_aligned(), TURN_COST)
     positions = points.interpolate(target.surface.faces, target.surface.vertices)
     if np.linalg.norm(spectral.positions - positions, axis=1).mean() < _SAME_MAP:
         return [spectral]  # which has also followed whatever is not rigid

@@ -8,7 +8,8 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.view.orientation import broadside, like
 from meshcorr.view.scene import Posed
-from meshcorr.workflows.matcher import Anchor, Matcher, Specimen
+from meshcorr.workflows.correspondence import Anchor, Specimen
+from meshcorr.workflows.matcher import Matcher
 
 
 def upright(mesh: Mesh, up: str | None = None, device: str = "auto", known: Specimen | None = None) -> Posed:

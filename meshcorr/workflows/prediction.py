@@ -12,8 +12,9 @@ from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.map_files import map_files, write_map
 from meshcorr.formats.output import check_outputs
 from meshcorr.workflows.batches import match_each
+from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among
-from meshcorr.workflows.matcher import Correspondence, Matcher
+from meshcorr.workflows.matcher import Matcher
 
 
 def predict(

@@ -11,8 +11,9 @@ from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.output import check_outputs
 from meshcorr.workflows.batches import Landmarks, match_each
+from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among
-from meshcorr.workflows.matcher import Correspondence, Matcher
+from meshcorr.workflows.matcher import Matcher
 
 
 def register(

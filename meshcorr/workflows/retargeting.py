@@ -8,7 +8,7 @@ import numpy as np
 from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE, MODES, PADDINGS, PATTERNS, SIZES
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import MeshIdentity, PointMap
+from meshcorr.core.maps import PointMap, shares_triangles
 from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.points import UNMATCHED
@@ -19,16 +19,16 @@ from meshcorr.formats.export.images import is_grey
 from meshcorr.formats.export.mtl import library_path
 from meshcorr.formats.meshes.side_files import read_image
 from meshcorr.formats.output import check_outputs
-from meshcorr.geometry.topology import same_degrees
 from meshcorr.transfer import unwrap as layouts
 from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.patterns import with_image, with_pattern
-from meshcorr.transfer.tightening import tightened
 from meshcorr.transfer.uv_copy import UvCopy
 from meshcorr.workflows.batches import Landmarks, pins_for
+from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
-from meshcorr.workflows.matcher import Matcher, Specimen
+from meshcorr.workflows.matcher import Matcher
+from meshcorr.workflows.pair_maps import for_texture, is_steered
 from meshcorr.workflows.refinement import as_map
 
 _TASK = "Retargeting"
@@ -67,9 +67,7 @@ def retarget_texture(
     The correspondence comes from `point_map` (`mesh` to `textured`), from the two meshes having the same triangles, or
     from matching them as `match` does.
     """
-    is_steered = model is not None or landmarks is not None or (method, mirror, refine) != ("auto", "no", "auto")
-    if is_steered and point_map is not None:
-        raise MeshcorrError("give --map, or --model and the other options of matching, not both")
+    must_match = is_steered(model, method, landmarks, mirror, refine, has_map=point_map is not None)
     if output is not None and Path(output).suffix.lower() not in _SUFFIXES:
         raise MeshcorrError(f"{output}: a textured mesh's name must end in .obj or .glb, or .ply for vertex colours")
     vertex_colors |= output is not None and Path(output).suffix.lower() == ".ply"
@@ -89,14 +87,12 @@ def retarget_texture(
     progress(_TASK, 0, "matching")
     if point_map is not None:
         matches = as_map(point_map, bare, source, index_base)
-    elif not is_steered and MeshIdentity.of(bare).numbering == MeshIdentity.of(source).numbering:
+    elif not must_match and shares_triangles(bare, source):
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
         matcher, pins = Matcher(model, method, refine, mirror, device, report), pins_for(landmarks, bare, source)
         specimens = Specimen(bare), Specimen(source)
-        matches = matcher.match(*specimens, pins).point_map(bare)
-        if pins is None and refine in ("auto", "fit"):
-            matches = _tightened(matches, *specimens)
+        matches = for_texture(matcher.match(*specimens, pins).point_map(bare), *specimens, landmarks, refine)
     if unmatched := int((matches.vertices == UNMATCHED).sum()):
         warn(f"{bare.name}: {unmatched} vertices have no match, and their faces are left without texture")
     progress(_TASK, 0.5, "transferring")
@@ -111,18 +107,6 @@ def retarget_texture(
         write_mesh(result, Path(output))
     progress(_TASK, 1, "")
     return result
-
-
-def _tightened(matches: PointMap, bare: Specimen, source: Specimen) -> PointMap:
-    if matches.points is None or (matches.vertices == UNMATCHED).any():
-        return matches
-    if (matches.points.barycentric.max(axis=1) == 1).all() and same_degrees(bare.surface.faces, source.surface.faces):
-        return matches  # vertex to vertex on one triangulation is exact already
-    positions = matches.points.at(bare.surface.to_file).interpolate(source.mesh.faces, source.mesh.vertices)
-    points = tightened(bare.surface, source.surface, (positions - source.surface.center) / source.surface.scale)
-    if points is None:
-        return matches
-    return PointMap.from_points(points, np.ones(len(positions)), bare.mesh, bare.surface, source.mesh, source.surface)
 
 
 def _textured(overlay: Overlay, mode: str, size: int, padding: int, unwrap: bool, progress: Progress) -> Mesh:
@@ -171,7 +155,7 @@ def _dressed(source: Mesh, texture: PathLike | None, pattern: str | None) -> Mes
             raise MeshcorrError(f"{texture}: cannot be read as an image; save the texture as PNG or JPEG")
         source = with_image(source, image)
     if source.corner_uvs is None and source.colors is None and not source.materials:
-        raise MeshcorrError(f"{source.name}: has no UVs, materials or vertex colours to transfer; --pattern paints it")
+        raise MeshcorrError(f"{source.name}: has no UVs, materials or vertex colours; see retarget-texture --pattern")
     if source.corner_uvs is None and any(material.textures for material in source.materials):
         warn(f"{source.name}: has no UVs, so the images of its materials cannot be used")
         return replace(source, materials=tuple(replace(one, textures={}) for one in source.materials))

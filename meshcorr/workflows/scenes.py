@@ -24,7 +24,7 @@ from meshcorr.view.materials import own_coats
 from meshcorr.view.orientation import like
 from meshcorr.view.patch import patch_scene
 from meshcorr.view.scene import PLAIN, Coat, Legend, Panel, Posed, Scene
-from meshcorr.workflows.matcher import Specimen
+from meshcorr.workflows.correspondence import Specimen
 
 _MOST_PATCH_VERTICES = 20_000
 

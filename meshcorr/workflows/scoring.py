@@ -23,7 +23,8 @@ from meshcorr.formats.pair_lists import Pair
 from meshcorr.geometry.cleaning import clean
 from meshcorr.refine.composition import InversePlacement
 from meshcorr.workflows.collection import ShapeCollection
-from meshcorr.workflows.matcher import Matcher, Specimen
+from meshcorr.workflows.correspondence import Specimen
+from meshcorr.workflows.matcher import Matcher
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 
 if TYPE_CHECKING:  # it loads torch, which scoring other tools' maps does without

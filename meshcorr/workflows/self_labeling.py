@@ -15,6 +15,7 @@ from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
 from meshcorr.pairwise.cycles import consensus
+from meshcorr.preprocess.features import nearest_file_vertices
 from meshcorr.refine.composition import InversePlacement
 from meshcorr.workflows.pairwise import PairwiseShape, pairwise_proxy, place_pairwise
 
@@ -36,7 +37,14 @@ def as_reference(mesh: Mesh) -> Mesh:
     """`mesh`, or its proxy in the same frame if it has too many or too few vertices to serve as labels."""
     surface = clean(mesh)
     proxy = pairwise_proxy(surface)
-    return mesh if proxy is surface else Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name)
+    if proxy is surface:
+        return mesh
+    rows = nearest_file_vertices(mesh, proxy)
+    colors = None if mesh.colors is None else mesh.colors[rows]
+    attributes = {name: values[rows] for name, values in mesh.attributes.items()}
+    return Mesh(
+        proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name, colors=colors, attributes=attributes
+    )
 
 
 def self_labels(
@@ -50,7 +58,10 @@ def self_labels(
         proxy = pairwise_proxy(clean(load(name)))
         return PairwiseShape(proxy, proxy)
 
-    is_root = {name: Path(reference.name).stem == name for name in names}
+    is_root = {
+        name: Path(reference.name).stem == name and as_reference(load(name)).fingerprint == reference.fingerprint
+        for name in names
+    }
     hub_names = _hubs([name for name in names if not is_root[name]])
     hubs = [root, *map(prepared, hub_names)]
     maps: dict[tuple[int, int], FacePoints] = {}

@@ -1,14 +1,16 @@
 """`transfer`."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.landmarks import LandmarkSet
-from meshcorr.core.maps import PointMap
+from meshcorr.core.maps import PointMap, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
@@ -30,7 +32,8 @@ from meshcorr.workflows.inputs import (
     paths_among,
     stem_of,
 )
-from meshcorr.workflows.matcher import Matcher
+from meshcorr.workflows.matcher import Correspondence, Matcher
+from meshcorr.workflows.pair_maps import is_steered
 from meshcorr.workflows.refinement import as_map
 from meshcorr.workflows.transfer_inputs import Data, GivenLandmarks, data_name, read_data
 
@@ -62,8 +65,9 @@ def transfer(
 ) -> list[VertexData | LandmarkSet]:
     """Carry `data`, which is values at the vertices of `other` or landmarks on it, to each mesh.
 
-    The correspondence comes from `point_map` (a mesh to `other`, or a folder of such maps), or from matching as `match`
-    does, steered by the pins in `landmarks`. A single result goes to the file `output`, and any number to `out_dir`.
+    The correspondence comes from `point_map` (a mesh to `other`, or a folder of such maps), from having the same
+    triangles, or from matching as `match` does, steered by the pins in `landmarks`. A single result goes to the file
+    `output`, and any number to `out_dir`.
     If some of several meshes fail, the rest are finished and then a `BatchError` is raised.
     """
     check_choice("--kind", kind, DATA_KINDS)
@@ -71,9 +75,7 @@ def transfer(
         check_choice("--space", space, SPACES)
     if not tolerance > 0:
         raise MeshcorrError(f"--tolerance is {tolerance}; expected a share of the square root of the area above 0")
-    is_steered = model is not None or landmarks is not None or (method, mirror, refine) != ("auto", "no", "auto")
-    if is_steered and point_map is not None:
-        raise MeshcorrError("give --map, or --model and the other options of matching, not both")
+    must_match = is_steered(model, method, landmarks, mirror, refine, has_map=point_map is not None)
     sources, map_folders = as_sources(meshes), [path for path in paths_among(point_map) if path.is_dir()]
     if output is not None and (out_dir is not None or len(sources) != 1):
         raise MeshcorrError("-o names the one file of one mesh; for several, give --out-dir alone")
@@ -102,27 +104,39 @@ def transfer(
         cargo = ValueCargo(given, name, target, outputs, kind)
     progress(f"Reading {name}", 1, cargo.summary)
 
+    same_numbers = PointMap(np.arange(len(target.vertices)), confidence=np.ones(len(target.vertices)))
+
     def by_map(mesh: Mesh) -> Any:
-        assert point_map is not None
         path = file_for(mesh, map_folders[0], _stems(mesh, target), _MAP_SUFFIXES) if map_folders else point_map
-        return cargo.by_map(mesh, as_map(path, mesh, target, index_base))
+        return cargo.by_map(mesh, same_numbers if path is None else as_map(path, mesh, target, index_base))
+
+    def by_match(mesh: Mesh, found: Correspondence) -> Any:
+        # A mesh's match with itself goes through the welded copy, which has one side of each seam.
+        is_same = found.source is found.target or (not must_match and shares_triangles(mesh, target))
+        return by_map(mesh) if is_same else cargo.by_match(mesh, found)
 
     def finish(position: int, mesh: Mesh, result: Any) -> VertexData | LandmarkSet:
         return cargo.write(position, mesh, result)
 
     with closing(cargo):
-        if point_map is not None:
+        if point_map is not None or (not must_match and _all_share_triangles(sources, target)):
             return for_each(sources, by_map, finish, "Transferring", progress)
         return match_each(
             sources,
             target,
             Matcher(model, method, refine, mirror, device, report),
-            lambda position, mesh, found: finish(position, mesh, cargo.by_match(mesh, found)),
+            lambda position, mesh, found: finish(position, mesh, by_match(mesh, found)),
             landmarks=landmarks,
             out_dir=out_dir,
             overwrite=overwrite,
             progress=progress,
         )
+
+
+def _all_share_triangles(sources: Sequence[Mesh | PathLike], target: Mesh) -> bool:
+    with suppress(MeshcorrError):  # it fails in its turn, without stopping the others
+        return all(shares_triangles(as_mesh(source), target) for source in sources)
+    return False
 
 
 def _named_space(mesh: Mesh | PathLike, space: str | None) -> tuple[str, str | None]:

@@ -5,17 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import GroundTruth, MeshIdentity, PointMap
+from meshcorr.core.maps import GroundTruth, PointMap, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.truth import Marks
 from meshcorr.workflows.collection import ShapeCollection
-from meshcorr.workflows.matcher import Specimen
+from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.truth import TruthFinder
-
-
-def shares_triangles(mesh: Mesh, other: Mesh) -> bool:
-    return MeshIdentity.of(mesh).numbering == MeshIdentity.of(other).numbering
 
 
 def truth_between(source: Specimen, target: Specimen, true_map: PointMap | None, mode: str) -> GroundTruth:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import PointMap
+from meshcorr.core.maps import PointMap, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent, tracked
@@ -24,12 +24,14 @@ from meshcorr.view import rendering
 from meshcorr.view.orientation import turned
 from meshcorr.view.scene import Posed, Scene, picture_scene
 from meshcorr.workflows.batches import Landmarks, pins_for
+from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
-from meshcorr.workflows.matcher import Matcher, Specimen
+from meshcorr.workflows.matcher import Matcher
+from meshcorr.workflows.pair_maps import for_texture, is_steered
 from meshcorr.workflows.posing import upright
 from meshcorr.workflows.refinement import as_map
 from meshcorr.workflows.scenes import Lineup, Mapped, check_vertex, patch_of, printable
-from meshcorr.workflows.true_maps import shares_triangles, truth_between
+from meshcorr.workflows.true_maps import truth_between
 
 Maps = PointMap | PathLike | Iterable[PointMap | PathLike]
 
@@ -65,8 +67,9 @@ def view(
     """
     sources, maps, true_maps = as_sources(meshes), as_list(maps), as_list(true_maps)
     show = show or ("patch" if vertex is not None else "texture" if len(sources) == 1 else "colors")
-    steers_match = landmarks is not None or (method, mirror, refine) != ("auto", "no", "auto")
-    _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match, model is not None)
+    matching_model = None if show in ("patch", "kernels") else model
+    steers_match = is_steered(matching_model, method, landmarks, mirror, refine, has_map=bool(maps))
+    _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match)
     _check_picture(show, screenshot, up, turn, size)
     if len(sources) > 2 and landmarks is not None and not any(map(Path.is_dir, paths_among(landmarks))):
         raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
@@ -102,12 +105,13 @@ def view(
         truths = [truth_between(one, target, true, truth or "auto") for one, true in zip(others, known, strict=True)]
     matcher = Matcher(model, method, refine, mirror, device, report)
     # Shared triangles give a map that has no error and no confidence, so those are of a real match.
-    must_match = steers_match or model is not None or show in ("error", "confidence")
+    must_match = steers_match or show in ("error", "confidence")
 
     def find(source: Specimen) -> PointMap:
         if not must_match and shares_triangles(source.mesh, target.mesh):
             return PointMap(np.arange(len(source.mesh.vertices)))
-        return matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh)).point_map(source.mesh)
+        found = matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh)).point_map(source.mesh)
+        return for_texture(found, source, target, landmarks, refine) if show == "texture" else found
 
     point_maps = read(maps) or list(map(find, tracked(others, "Matching", progress)))
     lineup = Lineup(list(map(Mapped, others, point_maps)), posed_target())
@@ -148,7 +152,6 @@ def _check_request(
     truth: str | None,
     vertex: int | None,
     steers_match: bool,
-    has_model: bool,
 ) -> None:
     """Refuse what cannot be shown, and options that would have no effect."""
     check_choice("--show", show, SUBJECTS)
@@ -165,10 +168,8 @@ def _check_request(
         raise MeshcorrError("--true-map and --truth go with --show error")
     if true_maps and truth == "identity":
         raise MeshcorrError("give --true-map or --truth identity, not both")
-    if count < 2 and (maps or steers_match or (has_model and show not in ("patch", "kernels"))):
+    if count < 2 and (maps or steers_match):
         raise MeshcorrError("--map and the options of matching need two meshes or more")
-    if maps and (steers_match or has_model):
-        raise MeshcorrError("give --map, or --model and the other options of matching, not both")
     for option, given in (("--map", maps), ("--true-map", true_maps)):
         if given and len(given) != count - 1:
             raise MeshcorrError(f"{option} was given {len(given)} times; expected one for each mesh but the last")

@@ -19,6 +19,7 @@ def read(text, tmp_path):
     "text",
     [
         "0 7\n1 30\n200 239",
+        "ID,101,102\n1,0,7\n2,1,30\n3,200,239",
         "\ufeffPins of 2 bones,,\r\nName,Mesh,Other\r\nnose tip,0,7\r\n,,\r\ntail,1,30\r\near,200,239\r\n",
         '# picked\n"0";"7"\n\n"1";"30"\n200;239 # ear\n',
         "\n".join(",".join(map(str, row)) for row in POINTS),
@@ -35,6 +36,8 @@ def test_as_people_save_it(text, tmp_path):
         ("", "no landmarks"),
         ("0 7\n1", "line 2"),
         ("0.1 0.2 0.3\n", "line 1"),
+        ("nose,12,\ntail,1,30", "line 1"),
+        ("nose,12,NA\ntail,1,30", "line 1"),
         ("0 240", "vertices 0 to 239"),
         ("0.5 1", "vertex 0.5"),
         (" ".join(map(str, np.roll(POINTS[0], 3))), "those of MESH first"),

@@ -66,3 +66,11 @@ def test_rubbish_is_dropped_and_an_unused_vertex_follows_its_nearest():
 def test_a_mesh_without_area_is_refused():
     with pytest.raises(MeshcorrError, match="line: has no triangle with an area"):
         clean(Mesh(np.outer([0.0, 1, 2], [1, 1, 0]), np.array([[0, 1, 2]]), "line"))
+
+
+@pytest.mark.parametrize("bend", [-0.1, 0.1])
+def test_a_shallow_sheet_keeps_its_winding_whichever_way_it_bends(bend):
+    sheet = plane(12)
+    across = sheet.vertices[:, :1] / np.ptp(sheet.vertices[:, 0])
+    bent = Mesh(sheet.vertices + bend * np.ptp(sheet.vertices) * across**2 * [0, 0, 1], sheet.faces)
+    assert np.array_equal(clean(bent).faces, sheet.faces)

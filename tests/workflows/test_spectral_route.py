@@ -13,7 +13,7 @@ from meshcorr.core.errors import BatchError, MeshcorrError, MeshcorrWarning
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.workflows import pairwise
-from tests.shapes import cylinder, gaps, knobbly, mirrored, moved, save, save_all, shuffled, sphere
+from tests.shapes import cylinder, gaps, joined, knobbly, mirrored, moved, save, save_all, shuffled, sphere
 
 BODIES = Path(__file__).parents[2] / "sample_data/bodies"
 SOURCE, TARGET = knobbly(7, 900, sampling=1), moved(knobbly(6, 1000, sampling=2))
@@ -119,3 +119,19 @@ def test_a_folder_labels_itself_without_its_odd_one_out(tmp_path):
     with pytest.warns(MeshcorrWarning, match="ball do not agree"):
         model = workflows.train(folder, tmp_path / "own.model", self_label=True, epochs=16)
     assert error_of(workflows.match(SOURCE, TARGET, model=model)[0]) < 0.6 * EDGE
+
+
+def test_a_pin_that_the_map_cannot_follow_is_named_and_decides_the_mirror():
+    rows = np.array([20, 200, 400, 600, 750, 880])
+    pins = np.column_stack([rows, gaps(EXPECTED[rows, None], TARGET.vertices).argmin(axis=1)])
+    (found,) = workflows.match(mirrored(SOURCE), TARGET, method="spectral", landmarks=pins, mirror="auto")
+    assert (found.verdicts[0].mirrored, found.verdicts[0].grade) == (True, "good")
+    with pytest.warns(MeshcorrWarning, match="misses landmark"):
+        (found,) = workflows.match(SOURCE, TARGET, method="spectral", landmarks=[*pins, (20, pins[-1, 1])])
+    assert found.verdicts[0].grade == "doubtful"
+
+
+def test_a_templates_separate_piece_moves_with_the_rest():
+    template = joined(knobbly(0, 1000), Mesh(0.1 * sphere(40).vertices + np.array([0.3, 0, 0]), sphere(40).faces))
+    (registered,) = workflows.register(moved(template), template=template, method="spectral")
+    assert gaps(registered.vertices, moved(template).vertices)[1000:].max() < 0.2 * EDGE

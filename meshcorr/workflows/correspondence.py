@@ -1,0 +1,117 @@
+"""Two meshes placed on one reference, and what can be read off that."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.errors import Unexplained
+from meshcorr.core.maps import Placement, PointMap
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.core.verdict import Verdict
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.deformation import distortion
+from meshcorr.refine.composition import InversePlacement, laid_on
+from meshcorr.refine.templates import laid_template
+from meshcorr.workflows.pairwise import PairwiseShape
+
+
+class Anchor:
+    """A target's place on the reference that maps to it go through."""
+
+    def __init__(self, placement: Placement, reference: Surface) -> None:
+        self.placement, self.reference = placement, reference
+
+    @cached_property
+    def inverse(self) -> InversePlacement:
+        return InversePlacement(self.placement, self.reference)
+
+    @cached_property
+    def laid_on(self) -> Floats:
+        return laid_on(self.placement, self.reference)
+
+
+class Specimen:
+    """A mesh, and what has been worked out about it, so that none of that is done twice."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.mesh, self.surface = mesh, clean(mesh)
+        self.by_model: Anchor | Unexplained | None = None
+        self._pairwise: PairwiseShape | None = None
+        self.is_prepared = False
+        """As a target."""
+
+    @property
+    def pairwise(self) -> PairwiseShape:
+        # Not a cached_property, whose one lock in Python 3.11 would make two specimens take turns.
+        self._pairwise = self._pairwise or PairwiseShape(self.surface)
+        return self._pairwise
+
+    @cached_property
+    def by_itself(self) -> Anchor:
+        return Anchor(self.pairwise.own_placement(), self.pairwise.proxy)
+
+    @cached_property
+    def mirrored(self) -> "Specimen":
+        return Specimen(_mirrored(self.mesh))
+
+
+@dataclass(frozen=True, eq=False)
+class Correspondence:
+    source: Specimen
+    """The mirror image of the mesh that was asked about, if `is_mirrored`; its vertex numbers are the same."""
+    placement: Placement
+    target: Specimen
+    anchor: Anchor
+    is_mirrored: bool = False
+    missed_pins: tuple[int, ...] = ()
+    """The rows of the landmarks that the map does not follow."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if (verdict := self.placement.verdict) is None:
+            return None
+        return replace(verdict, mirrored=self.is_mirrored, grade="doubtful" if self.missed_pins else verdict.grade)
+
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        return tuple(filter(None, (self.verdict, self.anchor.placement.verdict)))
+
+    @cached_property
+    def distortion(self) -> float:
+        """Between the two meshes themselves, whatever reference the map goes through."""
+        return distortion(self.anchor.laid_on, self._laid_on, self.anchor.reference.faces)
+
+    def point_map(self, source: Mesh) -> PointMap:
+        target, surface = self.target.mesh, self.target.surface
+        if self.source is self.target:
+            points = FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
+            confidence = np.ones(len(surface.vertices))
+        else:
+            points, confidence = self.anchor.inverse.compose(self.placement)
+        point_map = PointMap.from_points(points, confidence, source, self.source.surface, target, surface)
+        return replace(point_map, verdicts=self.verdicts)
+
+    def registered(self) -> Mesh:
+        """The target's triangulation laid on the source, in the frame of the source's file."""
+        surface, template = self.source.surface, self.target.mesh
+        if self.source is self.target:
+            return Mesh(template.vertices, template.faces, template.name, template.corner_uvs)
+        anchor = self.anchor
+        positions = laid_template(anchor.placement, anchor.reference, anchor.laid_on, self._laid_on, surface)
+        vertices = surface.center + surface.scale * positions[self.target.surface.from_file]
+        registered = Mesh(vertices, template.faces, self.source.mesh.name, template.corner_uvs)
+        return _mirrored(registered) if self.is_mirrored else registered
+
+    @cached_property
+    def _laid_on(self) -> Floats:
+        return laid_on(self.placement, self.anchor.reference)
+
+
+def _mirrored(mesh: Mesh) -> Mesh:
+    """Still facing outward."""
+    uvs = None if mesh.corner_uvs is None else mesh.corner_uvs[:, ::-1]
+    return replace(mesh, vertices=mesh.vertices * (-1, 1, 1), faces=mesh.faces[:, ::-1], corner_uvs=uvs)
