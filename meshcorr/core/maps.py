@@ -32,6 +32,10 @@ class MeshIdentity:
         return cls(Path(mesh.name).name, mesh.fingerprint, f"{len(mesh.vertices)}-{int(mixed.sum()):016x}")
 
 
+def shares_triangles(mesh: Mesh, other: Mesh) -> bool:
+    return MeshIdentity.of(mesh).numbering == MeshIdentity.of(other).numbering
+
+
 @dataclass(frozen=True, eq=False)
 class PointMap:
     """Where each vertex of the source lies on the target, both numbered as in their files."""

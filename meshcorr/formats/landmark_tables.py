@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.formats.output import write_files
 from meshcorr.formats.tables import NUMBER, Row, Style, Table, as_name, as_number, is_value, read_table, squared
@@ -20,6 +20,7 @@ _AXIS_HEADING = re.compile(
     r"(?:[ _.-]*(?:pos|position|coord|coordinate)s?)?(?:\s*[(\[].*[)\]]|[ _](?:[mcu]?m|in))?"
 )
 _NAME_HEADINGS = ("label", "name", "landmark", "id")
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|count)\s*(:.*|\(.*\))?", re.IGNORECASE)
 _EXPECTED = "expected a landmark on each line, as x, y and z after an optional name"
 
 
@@ -51,9 +52,14 @@ class LandmarkTable(NamedTuple):
 
 
 def read_landmark_table(table: Table) -> tuple[LandmarkSet, LandmarkTable]:
+    table, footer = _split_footer(table)
     header, body, axes, space = _by_headings(table) or _by_numbers(table)
     if not body:
         raise MeshcorrError(f"{table.path}: holds no landmarks; {_EXPECTED}")
+    if not any(map(is_value, body[-1].words)):
+        raise table.refusal(body[-1], f"{_EXPECTED}; write NA for each if it has no position, or delete the line")
+    for row in footer:
+        warn(f"{table.path}: line {row.line}, {' '.join(row.words)[:60]!r}, is no landmark and is left out")
     positions = np.empty((len(body), 3))
     headings = [cell.casefold() for cell in header]
     for place, row in enumerate(body):
@@ -71,7 +77,20 @@ def read_landmark_table(table: Table) -> tuple[LandmarkSet, LandmarkTable]:
 
 
 def holds_points(table: Table) -> bool:
-    return bool(_by_headings(table)) or (bool(table.rows) and _number_count(table.rows[-1]) in (3, 4))
+    table, _ = _split_footer(table)
+    counts = (count for row in reversed(table.rows) if (count := _number_count(row)))
+    return bool(_by_headings(table)) or next(counts, 0) in (3, 4)
+
+
+def _split_footer(table: Table) -> tuple[Table, list[Row]]:
+    """Take off totals, and lines of text that are not laid out as a landmark is, from the end."""
+    rows, widths = list(table.rows), {len(row.cells) for row in table.rows if _number_count(row) >= 3}
+    while rows and widths:
+        is_note = not any(map(is_value, rows[-1].words)) and len(rows[-1].cells) not in widths
+        if not is_note and not any(map(_SUMMARY.fullmatch, rows[-1].words[:1])):
+            break
+        rows.pop()
+    return table._replace(rows=rows), table.rows[len(rows) :]
 
 
 _Found = tuple[list[str], list[Row], list[int], str | None]
@@ -136,7 +155,8 @@ class SpecimenTable:
         is_ours = not lines or lines[0] == self._header
         if not is_ours and not overwrite:
             raise MeshcorrError(f"{path}: already exists, with other landmarks; pass --overwrite to replace it")
-        self._rows = {line[0]: line for line in lines[1:] if is_ours}
+        marks = str.maketrans(".,", 2 * style.decimal_mark)  # an earlier run may have had the other one
+        self._rows = {name: [name, *(cell.translate(marks) for cell in cells)] for name, *cells in lines[1:] if is_ours}
         self._has_news = False
 
     def add(self, specimen: str, landmarks: LandmarkSet) -> None:

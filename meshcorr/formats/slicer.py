@@ -21,6 +21,7 @@ _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _FCSV_DEFAULTS = ["", "", "", "", "0", "0", "0", "1", "1", "1", "0", "", "", ""]
 _XYZ, _LABEL, _DESCRIPTION, _NODE = slice(1, 4), 11, 12, 13
 _STATUS = 14  # since Slicer 5, in a column that the header does not name
+_OLDEST_COLUMNS = 6  # label,x,y,z,sel,vis
 _UNDEFINED, _DEFINED = "0", "2"
 _FCSV_SPACES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
 _POINT_MARKUPS = ("Fiducial", "Line", "Angle", "Curve", "ClosedCurve")
@@ -69,7 +70,10 @@ def read_fcsv(path: Path) -> tuple[LandmarkSet, Fcsv]:
     rows, positions = [], []
     for row in table.rows:
         cells = row.cells + _FCSV_DEFAULTS[len(row.cells) :]
-        if len(row.cells) < 4 or not all(map(is_value, cells[_XYZ])):
+        if len(row.cells) <= _OLDEST_COLUMNS:
+            cells[4:], cells[_LABEL] = _FCSV_DEFAULTS[4:], cells[0]
+        # Anything but a number for the status is a label that was cut at its comma.
+        if len(row.cells) < 4 or not all(map(is_value, cells[_XYZ] + cells[_STATUS:])):
             raise table.refusal(row, f"expected {_FCSV_COLUMNS}")
         cells = cells if any(cells[_STATUS:]) else cells[:_STATUS]
         is_defined = cells[_STATUS : _STATUS + 1] in ([], [_DEFINED])
@@ -90,7 +94,7 @@ class MarkupsJson(NamedTuple):
         for (markup, point), position, confidence in zip(
             _control_points(document), landmarks.positions, landmarks.confidence, strict=True
         ):
-            point["description"] = _described(str(point.get("description", "")), confidence)
+            point["description"] = _described(str(point.get("description") or ""), confidence)
             point.pop("associatedNodeID", None)
             point["position"] = _in_space(position, markup, landmarks.space).tolist()
             point["positionStatus"] = "defined"

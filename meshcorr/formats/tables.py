@@ -53,7 +53,8 @@ class Style(NamedTuple):
     def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
         """Cells that are not numbers stay text in a spreadsheet."""
         text = io.StringIO()
-        safe = ([cell if is_value(cell) else as_text(cell) for cell in row] for row in rows)
+        blank = NO_VALUE * (self.separator == " ")  # between spaces, an empty cell would shift those after it
+        safe = ([(cell or blank) if is_value(cell) else as_text(cell) for cell in row] for row in rows)
         csv.writer(text, delimiter=self.separator, lineterminator="\n").writerows(safe)
         return (self.byte_order_mark + text.getvalue()).encode(errors="surrogateescape")
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import MeshIdentity
+from meshcorr.core.maps import shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import COLOR_NAMES, Column, VertexData, color_columns, full_brightness
 from meshcorr.formats.export import write_mesh
@@ -51,6 +51,8 @@ def checked(data: VertexData, mesh: Mesh, name: str) -> VertexData:
         points = np.stack([numeric[axis] for axis in "xyz"], axis=1)
         if _is_reordered(points, mesh):
             raise MeshcorrError(f"{name}: its x, y and z are the vertices of {mesh.name} in another order; keep theirs")
+        if len(columns) > 3 and _coincide(points, mesh.vertices):  # they would pass for the other mesh's vertices
+            columns = {key: column for key, column in columns.items() if key.casefold() not in {*"xyz"}}
     return VertexData(
         {key: column.astype(str) if column.dtype.kind == "S" else column for key, column in columns.items()}
     )
@@ -59,10 +61,7 @@ def checked(data: VertexData, mesh: Mesh, name: str) -> VertexData:
 def mesh_data(holder: Mesh, mesh: Mesh) -> VertexData:
     """The colours and attributes of `holder`, which must be numbered as `mesh` is."""
     is_alike = len(holder.vertices) == len(mesh.vertices) and not _is_reordered(holder.vertices, mesh)
-    if not is_alike or not (
-        _coincide(holder.vertices, mesh.vertices)
-        or MeshIdentity.of(holder).numbering == MeshIdentity.of(mesh).numbering
-    ):
+    if not is_alike or not (_coincide(holder.vertices, mesh.vertices) or shares_triangles(holder, mesh)):
         raise MeshcorrError(f"{holder.name}: its vertices are not numbered as those of {mesh.name}; give it as --from")
     columns: dict[str, Column] = {}
     if holder.colors is not None:

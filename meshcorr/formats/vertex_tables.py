@@ -53,9 +53,10 @@ def read_vertex_table(table: Table, mesh: Mesh, are_labels: bool = False) -> tup
     count = len(mesh.vertices)
     above, body = _split(table.rows, count)
     if len(body) != count:
+        ending = f", ending in {' '.join(body[-1].words)[:30]!r}" if len(body) > count else ""  # perhaps a total
         raise MeshcorrError(
-            f"{table.path}: has {len(body)} rows of data, and {mesh.name} has {count} vertices; expected a row for "
-            f"each, with {NO_VALUE} for no value, or landmarks with the columns x, y and z"
+            f"{table.path}: has {len(body)} rows of data{ending}, and {mesh.name} has {count} vertices; "
+            f"expected a row for each, with {NO_VALUE} for no value, or landmarks with the columns x, y and z"
         )
     if table.style.separator == "," and _is_cut_at_decimal_commas(table, above, body):
         table = table._replace(style=table.style._replace(separator=";"))

@@ -13,6 +13,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
+from meshcorr.formats.export.faces import materials_of_faces
 from meshcorr.geometry.cleaning import weld_seams
 from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
 from meshcorr.transfer.surface_points import SurfacePoints, Walker
@@ -37,7 +38,7 @@ class Atlas:
         self._positions = (mesh.vertices - mesh.vertices[mesh.faces[0, 0]]) / np.sqrt(self._areas.sum())
         self._welded_faces = weld_seams(mesh.vertices, mesh.faces)[mesh.faces]
         self._uvs = np.full((*mesh.faces.shape, 2), np.nan) if mesh.corner_uvs is None else mesh.corner_uvs
-        self._materials = np.full(len(mesh.faces), -1) if mesh.face_materials is None else mesh.face_materials
+        self._materials = materials_of_faces(mesh)
 
         self.faces = self._on_device(mesh.faces)
         """(F, 3) numbered as in the file."""

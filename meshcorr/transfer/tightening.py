@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from meshcorr.core.arrays import Floats
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
+from meshcorr.formats.export.tangents import unit
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.sampling import farthest_points
 
@@ -63,8 +64,7 @@ def tightened(surface: Surface, target: Surface, matches: Floats) -> FacePoints 
     warp = np.linalg.solve(gram + np.diag(warps.roughness) * _CLOSE**2, pulled)
     side = np.sign(np.sum(np.cross(steps[0] @ warp, steps[1] @ warp) * target_normals[search.find(pulls)[0].faces]))
     for _ in range(_STEPS):
-        positions, turned = basis @ warp, side * np.cross(steps[0] @ warp, steps[1] @ warp)
-        turned /= np.linalg.norm(turned, axis=1, keepdims=True) + 1e-300
+        positions, turned = basis @ warp, side * unit(np.cross(steps[0] @ warp, steps[1] @ warp))
         found, gaps = search.find(positions, turned, _TURN_COST)
         planes, noise = target_normals[found.faces], np.square(gaps).mean() + _SETTLED**2
         # Only the distance to each plane counts, so that samples are free to slide.

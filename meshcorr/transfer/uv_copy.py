@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.transfer.atlas import Atlas, side_lengths
 from meshcorr.transfer.overlay import Overlay
@@ -17,11 +16,6 @@ from meshcorr.transfer.surface_points import SurfacePoints
 _FACES_AT_ONCE = 100_000
 _UV_STRETCH = 2.0  # against the faces under its corners, beyond which a face is checked for having jumped a gap
 _NOTICEABLE = 1e-4  # square roots of the area: about a fifth of a texel at 2048
-
-
-def copy_texture(mesh: Mesh, textured: Mesh, point_map: PointMap, device: torch.device) -> Mesh:
-    """`mesh` with the UVs, materials and vertex colours that `point_map` finds for it on `textured`."""
-    return UvCopy(Overlay(mesh, textured, point_map, device)).result()
 
 
 class UvCopy:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, listed
 from meshcorr.core.vertex_data import Column, VertexData, color_columns
 
 _MOST_CATEGORIES = 256
@@ -35,7 +35,7 @@ class Kinds(NamedTuple):
         return kinds | dict.fromkeys(self.joints, "weights")
 
     def __str__(self) -> str:
-        return "; ".join(f"{kind}: {_listed(names)}" for kind, names in self._asdict().items() if names)
+        return "; ".join(f"{kind}: {listed(names)}" for kind, names in self._asdict().items() if names)
 
 
 def kinds_of(data: VertexData, kind: str, name: str) -> Kinds:
@@ -51,7 +51,7 @@ def kinds_of(data: VertexData, kind: str, name: str) -> Kinds:
     if kind == "scalars":
         return Kinds(scalars=names)
     if len(names) not in (3, 4) or any(((column < 0) | (column > 255)).any() for column in columns.values()):
-        raise MeshcorrError(f"{name}: has {_listed(names)}; colours are 3 or 4 columns, from 0 to 1 or from 0 to 255")
+        raise MeshcorrError(f"{name}: has {listed(names)}; colours are 3 or 4 columns, from 0 to 1 or from 0 to 255")
     named = color_columns(columns)
     return Kinds(colors=tuple(named) if len(named) == len(names) else names)
 
@@ -113,7 +113,7 @@ def _as_weights(columns: dict[str, Column], name: str) -> Kinds:
     weights = tuple(key for key in names if key not in joints)
     _check_numbers(columns, weights, "weights", name)
     if len(weights) < 2 or (stacked(columns, weights) < 0).any():
-        raise MeshcorrError(f"{name}: has {_listed(weights)}; weights are two or more columns, none of them negative")
+        raise MeshcorrError(f"{name}: has {listed(weights)}; weights are two or more columns, none of them negative")
     return Kinds(weights=weights, joints=joints)
 
 
@@ -140,7 +140,3 @@ def _has_few_values(table: Floats) -> bool:
 def stacked(columns: dict[str, Column], names: tuple[str, ...] | list[str]) -> Floats:
     """(N, C) float64."""
     return np.stack([columns[name] for name in names], axis=1, dtype=np.float64)
-
-
-def _listed(names: tuple[str, ...]) -> str:
-    return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"

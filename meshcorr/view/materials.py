@@ -5,6 +5,7 @@ import numpy as np
 from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Texture
 from meshcorr.core.srgb import to_srgb
+from meshcorr.formats.export.faces import materials_of_faces
 from meshcorr.formats.export.images import decode
 from meshcorr.view.scene import PLAIN, Coat, Posed
 
@@ -15,7 +16,7 @@ def own_coats(posed: Posed) -> tuple[Coat, ...]:
     """Base colours only: a coat for each material, and another for those of its faces that have no UVs."""
     mesh, kept, faces = posed.mesh, posed.surface.file_faces, posed.faces
     tints = np.ones_like(mesh.vertices) if mesh.colors is None else mesh.colors[:, :3]
-    numbers = np.full(len(kept), -1) if mesh.face_materials is None else mesh.face_materials[kept]
+    numbers = materials_of_faces(mesh)[kept]
     uvs = np.full((len(kept), 3, 2), np.nan) if mesh.corner_uvs is None else mesh.corner_uvs[kept]
     uvs = np.where(posed.is_rewound[:, None, None], uvs[:, ::-1], uvs)
     has_uvs = np.isfinite(uvs).all(axis=(1, 2))

@@ -14,8 +14,10 @@ import torch
 from measuring import machine, print_header, print_row, timed, training_in_float32
 from noisy_maps import noisy_pair
 
+from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE
 from meshcorr.core.maps import PointMap
 from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES, FILTERS, ShapeSettings, diffusion_settings
+from meshcorr.formats.export.images import decode
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.inference import new_labeler, soft_labels
@@ -24,13 +26,17 @@ from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train import loop
 from meshcorr.train.optimizers import Optimizer
-from meshcorr.transfer.uv_copy import copy_texture
+from meshcorr.transfer.bake import Baker
+from meshcorr.transfer.overlay import Overlay
+from meshcorr.transfer.unwrap import unwrap
+from meshcorr.transfer.uv_copy import UvCopy
 
 SAMPLE_DATA = Path(__file__).parents[2] / "sample_data"
 CPU = torch.device("cpu")
 LOSS_VERTICES = 1024
 STEPS = 4
 SAME_UV = 1e-6
+SAME_LEVEL = 2  # of 255: images are sampled in half precision
 spectrum_of = cache(laplace_spectrum)  # eigenvectors are not unique, and both devices must get the same
 
 
@@ -83,11 +89,23 @@ def checks():
         yield Check(f"{arch} prediction", partial(predict, arch, shape), compare_predictions)
     for method in FILTERS:
         yield Check(f"{method} filter", partial(once_warm, partial(pair.filtered, method)), compare_labels)
+    yield from texture_checks(body, textured, pair)
+
+
+def texture_checks(body, textured, pair, size=DEFAULT_SIZE):
     # Under the true map every face would be copied as it is, and no point would have to walk.
     shuffled = replace(body, vertices=pair.source.vertices, faces=pair.source.faces)
-    point_map = PointMap(pair.target.to_file[pair.noisy])
+    # A normal map and a grey one take other ways through the bake than a colour does. Any image will do for them.
+    (material,) = textured.materials
+    maps = dict.fromkeys(("base_color", "normal", "roughness"), material.textures["base_color"])
+    textured = replace(textured, materials=(replace(material, textures=maps),))
+    overlay = partial(Overlay, shuffled, textured, PointMap(pair.target.to_file[pair.noisy]))
+    uvs = unwrap(shuffled, size, DEFAULT_PADDING)
+    yield Check("texture copy", partial(once_warm, lambda device: UvCopy(overlay(device)).result()), compare_uvs)
     yield Check(
-        "texture transfer", partial(once_warm, partial(copy_texture, shuffled, textured, point_map)), compare_uvs
+        "texture bake",
+        partial(once_warm, lambda device: Baker(overlay(device)).bake(uvs, size, DEFAULT_PADDING)),
+        compare_images,
     )
 
 
@@ -162,6 +180,15 @@ def compare_labels(expected, found):
 def compare_uvs(expected, found):
     is_same = np.isclose(expected.corner_uvs, found.corner_uvs, rtol=0, atol=SAME_UV).all(axis=2)
     return [(f"share of corners over {SAME_UV:g} apart in UV", 1 - is_same.mean(), 0.01)]
+
+
+def compare_images(expected, found):
+    differences = []
+    for slot in expected.materials[0].textures:
+        first, second = (np.asarray(decode(mesh.materials[0].textures[slot]), int) for mesh in (expected, found))
+        is_apart = np.atleast_3d(np.abs(first - second) > SAME_LEVEL).any(axis=2)
+        differences.append((f"share of {slot} texels over {SAME_LEVEL} levels apart", is_apart.mean(), 0.01))
+    return differences
 
 
 if __name__ == "__main__":

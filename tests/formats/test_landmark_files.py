@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.landmark_tables import read_landmark_table
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
+from meshcorr.formats.landmark_tables import SpecimenTable, holds_points, read_landmark_table
 from meshcorr.formats.slicer import read_fcsv, read_markups_json
-from meshcorr.formats.tables import read_table
+from meshcorr.formats.tables import Style, read_table
 
 POSITIONS = [[1.5, -2, 3], [4, 5, -6.25]]
 FCSV = (
@@ -57,6 +57,34 @@ def test_a_first_landmark_without_a_position_keeps_its_row(tmp_path):
     assert (landmarks.names, landmarks.is_placed.tolist()) == (("a", "b"), [False, True])
 
 
+@pytest.mark.parametrize("header", ["", "name,x,y,z\n"])
+@pytest.mark.parametrize("footer", ["Total,5.5,3,-3.25", "TOTAL:,2,,", "Digitised by Ann, in March"])
+def test_what_follows_the_landmarks_is_left_out(header, footer, tmp_path):
+    with pytest.warns(MeshcorrWarning, match="is no landmark"):
+        landmarks, _ = read(f"{header}a,1.5,-2,3\nb,4,5,-6.25\n{footer}\n", tmp_path)
+    assert (landmarks.names, landmarks.positions.tolist()) == (("a", "b"), POSITIONS)
+    assert holds_points(read_table(tmp_path / "t.csv", "landmarks"))
+
+
+def test_an_empty_cell_holds_its_place_between_spaces():
+    assert Style(" ").encode([["", "1", "2"]]) == b"NaN 1 2\n"
+
+
+def test_the_table_of_specimens_has_one_decimal_mark(tmp_path):
+    landmarks, _ = read("a,1.5,-2,3\n", tmp_path)
+    for specimen, style in (("first.v2", Style(";", ",")), ("second", Style())):
+        table = SpecimenTable(tmp_path / "all.csv", landmarks, style, overwrite=False)
+        table.add(specimen, landmarks)
+        table.write()
+    assert (tmp_path / "all.csv").read_text() == "specimen,a_x,a_y,a_z\nfirst.v2,1.5,-2,3\nsecond,1.5,-2,3\n"
+
+
+def test_the_oldest_fcsv_has_its_names_first(tmp_path):
+    landmarks, file = read("# columns = label,x,y,z,sel,vis\na,1.5,-2,3,1,1\nb,4,5,-6.25,1,1\n", tmp_path, "t.fcsv")
+    assert (landmarks.names, landmarks.positions.tolist()) == (("a", "b"), POSITIONS)
+    assert "a,7.0,-8.0,9.5,0,0,0,1,1,1,0,a," in rewritten(landmarks, file, tmp_path, "out.fcsv")
+
+
 def test_a_table_keeps_its_style_and_other_columns(tmp_path):
     landmarks, file = read("name;x;y;z;note;confidence\n=a;1,5;2;3;worn;1\n-b;4;5;6;;1\n", tmp_path)
     expected = "name;x;y;z;note;confidence\n'=a;7;-8;9,5;worn;0,75\n'-b;NaN;NaN;NaN;;0\n"
@@ -91,6 +119,8 @@ def test_markups_each_keep_their_space(tmp_path):
         ("t.csv", "name,x,y,z\n", "no landmarks"),
         ("t.csv", "name,x,y,z\na,1,2,\n", "line 2"),
         ("t.csv", "name,x,y,z\na,1,2,3\nb,1,1,2,3\n", "line 3"),
+        ("t.csv", "name,x,y,z\na,1,2,3\nBy Ann,,,\n", "line 3.*write NA"),
+        ("t.fcsv", FCSV.replace('"', ""), "line 4"),
         ("t.csv", "1.5,2,3,4\n", "head those three"),
         ("t.csv", "a,1,2,3\nb,1,1,2,3\n", "line 2"),
         ("t.fcsv", FCSV.replace("System = 0", "System = 2"), "expected LPS or RAS"),

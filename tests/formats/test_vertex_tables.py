@@ -60,7 +60,7 @@ def test_one_column(text, values, tmp_path):
     ("text", "cause"),
     [
         ("", "0 rows"),
-        ("1\n" * 7, "7 rows of data, and .* has 6 vertices"),
+        ("1\n" * 7, "7 rows of data, ending in '1', and .* has 6 vertices"),
         ("depth\n" + "1\n" * 5, "5 rows"),
         ("part\n" + "leg\n" * 5, "if that is a heading"),
         ("leg\n" * 7, "7 rows"),

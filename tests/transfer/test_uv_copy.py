@@ -11,7 +11,8 @@ from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.transfer import surface_points
-from meshcorr.transfer.uv_copy import copy_texture
+from meshcorr.transfer.overlay import Overlay
+from meshcorr.transfer.uv_copy import UvCopy
 
 
 def sheet(columns, rows):
@@ -44,7 +45,7 @@ def nearest(mesh, textured):
 
 def copied(mesh, textured, matches=None):
     matches = nearest(mesh, textured) if matches is None else matches
-    return copy_texture(Mesh(mesh.vertices, mesh.faces), textured, PointMap(matches), torch.device("cpu"))
+    return UvCopy(Overlay(Mesh(mesh.vertices, mesh.faces), textured, PointMap(matches), torch.device("cpu"))).result()
 
 
 def uv_spans(mesh):

@@ -3,8 +3,9 @@ from functools import partial
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from meshcorr.core.errors import MeshcorrWarning
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.workflows import match, retarget_texture
 from tests.shapes import BLOB_VERTICES, blob, gaps, moved, save, save_numbers, shuffled, textured, untidy
@@ -125,6 +126,19 @@ def test_texture_pattern_and_vertex_colors(tmp_path, run, refused):
     assert "need no image" in refused(*mapped, "e.ply", "--mode", "bake")
     (tmp_path / "noise.png").rename("e_0_base_color.png")
     assert "one of the inputs" in refused(*mapped, "e.obj", "--texture", "e_0_base_color.png", "--overwrite")
+
+
+def test_obj_gets_opacity_from_both_its_factor_and_its_map(tmp_path):
+    source = painted(sheet(2, 2), base_color=NOISE, opacity=np.full((4, 4), 128))
+    source = replace(source, materials=(replace(source.materials[0], base_color=(1, 1, 1, 0.5)),))
+    retarget_texture(sheet(2, 2), source, tmp_path / "out.obj", size=16)
+    assert pixels(read_mesh(tmp_path / "out.obj"))[8, 8, 3] == 64
+
+
+def test_an_image_of_floats_is_not_baked_as_black(tmp_path):
+    Image.new("F", (4, 4), 0.5).save(tmp_path / "floats.tif")
+    with pytest.raises(MeshcorrError, match="32 bits"):
+        retarget_texture(sheet(2, 2), sheet(2, 2), texture=tmp_path / "floats.tif", size=16)
 
 
 def test_a_height_map_is_not_taken_for_normals():

@@ -12,6 +12,7 @@ from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.core.landmarks import OTHER_SPACE, LandmarkSet
 from meshcorr.core.maps import PointMap
 from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.vertex_data import VertexData
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.slicer import read_fcsv, read_markups_json
 from meshcorr.geometry.closest_points import ClosestPoints
@@ -103,6 +104,18 @@ def test_a_mesh_keeps_its_own_values_on_both_sides_of_a_seam():
     split = untidy(OTHER, "seams")
     values = np.arange(len(split.vertices))
     assert np.array_equal(transfer(split, split, values, method="spectral")[0].values, values)
+
+
+@pytest.mark.parametrize("others", [[], [MESH]])
+def test_a_mesh_with_the_same_triangles_keeps_every_number(others):
+    stretched = replace(OTHER, vertices=OTHER.vertices * [1, 1.3, 0.8])
+    assert (transfer([stretched, *others], OTHER, np.arange(COUNT))[0].values == np.arange(COUNT)).all()
+    assert transfer([stretched, *others], OTHER, ON_OTHER)[0].positions == pytest.approx(ON_OTHER * [1, 1.3, 0.8])
+
+
+def test_the_other_meshs_coordinates_do_not_pass_for_data():
+    columns = dict(zip("XYZ", OTHER.vertices.T, strict=True)) | {"part": np.arange(COUNT)}
+    assert list(transfer(MESH, OTHER, VertexData(columns), point_map=PointMap(ORDER))[0].columns) == ["part"]
 
 
 def test_landmarks_by_a_true_map_are_exact_in_the_meshs_frame(run):
@@ -222,7 +235,7 @@ def test_a_batch_finishes_past_a_bad_mesh_and_gets_one_table(run):
     assert [row[0] for row in rows_of("apart/all_landmarks.csv")] == ["specimen", "mesh"]
     run("transfer", "mesh.ply", *common, "--map", "maps")
     header, *rows = rows_of("out/all_landmarks.csv")
-    assert header[:5] == ["specimen", "1_x", "1_y", "1_z", "2_x"] and [row[0] for row in rows] == ["'=a", "c", "mesh"]
+    assert header[:5] == ["specimen", "0_x", "0_y", "0_z", "1_x"] and [row[0] for row in rows] == ["'=a", "c", "mesh"]
     expected = [read_fcsv(Path("out/=a.fcsv"))[0].positions, ON_OTHER, ON_MESH]
     np.testing.assert_allclose(np.array(rows)[:, 1:].astype(float).reshape(3, 8, 3), expected)
 

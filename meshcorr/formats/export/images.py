@@ -61,6 +61,8 @@ def decode(texture: Texture) -> Image.Image:
         image.load()
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise MeshcorrError(f"{texture.name}: cannot be read as an image; save the texture as PNG or JPEG") from error
+    if image.mode in ("I", "F"):
+        raise MeshcorrError(f"{texture.name}: has 32 bits to a pixel in no known range; save the texture as PNG")
     if image.mode.startswith("I;16"):  # Pillow's own conversion clips at 255 instead of scaling
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image

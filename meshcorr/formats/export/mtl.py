@@ -9,7 +9,7 @@ from pathlib import Path
 
 from meshcorr.core.mesh import Material, Texture, TextureSlot
 from meshcorr.formats.export.faces import PLAIN_MATERIAL
-from meshcorr.formats.export.images import as_png_or_jpeg, decode, one_channel
+from meshcorr.formats.export.images import as_png_or_jpeg, decode, one_channel, pack_opacity
 
 # Programs disagree on the statement for a normal map, and each skips the one that it does not know.
 _STATEMENTS: dict[TextureSlot, tuple[str, ...]] = {
@@ -88,7 +88,9 @@ def _separate_textures(material: Material, channel_of: Callable[..., Texture]) -
         if "occlusion" in textures and textures["occlusion"].data == packed.data:
             textures["occlusion"] = channel_of(packed, "R")
     if material.alpha_mode in ("mask", "blend") and (color := textures.get("base_color")) and _has_alpha(color):
-        textures.setdefault("opacity", color)
+        if "opacity" in textures:  # readers take map_d alone, and not the colour's alpha as well
+            color = textures["base_color"] = pack_opacity(color, textures["opacity"])
+        textures["opacity"] = color
     # Readers let a map replace its factor, so they would show one that a factor of zero switches off.
     factors = {"metallic": material.metallic_factor, "roughness": material.roughness}
     factors["emissive"] = max(material.emissive_factor)

@@ -6,10 +6,10 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.vertex_data import COLOR_NAMES
 from meshcorr.formats.export.rows import format_rows
 
-_COLOR_NAMES = ("red", "green", "blue", "alpha")
-_TAKEN_NAMES = {*"xyzrgbastuv", "nx", "ny", "nz", *_COLOR_NAMES}  # readers would give these their usual meaning
+_TAKEN_NAMES = {*"xyzrgbastuv", "nx", "ny", "nz", *COLOR_NAMES}  # readers would give these their usual meaning
 _PLY_TYPES = {"|u1": "uchar", "<i4": "int", "<f4": "float", "<f8": "double"}
 
 
@@ -22,7 +22,7 @@ def encode_ply(mesh: Mesh) -> bytes:
     """An attribute of several columns becomes the properties `name_0`, `name_1` and so on."""
     columns = dict(zip("xyz", _narrowed(mesh.vertices.astype(np.float64)).T, strict=True))
     if mesh.colors is not None:
-        columns |= zip(_COLOR_NAMES, np.rint(255 * mesh.colors.clip(0, 1)).astype(np.uint8).T, strict=True)
+        columns |= zip(COLOR_NAMES, np.rint(255 * mesh.colors.clip(0, 1)).astype(np.uint8).T, strict=True)
     for name, values in mesh.attributes.items():
         table = _narrowed(values.reshape(len(mesh.vertices), -1)).T
         for index, column in enumerate(table):

@@ -36,12 +36,12 @@ def tangent_frames(mesh: Mesh, corner_uvs: Floats) -> TangentFrames:
     signs = np.where(signed_areas(uvs) < 0, -1.0, 1.0)
     sides, rises = corners[:, 1:] - corners[:, :1], uvs[:, 1:, 1:] - uvs[:, :1, 1:]
     along_u = signs[:, None] * (rises[:, 1] * sides[:, 0] - rises[:, 0] * sides[:, 1])
-    forward = _unit(np.roll(corners, -1, axis=1) - corners)
+    forward = unit(np.roll(corners, -1, axis=1) - corners)
     angles = np.arccos(np.clip(-(forward * np.roll(forward, 1, axis=1)).sum(axis=2, keepdims=True), -1, 1))
     groups = distinct_rows(welded[mesh.faces].ravel(), *uvs.reshape(-1, 2).astype(np.float32).T, signs.repeat(3))[1]
-    tangents = group_sums(angles * _unit(_across(along_u[:, None], normals)), groups)
+    tangents = group_sums(angles * unit(_across(along_u[:, None], normals)), groups)
     arbitrary = _across(np.eye(3)[np.abs(normals).argmin(axis=2)], normals)
-    tangents = _unit(np.where(np.linalg.norm(tangents, axis=2, keepdims=True) > 1e-9, tangents, arbitrary))
+    tangents = unit(np.where(np.linalg.norm(tangents, axis=2, keepdims=True) > 1e-9, tangents, arbitrary))
     return TangentFrames(tangents, signs[:, None, None] * np.cross(normals, tangents), signs, groups)
 
 
@@ -61,12 +61,12 @@ def _normals(mesh: Mesh, welded: Ints) -> Floats:
     corners, vectors = welded[mesh.faces].ravel(), area_vectors(mesh.vertices, mesh.faces)
     sums = np.stack([np.bincount(corners, axis.repeat(3), len(welded)) for axis in vectors.T], axis=1)[welded]
     sums[np.linalg.norm(sums, axis=1) == 0] = (0, 0, 1)  # glTF demands a unit normal even of an unused vertex
-    return _unit(sums)
+    return unit(sums)
 
 
 def _across(vectors: Floats, normals: Floats) -> Floats:
     return vectors - (vectors * normals).sum(axis=-1, keepdims=True) * normals
 
 
-def _unit(vectors: Floats) -> Floats:
+def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.finfo(float).tiny)

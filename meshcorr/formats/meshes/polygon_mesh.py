@@ -8,6 +8,7 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Material, Mesh, Polygons
+from meshcorr.core.vertex_data import full_brightness
 from meshcorr.geometry.polygons import triangulate
 
 _LARGEST_COORDINATE = 1e60  # squared areas must not overflow
@@ -103,7 +104,7 @@ def truncated(detail: str) -> MeshcorrError:
 
 def unit_colors(colors: Floats) -> Floats:
     """Colours from 0 to 1, for formats that allow both that range and 0 to 255 without saying which."""
-    return colors / 255 if colors.max(initial=0) >= 2 else colors
+    return colors / full_brightness(colors)
 
 
 def _whole_face_uvs(uvs: Floats) -> Floats | None:
