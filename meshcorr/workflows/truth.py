@@ -4,7 +4,7 @@ from functools import cached_property
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import GroundTruth, MeshIdentity
+from meshcorr.core.maps import GroundTruth, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface
 from meshcorr.core.truth import Marks
@@ -82,7 +82,7 @@ class TruthFinder:
         if marks is None:
             if self._shapes.has_truth_files:
                 raise MeshcorrError(f"{mesh.name}: has no truth file, though other meshes of its data set do; add it")
-            if MeshIdentity.of(mesh).numbering != MeshIdentity.of(reference).numbering:
+            if not shares_triangles(mesh, reference):
                 raise UnrelatedTruth(
                     f"{mesh.name}: has other triangles than the reference {reference.name} and no truth file, so their "
                     "correspondence is unknown; add truth files, or pass --truth identity if vertex i is vertex i"
