@@ -27,7 +27,7 @@ def make_proxy(surface: Surface, vertex_count: int) -> Surface:
         return shell
     if _is_usable(surface, vertex_count):
         return surface
-    proxy = _remeshed(surface, vertex_count)
+    proxy = remeshed(surface, vertex_count)
     # Remeshing keeps every handle and pinhole, of which a raw scan may have thousands.
     is_stuck = len(proxy.vertices) > _USABLE_SIZES[1] * vertex_count
     return (is_stuck and shell_proxy(surface, vertex_count)) or proxy
@@ -36,7 +36,7 @@ def make_proxy(surface: Surface, vertex_count: int) -> Surface:
 def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
     """The outside alone, with parts that overlap or nearly touch made one; None if it has no thickness."""
     shell = outer_shell(surface, _SHELL_CELL * _edge(vertex_count), 1, np.random.default_rng(0))
-    return None if shell is None else _remeshed(standing_for(surface, *shell), vertex_count)
+    return None if shell is None else remeshed(standing_for(surface, *shell), vertex_count)
 
 
 def standing_for(surface: Surface, vertices: Floats, faces: Ints) -> Surface:
@@ -52,8 +52,9 @@ def _is_usable(surface: Surface, vertex_count: int) -> bool:
     return bool(surface.face_areas[is_long].sum() < _MOST_AREA_ON_LONG_EDGES)
 
 
-def _remeshed(surface: Surface, vertex_count: int) -> Surface:
-    random = np.random.default_rng(0)
+def remeshed(surface: Surface, vertex_count: int, seed: int = 0) -> Surface:
+    """Evenly, and without its loose bits."""
+    random = np.random.default_rng(seed)
     if not (is_main := main_pieces(surface.faces, surface.face_areas)).all():
         surface = standing_for(surface, surface.vertices, surface.faces[is_main])
     if len(surface.vertices) > 2 * _DECIMATE_TO * vertex_count:

@@ -49,6 +49,14 @@ def main_pieces(faces: Ints, areas: Floats) -> Bools:
     return piece_areas[pieces] >= LOOSE_BIT * piece_areas.max(initial=0)
 
 
+def edge_graph(vertices: Floats, faces: Ints) -> csr_array:
+    """(V, V) the length of each edge, both ways."""
+    tails, heads = undirected_edges(faces)[0].T
+    lengths = np.linalg.norm(vertices[tails] - vertices[heads], axis=1)
+    edges = csr_array((lengths, (tails, heads)), shape=(len(vertices),) * 2)
+    return edges + edges.T
+
+
 def same_degrees(faces: Ints, other_faces: Ints) -> bool:
     """Whether each vertex degree is equally common on both: the sign of one triangulation under any numbering."""
     return np.array_equal(np.bincount(np.bincount(faces.ravel())), np.bincount(np.bincount(other_faces.ravel())))

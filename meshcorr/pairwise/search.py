@@ -13,7 +13,7 @@ from meshcorr.core.maps import SoftMap
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.topology import undirected_edges
+from meshcorr.geometry.topology import edge_graph
 from meshcorr.pairwise.rigid import rigid_alignments, stretched, transformed
 from meshcorr.pairwise.samples import Sampler, Samples
 from meshcorr.pairwise.starts import MOST_TIPS, Tips, by_signs, by_tips, squared_distances
@@ -75,10 +75,7 @@ class SearchShape:
 
     @cached_property
     def _edges(self) -> csr_array:
-        vertices, (tails, heads) = self.surface.vertices, undirected_edges(self.surface.faces)[0].T
-        lengths = np.linalg.norm(vertices[tails] - vertices[heads], axis=1)
-        edges = csr_array((lengths, (tails, heads)), shape=(len(vertices),) * 2)
-        return edges + edges.T
+        return edge_graph(self.surface.vertices, self.surface.faces)
 
 
 class Search:

@@ -29,7 +29,7 @@ class _Round(NamedTuple):
     """The weight of the closest points against that of the labels."""
 
 
-_ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.02, 0), _Round(0.02, 0.015, 3), _Round(0.02, 0.015, 10))
+_ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.03, 0), _Round(0.02, 0.025, 2), _Round(0.02, 0.025, 4))
 _SUPPLE_ROUNDS = (_Round(0.02, 0.05, 0), _Round(0.015, 0.04, 1), _Round(0.012, 0.03, 3))
 _NEAR = 0.015
 _DEFORMATION_STEPS = 2

@@ -21,7 +21,7 @@ from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
-from meshcorr.geometry.proxy import make_proxy
+from meshcorr.geometry.proxy import make_proxy, remeshed
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.precision import compute_dtype
@@ -38,6 +38,7 @@ from meshcorr.workflows.inputs import check_choice
 _LEAST_AGREEMENT = 0.6
 _LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
 _LEAST_LIKENESS = 0.6
+_SECOND_TRY = (0.25, 0.975)  # agreements: below, it is another kind of shape, and above, there is nothing to gain
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 
 
@@ -101,7 +102,12 @@ class Labeling:
             return self._answer(mesh, surface, pins)
         count = int(TUNED_VERTEX_COUNT / self.reference.surface.coarseness**2)
         proxy = make_proxy(surface, count)
-        return self._answer(mesh, proxy, pins_on(proxy, surface, pins))
+        answers = [self._answer(mesh, proxy, pins_on(proxy, surface, pins))]
+        # Unusual triangles can mislead the network over a whole limb, and others seldom do so in the same place.
+        if _SECOND_TRY[0] < answers[0].fit().quality.agreement < _SECOND_TRY[1]:
+            proxy = remeshed(proxy, count, seed=1)
+            answers.append(self._answer(mesh, proxy, pins_on(proxy, surface, pins)))
+        return max(answers, key=lambda answer: answer.fit().quality.agreement)
 
     def _answer(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> _Answer:
         features = feature_values(mesh, surface, self.model.features)
@@ -142,7 +148,7 @@ class Labeling:
 
     @cached_property
     def _fitter(self) -> Fitter:
-        return Fitter(self.reference.surface)
+        return Fitter(self.reference.surface, supple=self.model.training.self_labelled)
 
     @cached_property
     def _on_reference(self) -> ClosestPoints:
