@@ -29,7 +29,7 @@ class _Round(NamedTuple):
 
 EIGENFUNCTIONS = 128
 _FIRST_SIZE = 6
-_ROUNDS = (_Round(64, 192, (7, 9, 12, 16, 20)), _Round(6, 448, (24, 30, 38, 48)), _Round(3, 900, (62, 80, 100, 128)))
+_ROUNDS = (_Round(64, 320, (7, 9, 12, 16, 20)), _Round(12, 448, (24, 30, 38, 48)), _Round(4, 900, (62, 80, 100, 128)))
 _RIVAL = 1.3  # times the least cost: a dearer candidate is dropped
 _FIRST_ROUND_SAY = 0.5
 _SAME_MAP = 0.25

@@ -10,7 +10,7 @@ from meshcorr.pairwise.samples import Samples
 
 _SIGNED_FUNCTIONS = 4
 MOST_TIPS = 8
-_PAIRED_TIPS, _TIP_GUESSES = 5, 24
+_PAIRED_TIPS, _TIP_GUESSES = 6, 32
 
 
 class Tips(NamedTuple):
