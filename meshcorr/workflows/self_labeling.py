@@ -23,6 +23,7 @@ FEWEST_SHAPES = 3
 _MOST_HUBS = 12  # shapes that are all matched with each other
 _HUBS_A_SHAPE = 4  # that any other shape is matched with
 _LEAST_LABELLED = 0.5  # of a shape's area; with less, the labels that agree may do so by chance
+_LEAST_LIKENESS = 0.7
 _COMPARED_EIGENVALUES = 30
 
 
@@ -64,9 +65,17 @@ def self_labels(
     }
     hub_names = _hubs([name for name in names if not is_root[name]])
     hubs = [root, *map(prepared, hub_names)]
+    has_a_like = set[Surface]()
+
+    def place(shape: PairwiseShape, hub: PairwiseShape) -> Placement:
+        placed = place_pairwise(shape, hub, None, "")
+        if placed.verdict and placed.verdict.quality.likeness >= _LEAST_LIKENESS:
+            has_a_like.update((shape.proxy, hub.proxy))
+        return placed
+
     maps: dict[tuple[int, int], FacePoints] = {}
     for earlier, later in tracked(list(itertools.combinations(range(len(hubs)), 2)), "Matching shapes", progress):
-        placed = place_pairwise(hubs[later], hubs[earlier], None, "")
+        placed = place(hubs[later], hubs[earlier])
         maps[later, earlier], maps[earlier, later] = placed.points, _inverse(placed, hubs[earlier].proxy)
 
     def agreed(routes: dict[int, FacePoints], known: list[Floats]) -> Floats:
@@ -86,16 +95,19 @@ def self_labels(
     for name in tracked([name for name in names if name not in found], "Matching further shapes", progress):
         shape = prepared(name)
         nearest = sorted(others, key=lambda hub: np.abs(_signature(hubs[hub]) - _signature(shape)).sum())
-        routes = {hub: place_pairwise(shape, hubs[hub], None, "").points for hub in (0, *nearest[:_HUBS_A_SHAPE])}
+        routes = {hub: place(shape, hubs[hub]).points for hub in (0, *nearest[:_HUBS_A_SHAPE])}
         found[name] = shape.proxy, agreed(routes, positions)
-    return _kept({name: found[name] for name in names}, root)
+    return _kept({name: found[name] for name in names}, root, has_a_like)
 
 
-def _kept(found: dict[str, tuple[Surface, Floats]], root: PairwiseShape) -> dict[str, tuple[Surface, GroundTruth]]:
+def _kept(
+    found: dict[str, tuple[Surface, Floats]], root: PairwiseShape, has_a_like: set[Surface]
+) -> dict[str, tuple[Surface, GroundTruth]]:
     kept = {}
     for name, (surface, positions) in found.items():
         rows = np.flatnonzero(np.isfinite(positions[:, 0]))
-        if surface.vertex_areas[rows].sum() >= _LEAST_LABELLED:
+        # A shape of another kind may be matched in the same wrong way by every route.
+        if surface in has_a_like and surface.vertex_areas[rows].sum() >= _LEAST_LABELLED:
             labels = root.searchable.closest.find(positions[rows])[0].nearest_vertices(
                 root.proxy.faces, root.proxy.vertices
             )

@@ -19,7 +19,7 @@ def test_points_come_back_to_their_places_and_a_stray_label_catches_none():
     found, confidence = InversePlacement(placement, REFERENCE).compose(Placement(REFERENCE, points, np.float64(0.6)))
 
     assert found.faces[0] == UNMATCHED and confidence[0] == 0
-    np.testing.assert_allclose(confidence[1:], 0.3)
+    assert 0.2 < confidence[1:].min() < confidence.max() <= 0.3  # less, the farther from a vertex
     errors = gaps(*(one.interpolate(surface.faces, surface.vertices) for one in (found, points)))[1:]
     assert errors[(surface.faces[1:] != 0).all(axis=1)].max() < 1e-9 and errors.max() < 0.06
     assert (surface.faces[found.faces[1:]] != 0).all()

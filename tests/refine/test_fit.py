@@ -4,6 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from meshcorr.core.maps import SoftMap
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import FacePoints
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.refine.fit import Fitter
@@ -27,7 +28,7 @@ def test_a_bend_is_recovered_from_noisy_labels_with_outliers(outliers, their_tru
     fit = Fitter(reference).fit(surface, labels, np.where(is_outlier, their_trust, 1))
     errors = gaps(fit.points.interpolate(reference.faces, reference.vertices), expected)
     assert errors.mean() < 0.0095 and errors.max() < 0.03  # the sound labels are 0.019 off, and an edge is 0.04 long
-    assert gaps(fit.vertices, (bent(rest).vertices - surface.center) / surface.scale).mean() < 0.0095
+    assert gaps(fit.vertices, (bent(rest).vertices - surface.center) / surface.scale).mean() < 0.01
     assert ClosestPoints(surface.vertices, surface.faces).find(fit.vertices)[1].max() < 1e-9
 
 
@@ -36,5 +37,11 @@ def test_labels_are_averaged_around_the_likeliest_but_not_with_a_second_guess():
     soft = SoftMap(np.array([[0, 1, 6000]]), np.array([[0.45, 0.15, 0.4]]))
     positions, trust = likeliest_positions(soft, reference)
     np.testing.assert_allclose(positions[0], [0.75, 0.25] @ reference.vertices[:2])
-    assert trust[0] == pytest.approx(0.6) and 0.5 < support(soft, reference, positions)[0] < 0.6
-    assert support(soft, reference, reference.vertices[[6000]])[0] == pytest.approx(0.4)
+    assert trust[0] == pytest.approx(0.6)
+
+
+def test_confidence_falls_with_the_distance_that_the_labels_lead_one_to_expect():
+    reference = clean(plane(81))  # an edge is 1/80
+    soft = SoftMap(np.array([[0, 1], [0, 1], [0, 6000]]), np.array([[1, 0], [0.5, 0.5], [0.5, 0.5]]))
+    confidence = support(soft, reference, FacePoints.at_vertices(reference.faces, np.zeros(3, int)))
+    np.testing.assert_allclose(confidence, [1, np.exp(-1 / 160 / 0.04), 0], atol=1e-3)

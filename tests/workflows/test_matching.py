@@ -66,9 +66,9 @@ def test_the_wrong_way_round_is_caught_between_meshes_of_one_size(name, blobs, b
 
 def test_a_folder_gets_a_map_for_each_mesh_and_each_is_labelled_once(diffusion_model, tmp_path, run, monkeypatch):
     save_all([replace(SOURCE, name="a.b"), blob(5), TARGET], tmp_path)
-    labelled, make_shape = [], labeling.make_shape
+    labelled, place = [], labeling.Labeling.place
     monkeypatch.setattr(
-        labeling, "make_shape", lambda mesh, *rest: labelled.append(mesh.name) or make_shape(mesh, *rest)
+        labeling.Labeling, "place", lambda self, mesh, *rest: labelled.append(mesh.name) or place(self, mesh, *rest)
     )
     meshes = ["a.b.ply", "blob5.ply", "blob6.ply"]
     run("match", *meshes, "blob6.ply", "--model", diffusion_model, "--out-dir", "maps", "--format", "npy")

@@ -113,10 +113,11 @@ def test_eval_scores_the_route(tmp_path, run):
 
 
 def test_a_folder_labels_itself_without_its_odd_one_out(tmp_path):
-    odd = replace(sphere(900), name="ball")
+    tube = cylinder(30, 30)
+    odd = replace(tube, vertices=tube.vertices * [1, 1, 60 / np.ptp(tube.vertices[:, 2])], name="rod")
     meshes = [shuffled(moved(knobbly(pose, 700 + 20 * pose, sampling=pose)))[0] for pose in range(4)]
     folder = save_all([*meshes, odd], tmp_path / "bones")
-    with pytest.warns(MeshcorrWarning, match="ball do not agree"):
+    with pytest.warns(MeshcorrWarning, match="rod do not agree"):
         model = workflows.train(folder, tmp_path / "own.model", self_label=True, epochs=16)
     assert error_of(workflows.match(SOURCE, TARGET, model=model)[0]) < 0.6 * EDGE
 
