@@ -58,7 +58,12 @@ def main() -> None:
 
     views = {
         "view_colors.png": {"meshes": [*scans[:2], body(0)], "size": (720, 380)},
-        "view_error.png": {"meshes": [body(20), body(21), body(0)], "show": "error", "size": (720, 450)},
+        "view_error.png": {
+            "meshes": [body(20), body(21), body(0)],
+            "show": "error",
+            "method": "spectral",
+            "size": (720, 450),
+        },
         "view_patch.png": {"meshes": body(0), "vertex": CHEST_VERTEX, "size": (620, 380)},
         "view_kernels.png": {"show": "kernels", "size": (960, 380)},
     }
