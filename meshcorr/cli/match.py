@@ -14,11 +14,7 @@ from meshcorr.cli.display import run_matching
 @click.argument("paths", metavar="MESH... OTHER", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", metavar="MAP", type=options.PATH, help="For one MESH: a .txt, .npy, .mat or .h5.")
 @click.option("--out-dir", metavar="DIR", type=options.PATH, help="Gets <mesh>_to_<other>.<format> for each MESH.")
-@options.model
-@options.method
-@options.landmarks
-@options.mirror
-@options.refine
+@options.matching
 @options.map_format
 @options.as_json
 @options.device

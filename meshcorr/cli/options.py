@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -54,3 +55,8 @@ truth = click.option(
     type=click.Choice(TRUTHS),
     help="auto (the default) takes truth files or equal faces; identity asserts that vertex i is vertex i.",
 )
+
+
+def matching(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that matches two meshes."""
+    return model(method(landmarks(mirror(refine(command)))))

@@ -35,11 +35,7 @@ from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE, MODES, PADDINGS,
 @click.option("--texture", metavar="IMAGE", type=options.PATH, help="The colour image for TEXTURED's UVs.")
 @click.option("--pattern", type=click.Choice(PATTERNS), help="Paint TEXTURED with this first; it needs no UVs.")
 @click.option("--map", "point_map", metavar="MAP", type=options.PATH, help="Use this map from MESH to TEXTURED.")
-@options.model
-@options.method
-@options.landmarks
-@options.mirror
-@options.refine
+@options.matching
 @options.index_base
 @options.as_json
 @options.device

@@ -45,11 +45,7 @@ from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
     "--map", "point_map", metavar="MAP", type=options.PATH, help="Use this map from MESH to OTHER, or a folder of maps."
 )
 @options.index_base
-@options.model
-@options.method
-@options.landmarks
-@options.mirror
-@options.refine
+@options.matching
 @options.as_json
 @options.device
 @options.overwrite

@@ -81,6 +81,6 @@ def dirichlet_energy(labels: Ints, source: Surface, target: Surface) -> float:
     """The mean squared stretch of the source's matched triangles: 1 for an isometry, and more for a rough map."""
     corners = labels[source.faces]
     is_matched = (corners != UNMATCHED).all(axis=1)
-    areas = np.linalg.norm(source.face_vectors[is_matched], axis=1)
+    areas = source.face_areas[is_matched]
     jacobians = source.hat_gradients[is_matched].transpose(0, 2, 1) @ target.vertices[corners[is_matched]]
     return float((np.square(jacobians).sum(axis=(1, 2)) / areas).sum() / (2 * areas.sum())) if len(areas) else 0.0

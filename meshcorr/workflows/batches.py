@@ -36,12 +36,10 @@ def match_each(
     progress: Progress,
 ) -> list[Result]:
     """`finish` makes and writes the result for the mesh at a position. A bad mesh does not stop the others."""
-    given = paths_among(landmarks)
-    if landmarks is not None and len(sources) > 1 and not (given and given[0].is_dir()):
-        raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
+    check_landmarks(landmarks, len(sources))
     table = None
     if out_dir is not None:
-        check_outputs([Path(out_dir) / FIT_TABLE_NAME], inputs=given, overwrite=True)
+        check_outputs([Path(out_dir) / FIT_TABLE_NAME], inputs=paths_among(landmarks), overwrite=True)
         table = FitTable(Path(out_dir) / FIT_TABLE_NAME, overwrite)
 
     onto = Specimen(target)
@@ -92,6 +90,11 @@ def for_each(
     if failures:
         raise BatchError(results, failures)
     return list(results.values())
+
+
+def check_landmarks(landmarks: Landmarks, mesh_count: int) -> None:
+    if landmarks is not None and mesh_count > 1 and not any(map(Path.is_dir, paths_among(landmarks))):
+        raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
 
 
 def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh) -> Ints | None:

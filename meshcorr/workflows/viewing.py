@@ -23,7 +23,7 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.view import rendering
 from meshcorr.view.orientation import turned
 from meshcorr.view.scene import Posed, Scene, picture_scene
-from meshcorr.workflows.batches import Landmarks, pins_for
+from meshcorr.workflows.batches import Landmarks, check_landmarks, pins_for
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
 from meshcorr.workflows.matcher import Matcher
@@ -71,8 +71,7 @@ def view(
     steers_match = is_steered(matching_model, method, landmarks, mirror, refine, has_map=bool(maps))
     _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match)
     _check_picture(show, screenshot, up, turn, size)
-    if len(sources) > 2 and landmarks is not None and not any(map(Path.is_dir, paths_among(landmarks))):
-        raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
+    check_landmarks(landmarks, len(sources) - 1)
     loaded = list(map(as_mesh, sources))
     if screenshot is None:
         rendering.check_display()
