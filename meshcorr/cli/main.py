@@ -8,6 +8,7 @@ import click
 
 from meshcorr import __version__
 from meshcorr.cli.eval import evaluate
+from meshcorr.cli.graph import graph
 from meshcorr.cli.info import info
 from meshcorr.cli.match import match
 from meshcorr.cli.predict import predict
@@ -65,6 +66,7 @@ def _describe(error: Exception) -> str:
         train,
         evaluate,
         synthesize,
+        graph,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

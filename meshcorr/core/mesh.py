@@ -118,6 +118,8 @@ class Mesh:
     """Those that were read."""
     cut_from: Polygons | None = field(default=None, repr=False)
     """None if the file has only triangles. Use `polygons`."""
+    scale: float | None = None
+    """The square root of the whole shape's area, in the file's units, if that was stated: a part's own is smaller."""
 
     @cached_property
     def polygons(self) -> Polygons:

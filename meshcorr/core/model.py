@@ -38,12 +38,12 @@ class Validation:
 
 @dataclass(frozen=True)
 class Training:
-    shapes: tuple[MeshIdentity, ...]
+    shapes: tuple[MeshIdentity, ...] = ()
     """Those that the weights were fitted to."""
-    validation_shapes: tuple[MeshIdentity, ...]
-    truth: str
-    seed: int
-    budget: Budget
+    validation_shapes: tuple[MeshIdentity, ...] = ()
+    truth: str = "auto"
+    seed: int = 0
+    budget: Budget = Budget(steps=1)
     augment: bool = False
     """Whether the network sees random remeshings of the shapes."""
     self_labelled: bool = False
@@ -52,6 +52,10 @@ class Training:
     """The name of the model that the weights started from."""
     inherited_shapes: tuple[MeshIdentity, ...] = ()
     """Those that that model was fitted to."""
+    parts: bool = False
+    """Whether the network sees parts of shapes, and so can label them."""
+    batch: int = 1
+    """Steps for each update of the weights."""
     steps: int = 0
     """One step is one shape."""
     seconds: float = 0.0

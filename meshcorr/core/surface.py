@@ -1,6 +1,6 @@
 """The cleaned working copy of a mesh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +13,10 @@ TUNED_VERTEX_COUNT = 5000
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A mesh welded at its seams, without empty faces or unused vertices, facing outward, centred and of area 1.
+    """A mesh welded at its seams, without empty faces or unused vertices, facing outward, centred and scaled.
 
-    Lengths on it are therefore in units of the square root of the mesh's area.
+    Lengths on it are in units of the square root of the whole shape's area. Its own area is 1 unless it is known to be
+    a part.
     """
 
     vertices: Floats
@@ -34,8 +35,18 @@ class Surface:
 
     @property
     def coarseness(self) -> float:
-        """How many times longer its edges are than those of TUNED_VERTEX_COUNT vertices; at least 1."""
-        return max(1.0, (TUNED_VERTEX_COUNT / len(self.vertices)) ** 0.5)
+        """How many times longer its edges are than those of TUNED_VERTEX_COUNT vertices on the whole; at least 1."""
+        return max(1.0, (TUNED_VERTEX_COUNT * self.area / len(self.vertices)) ** 0.5)
+
+    @cached_property
+    def area(self) -> float:
+        """Its share of the whole shape; exactly 1 if its own area gave its scale."""
+        return round(float(self.face_areas.sum()), 9)
+
+    def with_area(self, area: float) -> "Surface":
+        """Taken to be that share of the whole."""
+        factor = (area / self.area) ** 0.5
+        return self if factor == 1 else replace(self, vertices=factor * self.vertices, scale=self.scale / factor)
 
     @cached_property
     def face_vectors(self) -> Floats:
@@ -49,7 +60,7 @@ class Surface:
 
     @cached_property
     def vertex_areas(self) -> Floats:
-        """(V,) a third of the area of the faces around each vertex; sums to 1."""
+        """(V,) a third of the area of the faces around each vertex; sums to `area`."""
         return self.sum_at_vertices(self.face_areas[:, None] / 3)[:, 0]
 
     @cached_property

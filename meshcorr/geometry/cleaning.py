@@ -28,7 +28,7 @@ def clean(mesh: Mesh) -> Surface:
     from_file = np.full(len(mesh.vertices), -1)
     from_file[to_file] = np.arange(len(to_file))
     center = np.average(mesh.vertices[faces].mean(axis=1), axis=0, weights=areas)
-    scale = float(np.sqrt(areas.sum()))
+    scale = mesh.scale or float(np.sqrt(areas.sum()))
     positions = (mesh.vertices - center) / scale
     vertices, faces = positions[to_file], from_file[faces]
     if (dropped := from_file < 0).any():

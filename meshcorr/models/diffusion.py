@@ -78,4 +78,4 @@ class DiffusionLabeler(Labeler):
         features = self.widen(shape.descriptors.float())
         for block in self.blocks:
             features = block(features, shape)
-        return self.embed(self.norm(features if rows is None else features[rows]))
+        return self.embed(self.norm(features if rows is None else features.index_select(0, rows)))

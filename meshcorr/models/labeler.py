@@ -3,17 +3,22 @@
 import torch
 from torch import Tensor, nn
 
-from meshcorr.core.shape import Spectrum
-from meshcorr.models.tensors import ShapeTensors
+from meshcorr.core.shape import Shape, Spectrum
+from meshcorr.models.network import Network
+from meshcorr.models.tensors import ShapeTensors, to_tensors
 
 
-class Labeler(nn.Module):
+class Labeler(Network):
     head: "nn.Linear | SmoothHead"
     """Its (L, C) weight and (L,) bias turn an embedding into logits."""
     dropout: float = 0.0
     """Of the embedding, in training."""
-    learning_rate: float
-    weight_decay: float
+    is_replayable: bool = True
+    """Whether `forward` never waits for the device, so that a GPU can record it."""
+
+    def inputs(self, shape: Shape, device: torch.device, dtype: torch.dtype = torch.float32) -> ShapeTensors:
+        """What `forward` takes."""
+        return to_tensors(shape, device, dtype)
 
     def forward(self, shape: ShapeTensors, rows: Tensor | None = None) -> Tensor:
         """(R, C) embeddings of the vertices `rows`, or of all."""

@@ -38,9 +38,11 @@ class _HeadCrossEntropy(torch.autograd.Function):
             rows = slice(start, start + chunk)
             to_logits = (embeddings[rows] @ weight.T).softmax(dim=1)
             loss -= (shares[rows] * to_logits.gather(1, labels[rows]).to(loss).clamp(min=1e-30).log()).sum()
-            # Not scatter_add_, which first copies all half-precision logits to float32.
-            within = torch.arange(len(to_logits), device=labels.device)[:, None]
-            to_logits.index_put_((within, labels[rows]), -shares[rows].to(to_logits), accumulate=True)
+            if embeddings.is_cpu:  # where scatter_add_ first copies all half-precision logits to float32
+                within = torch.arange(len(to_logits), device=labels.device)[:, None]
+                to_logits.index_put_((within, labels[rows]), -shares[rows].to(to_logits), accumulate=True)
+            else:
+                to_logits.scatter_add_(1, labels[rows], -shares[rows].to(to_logits))
             to_embeddings[rows] = to_logits @ weight
             to_weight += to_logits.T @ embeddings[rows]
         context.save_for_backward(to_embeddings[:, :channels], to_weight[:, :channels], to_weight[:, channels])

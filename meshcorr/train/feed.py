@@ -29,11 +29,12 @@ class Turn(NamedTuple):
 
 def turn_at(training: Training, step: int) -> Turn:
     """Steps go round a pool of examples, whose slots are refilled in turn, so that each round brings a few new ones."""
-    count = len(training.shapes)
-    slots = min(count, _SLOTS)
+    # Batches are for a GPU, which gets through examples faster than the workers can make them.
+    count, growth = len(training.shapes), round(training.batch**0.5)
+    slots, uses = min(count, _SLOTS * growth), _USES * growth
     lap, place = divmod(step, slots)
     slot = int(np.random.default_rng([training.seed, 0, lap]).permutation(slots)[place])
-    refills = (lap + slot % _USES) // _USES
+    refills = (lap + slot % uses) // uses
     if slots == count:
         return Turn(slot, slot, refills * training.augment)
     variant, place = divmod(refills * slots + slot, count)
@@ -42,14 +43,16 @@ def turn_at(training: Training, step: int) -> Turn:
 
 
 @contextmanager
-def made_ahead(make: ExampleMaker, training: Training, workers: int) -> Iterator[Callable[[int], Example]]:
-    """Gives a function from a step to its example, to be called whenever a slot's turn differs from its last one."""
+def made_ahead(
+    make: ExampleMaker, training: Training, steps: Iterator[int], workers: int
+) -> Iterator[Callable[[int], Example]]:
+    """Gives a function from one of the `steps` to its example, to be called whenever a slot's turn has changed."""
     if not workers:
         yield lambda step: make(*turn_at(training, step)[1:])
         return
     # Unlike multiprocessing, loky needs no `__main__` guard in the caller's script.
     pool = loky.ProcessPoolExecutor(workers, initializer=_adopt, initargs=(make,), env=_ONE_THREAD)
-    refills, pending = _refills(training), dict[int, Future[Example]]()
+    refills, pending = _refills(training, steps), dict[int, Future[Example]]()
 
     def example(step: int) -> Example:
         while len(pending) < _AHEAD * workers:
@@ -63,14 +66,13 @@ def made_ahead(make: ExampleMaker, training: Training, workers: int) -> Iterator
         pool.shutdown(kill_workers=True)
 
 
-def _refills(training: Training) -> Iterator[tuple[int, Turn]]:
-    step, held = training.steps, dict[int, Turn]()
-    while True:
+def _refills(training: Training, steps: Iterator[int]) -> Iterator[tuple[int, Turn]]:
+    held = dict[int, Turn]()
+    for step in steps:
         turn = turn_at(training, step)
         if held.get(turn.slot) != turn:
             held[turn.slot] = turn
             yield step, turn
-        step += 1
 
 
 _adopted: list[ExampleMaker] = []

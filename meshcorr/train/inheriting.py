@@ -9,7 +9,6 @@ from meshcorr.core.shape import Shape
 from meshcorr.core.surface import Surface
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.labeler import SmoothHead
-from meshcorr.models.tensors import to_tensors
 
 
 @torch.no_grad()
@@ -21,7 +20,7 @@ def head_weights(initial: Model, its_reference: Surface, model: Model, reference
     """
     cpu = torch.device("cpu")
     old, head = build_labeler(initial, its_reference, cpu), build_labeler(model, reference.surface, cpu).head
-    soft = soft_labels(old, to_tensors(reference, cpu))
+    soft = soft_labels(old, old.inputs(reference, cpu))
     shares = soft.probabilities / soft.probabilities.sum(axis=1, keepdims=True)
     classes = torch.from_numpy(np.einsum("vk,vkc->vc", shares, old.head.weight.detach().numpy()[soft.labels]))
     biases = old.head.bias.numpy()

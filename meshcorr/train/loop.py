@@ -1,157 +1,137 @@
-"""The training loop."""
+"""The training loop, for any network and any kind of example."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeAlias
+from itertools import count
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from meshcorr.core.arrays import Floats
 from meshcorr.core.interrupts import uninterrupted
 from meshcorr.core.memory import keep_freed_memory
-from meshcorr.core.model import Model, Validation
+from meshcorr.core.model import Training, Validation
 from meshcorr.core.progress import Progress
-from meshcorr.core.surface import Surface
-from meshcorr.geometry.geodesics import Geodesics
-from meshcorr.models.inference import build_labeler, soft_labels
-from meshcorr.models.labeler import Labeler
-from meshcorr.models.loss import head_cross_entropy
-from meshcorr.models.precision import compute_dtype, mixed_precision
-from meshcorr.models.tensors import ShapeTensors, padded, to_tensors
-from meshcorr.train.examples import Example
-from meshcorr.train.feed import ExampleMaker, Turn, made_ahead, turn_at
+from meshcorr.models.network import Network
 from meshcorr.train.optimizers import Optimizer
+from meshcorr.train.replaying import ReplayingStepper
+from meshcorr.train.stepping import Inputs, Stepper
+from meshcorr.train.team import Team
 
-_LOSS_VERTICES = 1024  # the head is most of the arithmetic, so a step takes the loss on a sample
-_SHORT_RUN = (300, 30.0)  # steps and seconds that are not worth starting workers for
-_MOST_WORKERS = 16
 _VALIDATIONS = 10
 _SECONDS_BETWEEN_SAVES = 60
 
 
-_Loaded: TypeAlias = tuple[ShapeTensors, list[torch.Tensor]]
+class Course(Protocol):
+    """A network and what it is to learn."""
+
+    title: str
+    network: Network
+    epoch_steps: int
+    is_replayable: bool
+    """Whether inputs of one size recur, and `loss` never waits for the device: a GPU then records and replays it."""
+
+    def inputs(self, step: int) -> Inputs:
+        """The arguments of `loss`, on the network's device. They follow from the seed and `step` alone."""
+
+    def loss(self, *inputs: Inputs) -> Tensor: ...
+
+    def validate(self) -> tuple[float | None, float | None]:
+        """The accuracy and error of `Validation`."""
+
+
+class Checkpoint(NamedTuple):
+    training: Training
+    weights: dict[str, Floats]
+    optimizer_state: dict[str, Floats]
+    """Empty once training has finished."""
+
+
+def own_steps(training: Training) -> Iterator[int]:
+    """The steps whose inputs this process will ask for, in order."""
+    team = Team.current()
+    return count(training.steps + team.rank, team.size)
 
 
 class Trainer:
-    """Spends what is left of a model's budget.
+    """Spends what is left of a budget.
 
-    Every random choice follows from the seed and the step's number, so an interrupted run that is resumed gives the
-    same weights as one that was not.
+    Every random choice follows from the seed and the step's number, so on a CPU an interrupted run that is resumed
+    gives the same weights as one that was not.
     """
 
-    def __init__(self, model: Model, reference: Surface, device: torch.device) -> None:
-        self._model, self._device = model, device
-        self._training = model.training
-        self._labeler = build_labeler(model, reference, device)
-        self._reference = Geodesics(reference)
-        self._optimizer = Optimizer(self._labeler, model.optimizer_state, fine_tuning=bool(model.training.initial))
-        self._loss = torch.zeros((), device=device)
+    def __init__(self, course: Course, training: Training, optimizer_state: dict[str, Floats] | None = None) -> None:
+        self._course, self._training, self._team = course, training, Team.current()
+        self._device = next(course.network.parameters()).device
+        self._optimizer = Optimizer(course.network, optimizer_state or {}, fine_tuning=bool(training.initial))
+        replays = self._device.type == "cuda" and course.is_replayable and self._team.size == 1
+        self._stepper = (ReplayingStepper if replays else Stepper)(
+            course.network, course.loss, self._optimizer, training.batch // self._team.size
+        )
+        self._loss = torch.zeros((), device=self._device)
 
     def run(
-        self, make: ExampleMaker, held_out: Sequence[Example], save: Callable[[Model], None], progress: Progress
-    ) -> Model:
+        self, progress: Progress, save: Callable[[Checkpoint], None] | None = None, validations: int = _VALIDATIONS
+    ) -> Checkpoint:
         """Calls `save` now and then, at the end, and before passing on a KeyboardInterrupt."""
-        threads, budget = torch.get_num_threads(), self._training.budget
-        workers = 0
-        if self._training.augment and budget.share_spent(*_SHORT_RUN) < 1:
-            workers = min(threads // 2 if self._device.type == "cpu" else threads - 1, _MOST_WORKERS)
         keep_freed_memory()
-        torch.set_num_threads(threads - workers)
-        try:
-            with made_ahead(make, self._training, workers) as example:
-                return self._spend_budget(example, held_out, save, progress)
-        finally:
-            torch.set_num_threads(threads)
-
-    def _spend_budget(
-        self,
-        example: Callable[[int], Example],
-        held_out: Sequence[Example],
-        save: Callable[[Model], None],
-        progress: Progress,
-    ) -> Model:
-        loaded: dict[int, tuple[Turn, _Loaded]] = {}
-        last_tick = last_save = time.monotonic()
-        try:
-            while (before := self._training).share_done < 1:
-                turn, epoch = turn_at(before, before.steps), before.steps // len(before.shapes)
-                if turn.slot not in loaded or loaded[turn.slot][0] != turn:
-                    loaded[turn.slot] = turn, self._load(example(before.steps))
-                with uninterrupted():  # weights, optimizer and step count must be saved in agreement
-                    self._step(*loaded[turn.slot][1])
-                    now = time.monotonic()
-                    self._training = replace(before, steps=before.steps + 1, seconds=before.seconds + now - last_tick)
-                last_tick = now
-                if int(self._training.share_done * _VALIDATIONS) > int(before.share_done * _VALIDATIONS):
-                    self._validate(held_out)
-                progress(f"Training {self._model.arch}", self._training.share_done, self._status(epoch))
-                if now - last_save > _SECONDS_BETWEEN_SAVES:
-                    save(self._snapshot())
-                    last_save = now
-            save(model := self._snapshot())
-        except KeyboardInterrupt as interrupt:
+        save = save if self._team.rank == 0 else None
+        with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
+            try:
+                self._spend_budget(progress, save, validations)
+            except KeyboardInterrupt as interrupt:
+                if save:
+                    with uninterrupted():
+                        save(self._checkpoint())
+                    interrupt.add_note(
+                        f"The model is saved at step {self._training.steps}; --resume goes on from there."
+                    )
+                raise
+        checkpoint = self._checkpoint()
+        if save:
             with uninterrupted():
-                save(self._snapshot())
-            interrupt.add_note(
-                f"{self._model.name} is saved at step {self._training.steps}; --resume goes on from there."
-            )
-            raise
-        return model
+                save(checkpoint)
+        return checkpoint
 
-    def _load(self, example: Example) -> _Loaded:
-        shape, *truth = example
-        tensors = padded(to_tensors(shape, self._device, compute_dtype(self._device)))
-        return tensors, [torch.as_tensor(array, device=self._device) for array in truth]
+    def _spend_budget(self, progress: Progress, save: Callable[[Checkpoint], None] | None, validations: int) -> None:
+        steps, last_tick = own_steps(self._training), time.monotonic()
+        last_save = last_tick
+        while (before := self._training).share_done < 1:
+            batch = [self._course.inputs(next(steps)) for _ in range(before.batch // self._team.size)]
+            with uninterrupted():  # weights, optimizer and step count must be saved in agreement
+                self._update(batch)
+                now = time.monotonic()
+                seconds = self._team.agreed(before.seconds + now - last_tick)
+                self._training = replace(before, steps=before.steps + before.batch, seconds=seconds)
+            last_tick = now
+            if int(self._training.share_done * validations) > int(before.share_done * validations):
+                entry = Validation(self._training.steps, seconds, float(self._loss), *self._course.validate())
+                self._training = replace(self._training, history=(*before.history, entry))
+            if self._team.rank == 0:
+                progress(self._course.title, self._training.share_done, self._status(before.steps))
+            if save and now - last_save > _SECONDS_BETWEEN_SAVES:
+                save(self._checkpoint())
+                last_save = now
 
-    def _step(self, shape: ShapeTensors, truth: list[torch.Tensor]) -> None:
+    def _update(self, batch: list[Inputs]) -> None:
         training, device = self._training, self._device
-        random = np.random.default_rng([training.seed, 1, training.steps])
-        sample = torch.as_tensor(random.permutation(len(truth[0]))[:_LOSS_VERTICES], device=device)
-        rows, labels, shares = (field[sample] for field in truth)
-        generator = torch.Generator(device).manual_seed(int(random.integers(2**62)))
-        loss = training_loss(self._labeler, shape, rows, labels, shares, generator)
-        loss.backward()
-        self._optimizer.step(training.steps, training.share_done)
-        self._loss = torch.where(self._loss > 0, self._loss.lerp(loss.detach(), 0.05), loss.detach())
+        generator = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
+        generator.manual_seed(int(np.random.default_rng([training.seed, 4, training.steps]).integers(2**62)))
+        if not self._course.network.training:
+            self._course.network.train()
+        loss = self._stepper.step(batch, self._optimizer.rate(training.steps // training.batch, training.share_done))
+        self._loss = torch.where(self._loss > 0, self._loss.lerp(loss, 0.05), loss)
 
-    def _validate(self, held_out: Sequence[Example]) -> None:
-        training, accuracy, error = self._training, None, None
-        if held_out:
-            answers = [soft_labels(self._labeler, to_tensors(example.shape, self._device)) for example in held_out]
-            given = np.concatenate([soft.labels[one.rows, 0] for soft, one in zip(answers, held_out, strict=True)])
-            errors = self._reference.errors(given, np.concatenate([example.labels[:, 0] for example in held_out]))
-            accuracy, error = float((errors == 0).mean()), float(errors.mean() / self._reference.diameter)
-        entry = Validation(training.steps, training.seconds, float(self._loss), accuracy, error)
-        self._training = replace(training, history=(*training.history, entry))
-
-    def _status(self, epoch: int) -> str:
-        status = f"epoch {epoch + 1}"
+    def _status(self, step: int) -> str:
+        status = f"epoch {step // self._course.epoch_steps + 1}"
         for latest in self._training.history[-1:]:
             status += f", loss {latest.loss:.2f}"
             status += "" if latest.accuracy is None else f", validation {latest.summary}"
         return status
 
-    def _snapshot(self) -> Model:
-        weights = {key: value.cpu().numpy().copy() for key, value in self._labeler.state_dict().items()}
-        state = self._optimizer.state() if self._training.share_done < 1 else {}
-        return replace(self._model, training=self._training, weights=weights, optimizer_state=state)
-
-
-def training_loss(
-    labeler: Labeler,
-    shape: ShapeTensors,
-    rows: torch.Tensor,
-    labels: torch.Tensor,
-    shares: torch.Tensor,
-    generator: torch.Generator,
-) -> torch.Tensor:
-    """The cross-entropy at the vertices `rows`, whose truth is as in `Example`."""
-    labeler.train()
-    with mixed_precision(rows.device):
-        embeddings = labeler(shape, rows).to(compute_dtype(rows.device))
-        weight = labeler.head.weight.float()
-    if labeler.dropout:
-        kept = torch.rand(embeddings.shape, generator=generator, device=rows.device) >= labeler.dropout
-        embeddings = embeddings * kept / (1 - labeler.dropout)
-    return head_cross_entropy(embeddings, weight, labeler.head.bias, labels, shares)
+    def _checkpoint(self) -> Checkpoint:
+        weights = {key: value.cpu().numpy().copy() for key, value in self._course.network.state_dict().items()}
+        return Checkpoint(self._training, weights, self._optimizer.state() if self._training.share_done < 1 else {})

@@ -6,26 +6,31 @@ import torch
 from torch import nn
 
 from meshcorr.core.arrays import Floats
-from meshcorr.models.labeler import Labeler
+from meshcorr.models.network import Network
 
-_WARM_UP_STEPS = 30
+_WARM_UP_UPDATES = 30
 _FINE_TUNING_RATE = 0.15
 
 
 class Optimizer:
-    def __init__(self, labeler: Labeler, state: dict[str, Floats], *, fine_tuning: bool = False) -> None:
+    def __init__(self, network: Network, state: dict[str, Floats], *, fine_tuning: bool = False) -> None:
         """`state` is what `state()` returned earlier, or empty."""
-        self._peak_rate = labeler.learning_rate * (_FINE_TUNING_RATE if fine_tuning else 1)
-        layers = [layer for layer in labeler.modules() if isinstance(layer, nn.Linear) and layer is not labeler.head]
-        matrices = [layer.weight for layer in layers]
-        classes = [parameter for parameter in labeler.head.parameters() if parameter.ndim == 2]
-        decayed = {*matrices, *classes}
-        others = [parameter for parameter in labeler.parameters() if parameter not in decayed]
-        groups: list[dict[str, Any]] = [{"params": classes}, {"params": others, "weight_decay": 0.0}]
+        self._peak_rate, decay = network.learning_rate * (_FINE_TUNING_RATE if fine_tuning else 1), network.weight_decay
+        layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear | nn.Conv2d | nn.Conv3d)]
+        matrices = [layer.weight for layer in layers if layer is not network.head]
+        orthogonal = [matrix for matrix in matrices if matrix.ndim == 2 and network.uses_muon]
+        matrices += [parameter for parameter in network.head.parameters() if parameter.ndim == 2]
+        groups: list[dict[str, Any]] = [
+            {"params": [matrix for matrix in matrices if matrix not in {*orthogonal}]},
+            {"params": [other for other in network.parameters() if other not in {*matrices}], "weight_decay": 0.0},
+        ]
         self._parts: dict[str, torch.optim.Optimizer] = {
-            "muon": torch.optim.Muon(matrices, weight_decay=labeler.weight_decay, adjust_lr_fn="match_rms_adamw"),
-            "adam": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=labeler.weight_decay, fused=True),
+            "adam": torch.optim.AdamW(
+                groups, betas=(0.9, 0.98), weight_decay=decay, fused=True, capturable=matrices[0].is_cuda
+            )
         }
+        if orthogonal:
+            self._parts["muon"] = torch.optim.Muon(orthogonal, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
         saved = {name: part.state_dict() for name, part in self._parts.items()}
         for key, array in state.items():
             name, position, field = key.split(".")
@@ -33,14 +38,16 @@ class Optimizer:
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
 
-    def step(self, steps_done: int, share_done: float) -> None:
-        """Apply and clear the gradients, at a rate that warms up and then falls to zero with the budget."""
-        rate = self._peak_rate * min((steps_done + 1) / _WARM_UP_STEPS, 1 - share_done)
+    @staticmethod
+    def rate(updates_done: int, share_done: float) -> float:
+        """A share of the peak rate, which warms up and then falls to zero with the budget."""
+        return min((updates_done + 1) / _WARM_UP_UPDATES, 1 - share_done)
+
+    def step(self, rate: float) -> None:
         for part in self._parts.values():
             for group in part.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * self._peak_rate
             part.step()
-            part.zero_grad()
 
     def state(self) -> dict[str, Floats]:
         return {

@@ -25,7 +25,6 @@ from meshcorr.geometry.proxy import make_proxy, remeshed
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.precision import compute_dtype
-from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.refine.filters import MapFilter
@@ -112,7 +111,7 @@ class Labeling:
     def _answer(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> _Answer:
         features = feature_values(mesh, surface, self.model.features)
         shape = with_features(make_shape(mesh, self.model.settings, surface), features)
-        soft = soft_labels(self._labeler, to_tensors(shape, self._device, compute_dtype(self._device)))
+        soft = soft_labels(self._labeler, self._labeler.inputs(shape, self._device, compute_dtype(self._device)))
         positions, trust = likeliest_positions(soft, self.reference.surface)
         points = cache(lambda: self._on_reference.find(positions)[0])
         return _Answer(surface, soft, points, cache(lambda: self._fitter.fit(surface, points(), trust, pins)))

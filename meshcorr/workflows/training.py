@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from meshcorr.core.device import choose_device
@@ -26,7 +27,7 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.preprocess.features import feature_name, feature_scales, feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train.inheriting import head_weights, widened
-from meshcorr.train.loop import Trainer
+from meshcorr.train.shape_course import train_labeler
 from meshcorr.workflows.collection import Selection, ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
 from meshcorr.workflows.lessons import examples_for
@@ -133,8 +134,8 @@ def train(
         return read_model(path)
 
     make, validated_on = examples_for(model, collection, fitted, held_out, progress)
-    trainer = Trainer(model, clean(model.reference), torch_device)
-    return trainer.run(make, validated_on, lambda now: write_model(now, path), progress)
+    save = partial(write_model, path=path)
+    return train_labeler(model, clean(model.reference), make, validated_on, torch_device, save, progress)
 
 
 def _started_from(initial: Model, model: Model) -> Model:

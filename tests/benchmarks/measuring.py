@@ -36,7 +36,7 @@ def training_in_float32():
     import torch
 
     with (
-        mock.patch("meshcorr.train.loop.compute_dtype", lambda device: torch.float32),
+        mock.patch("meshcorr.train.shape_course.compute_dtype", lambda device: torch.float32),
         mock.patch("meshcorr.models.precision.compute_dtype", lambda device: torch.float32),
     ):
         yield

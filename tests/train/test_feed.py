@@ -19,7 +19,7 @@ def test_a_large_set_passes_evenly_through_a_pool_of_fixed_size():
 
 def test_workers_make_the_examples_that_the_trainer_would_have_even_after_a_resume():
     resumed, held = training(5, steps=33), {}
-    with made_ahead(lambda *key: (key, os.getpid()), resumed, workers=1) as example:
+    with made_ahead(lambda *key: (key, os.getpid()), resumed, iter(range(33, 999)), workers=1) as example:
         for step in range(33, 120):
             turn = turn_at(resumed, step)
             if held.get(turn.slot) != turn:

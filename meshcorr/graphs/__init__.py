@@ -1,0 +1,1 @@
+"""Learning on graphs, with the same operators as on meshes."""

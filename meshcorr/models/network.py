@@ -1,0 +1,13 @@
+"""What the optimizer needs to know of a network."""
+
+from torch import nn
+
+
+class Network(nn.Module):
+    head: nn.Module
+    """The last layer."""
+    learning_rate: float
+    """At its peak."""
+    weight_decay: float
+    uses_muon: bool = True
+    """Whether the hidden linear layers take orthogonalised updates, or AdamW's like everything else."""
