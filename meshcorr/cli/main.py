@@ -13,6 +13,7 @@ from meshcorr.cli.info import info
 from meshcorr.cli.match import match
 from meshcorr.cli.predict import predict
 from meshcorr.cli.preprocess import preprocess
+from meshcorr.cli.range_maps import range_maps
 from meshcorr.cli.reference import reference
 from meshcorr.cli.refine import refine
 from meshcorr.cli.register import register
@@ -66,6 +67,7 @@ def _describe(error: Exception) -> str:
         train,
         evaluate,
         synthesize,
+        range_maps,
         graph,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

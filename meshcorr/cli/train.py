@@ -1,5 +1,6 @@
 """`meshcorr train`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,19 @@ class _Command(click.Command):
     help="Train on random remeshings and warps of the shapes.  [default: only for diffusion]",
 )
 @click.option(
+    "--parts",
+    is_flag=True,
+    default=None,
+    help="Also learn cuts, holes, single views and debris made from the shapes. Needs augmentation.  "
+    "[default: if the meshes have a stated scale]",
+)
+@click.option(
+    "--batch",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Shapes for each update; under torchrun, a multiple of the processes.  [default: 1 for each process]",
+)
+@click.option(
     "--epochs",
     type=click.IntRange(1),
     help=f"Passes over the shapes.  [default: {DEFAULT_STEPS['diffusion']} steps of one shape for diffusion, "
@@ -77,11 +91,13 @@ def train(data: Path, output: Path, **choices: Any) -> None:
         raise click.UsageError("give --epochs or --minutes, not both")
     from meshcorr.workflows import train as run
 
+    is_first = not ("TORCHELASTIC_RUN_ID" in os.environ and int(os.environ["RANK"]))  # of torchrun's processes
     try:
         with showing_progress() as progress:
             model = run(data, output, progress=progress, **choices)
     except KeyboardInterrupt as interrupt:
-        click.echo("\n".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), err=True)
+        if is_first:
+            click.echo("\n".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), err=True)
         raise click.exceptions.Exit(_INTERRUPTED) from None
     training = model.training
     summary = (
@@ -89,4 +105,5 @@ def train(data: Path, output: Path, **choices: Any) -> None:
     )
     if training.history and training.history[-1].accuracy is not None:
         summary += f"; on {len(training.validation_shapes)} held out, {training.history[-1].summary}"
-    click.echo(summary)
+    if is_first:
+        click.echo(summary)

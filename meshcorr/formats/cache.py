@@ -11,6 +11,7 @@ from meshcorr.core.truth import Marks
 from meshcorr.formats.output import write_files
 from meshcorr.formats.shape_file import ShapeFile
 from meshcorr.formats.versions import check_stamp, reading, stamp
+from meshcorr.formats.view_index import ViewIndex
 
 INDEX_NAME = "meshcorr-cache.json"
 
@@ -29,6 +30,10 @@ class Cache:
     """The shape that was named as the reference, if any."""
     has_truth_files: bool
     is_finished: bool
+    views: ViewIndex | None = None
+    """If the shapes are range maps. Their whole reference then has a file too, though it is not among the `names`."""
+    scale: float | None = None
+    """The `Mesh.scale` that was stated for all the meshes, if any."""
 
     @staticmethod
     def is_at(folder: Path) -> bool:
@@ -50,7 +55,13 @@ class Cache:
                 index["reference"],
                 index["has_truth_files"],
                 index["is_finished"],
+                ViewIndex.from_json(index["views"]) if index.get("views") else None,
+                index.get("scale"),
             )
+
+    @property
+    def stored_names(self) -> list[str]:
+        return [self.views.reference, *self.names] if self.views else self.names
 
     def write_index(self) -> None:
         index = stamp("cache") | {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -60,7 +71,7 @@ class Cache:
         return self.folder / f"{name}.h5"
 
     def files(self) -> list[Path]:
-        return [self.folder / INDEX_NAME, *map(self.path, self.names)]
+        return [self.folder / INDEX_NAME, *map(self.path, self.stored_names)]
 
     def file(self, name: str) -> ShapeFile:
         if not self.path(name).exists():

@@ -13,6 +13,14 @@ from meshcorr.core.truth import Marks
 from meshcorr.formats.index_lists import read_index_list
 from meshcorr.formats.map_files import is_result
 from meshcorr.formats.meshes import MESH_SUFFIXES, read_mesh
+from meshcorr.formats.view_index import (
+    REFERENCE_FOLDER,
+    VIEW_FOLDER,
+    VIEW_INDEX_NAME,
+    finished_index,
+    label_path,
+    view_path,
+)
 
 _MESH_FOLDERS = ("training/registrations", "registrations", "off", "shapes", "bodies", ".")
 _TRUTH_FOLDERS = ("corres", "corr", "maps")
@@ -32,6 +40,8 @@ def find_meshes(folder: Path, *, own_first: bool = False) -> dict[str, Path]:
     """By name, in natural order. A data set's usual subfolders come before the folder itself, unless `own_first`."""
     if not folder.is_dir():
         raise MeshcorrError(f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder")
+    if views := finished_index(root := _root_of(folder)):
+        return {name: view_path(root, name) for name in views.source_of}
     places = (".", *_MESH_FOLDERS) if own_first else _MESH_FOLDERS
     meshes = next(filter(None, (_meshes_in(folder / place) for place in places)), {})
     if not meshes:
@@ -42,11 +52,29 @@ def find_meshes(folder: Path, *, own_first: bool = False) -> dict[str, Path]:
     return {name: meshes[name] for name in natural_order(meshes)}
 
 
+def holds_meshes(folder: Path) -> bool:
+    return any(_meshes_in(folder / place) for place in _MESH_FOLDERS)
+
+
+def places_of(folder: Path) -> list[Path]:
+    """Every folder in which a data set's meshes and truth are looked for."""
+    return [folder / place for place in (*_MESH_FOLDERS, *_TRUTH_FOLDERS)]
+
+
 class Dataset:
+    """In a folder of range maps, `mesh` and `marks` also take the whole reference, which is not among the `names`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self._meshes = folder, find_meshes(folder)
         self.names = list(self._meshes)
         self.mesh_folder = self._meshes[self.names[0]].parent
+        self.views = finished_index(_root_of(folder))
+        self._whole: Dataset | None = None
+        if self.views:
+            self._whole = Dataset(_root_of(folder) / REFERENCE_FOLDER)
+            self._truth = {name: label_path(_root_of(folder), name) for name in self.names}
+            self.has_truth_files = True
+            return
         # Given `off/` itself, the truth is in the folder beside it.
         root = self.mesh_folder.resolve().parent if self.mesh_folder.resolve().name in ("off", "shapes") else folder
         places = [*(root / place for place in _TRUTH_FOLDERS), self.mesh_folder]
@@ -55,13 +83,19 @@ class Dataset:
         self.has_truth_files = bool(self._truth)
 
     def files(self) -> list[Path]:
-        return [*self._meshes.values(), *self._truth.values()]
+        files = [*self._meshes.values(), *self._truth.values()]
+        return [*files, *self._whole.files(), _root_of(self.folder) / VIEW_INDEX_NAME] if self._whole else files
 
     def mesh(self, name: str) -> Mesh:
-        return read_mesh(self._meshes[name])
+        if self._whole and name not in self._meshes:
+            return self._whole.mesh(self._whole.names[0])
+        mesh = read_mesh(self._meshes[name])
+        return self.views.scaled(mesh, name) if self.views else mesh
 
     def marks(self, name: str) -> Marks | None:
         """What the mesh's truth file says; None if it has none."""
+        if self._whole and name not in self._meshes:
+            return self._whole.marks(self._whole.names[0])
         if (path := self._truth.get(name)) is None:
             return None
         count = len(self.mesh(name).vertices)
@@ -84,6 +118,12 @@ class Dataset:
         paths = [path for path in _files_in(folder) if path.suffix.lower() == suffix and not is_result(path)]
         by_stem = {path.stem.casefold(): path for path in paths}
         return {name: by_stem[name.casefold()] for name in self.names if name.casefold() in by_stem}
+
+
+def _root_of(folder: Path) -> Path:
+    """Where the index would be, if `folder` is one of range maps or holds the views of one."""
+    is_inner = folder.resolve().name == VIEW_FOLDER and not (folder / VIEW_INDEX_NAME).exists()
+    return folder.resolve().parent if is_inner else folder
 
 
 def _read_vts(path: Path, vertex_count: int) -> Ints:

@@ -27,6 +27,8 @@ def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats
         _store(file, "mesh/faces", shape.mesh.faces.astype(np.int32))
         if shape.mesh.colors is not None:
             _store(file, "mesh/colors", shape.mesh.colors)
+        if shape.mesh.scale is not None:
+            _store(file, "mesh/scale", shape.mesh.scale)
         file["mesh"].attrs["attributes"] = json.dumps(list(shape.mesh.attributes))
         for place, values in enumerate(shape.mesh.attributes.values()):
             _store(file, f"mesh/attribute_{place}", values)
@@ -55,6 +57,7 @@ class ShapeFile:
                 str(self.path),
                 colors=arrays.get("colors"),
                 attributes={name: arrays[f"attribute_{place}"] for place, name in enumerate(names)},
+                scale=float(arrays["scale"]) if "scale" in arrays else None,
             )
 
     def settings(self) -> ShapeSettings:

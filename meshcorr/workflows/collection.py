@@ -32,6 +32,7 @@ class ShapeCollection:
                 raise MeshcorrError(f"{folder}: has no {INDEX_NAME}; make a cache with `meshcorr preprocess`") from None
             raise
         self.names = self._store.names
+        self.views = self._store.views
         self.marks = cache(self._store.marks)
         self.settings = self.cache.settings if self.cache else ShapeSettings()
 
@@ -48,6 +49,15 @@ class ShapeCollection:
     def has_truth_files(self) -> bool:
         return self._store.has_truth_files
 
+    @property
+    def default_reference(self) -> str | None:
+        """The whole mesh of a folder of range maps, or the shape that was named as a cache's reference."""
+        return self.views.reference if self.views else self.cache.reference if self.cache else None
+
+    def source_of(self, name: str) -> str:
+        """The mesh that a view came from; any other shape is its own source."""
+        return self.views.source_of.get(name, name) if self.views else name
+
     def shape(self, name: str, settings: ShapeSettings) -> Shape:
         if self.cache and self.cache.file(name).settings() == settings:
             return self.cache.file(name).shape()
@@ -56,12 +66,27 @@ class ShapeCollection:
     def stored_distances(self, mesh: Mesh) -> Floats | None:
         """All-pairs distances of `mesh`, if it is in the cache with them."""
         name = Path(mesh.name).stem
-        if self.cache and name in self.names and self.mesh(name).fingerprint == mesh.fingerprint:
-            return self.cache.file(name).distances()
-        return None
+        if not self.cache or name not in self.cache.stored_names:
+            return None
+        stored = self.mesh(name)
+        is_same = (stored.fingerprint, stored.scale) == (mesh.fingerprint, mesh.scale)
+        return self.cache.file(name).distances() if is_same else None
 
     def select(self, selection: Selection) -> list[str]:
-        return select_names(selection, self.names, self.folder)
+        """Of range maps, positions count the meshes that they came from, and such a mesh stands for all its views."""
+        if not (views := self.views):
+            return select_names(selection, self.names, self.folder)
+        chosen: list[str] = []
+        for part in selection.split(",") if isinstance(selection, str) else selection:
+            text = str(part).strip()
+            if {text, Path(text).stem} & views.source_of.keys():
+                chosen.append(find_name(text, self.names, self.folder))
+            else:
+                sources = select_names([text], list(views.sources), self.folder)
+                chosen += [view for source in sources for view in views.sources[source].views]
+        if not chosen:
+            raise MeshcorrError(f"{self.folder}: no shape was selected")
+        return list(dict.fromkeys(chosen))
 
 
 def select_names(selection: Selection, names: list[str], folder: Path) -> list[str]:

@@ -1,12 +1,16 @@
 """`train`."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import torch
+
 from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning, warn
 from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Budget, Model, Training
@@ -28,6 +32,7 @@ from meshcorr.preprocess.features import feature_name, feature_scales, feature_v
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train.inheriting import head_weights, widened
 from meshcorr.train.shape_course import train_labeler
+from meshcorr.train.team import Team, joined_team
 from meshcorr.workflows.collection import Selection, ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
 from meshcorr.workflows.lessons import examples_for
@@ -51,6 +56,8 @@ def train(
     self_label: bool | None = None,
     features: str | Iterable[str] = (),
     augment: bool | None = None,
+    parts: bool | None = None,
+    batch: int | None = None,
     epochs: int | None = None,
     minutes: float | None = None,
     seed: int | None = None,
@@ -62,7 +69,8 @@ def train(
     """Train a labeler on a cache or a folder of meshes, and write it to `output`.
 
     With `init`, the network starts from that model's weights. With `self_label`, the meshes need no truth. `features`
-    name per-vertex attributes of the meshes for the network to take too.
+    name per-vertex attributes of the meshes for the network to take too. With `parts`, it also learns from parts that
+    are cut from the shapes. `batch` is the number of shapes for each update, over all the processes of `torchrun`.
 
     The file is also written every minute and on KeyboardInterrupt, in a state that can be used or resumed. When
     resuming, options that are left out keep the values that the model was started with.
@@ -71,71 +79,98 @@ def train(
         raise MeshcorrError("give --epochs or --minutes, not both")
     if (epochs is not None and epochs < 1) or (minutes is not None and not 0 < minutes < 1e9) or (seed or 0) < 0:
         raise MeshcorrError("--epochs and --minutes must be above 0, and --seed must not be negative")
+    if batch is not None and batch < 1:
+        raise MeshcorrError("--batch must be above 0")
     check_choice("architecture", arch or ARCHITECTURES[0], ARCHITECTURES)
     check_choice("--truth", truth or TRUTHS[0], TRUTHS)
     if self_label and (truth or validation not in (None, "none")):
         raise MeshcorrError("--self-label uses no truth, so it takes neither --truth nor --validation")
     feature_names = sorted({feature_name(name) for typed in as_list(features) for name in typed.split(",")})
     collection, path, torch_device = ShapeCollection(Path(data)), Path(output), choose_device(device)
-    if path.is_file() and not (resume or overwrite):
-        raise MeshcorrError(f"{path}: already exists; pass --resume to go on training it, or --overwrite to replace it")
-    initial = None if init is None else as_model(init)
-    check_outputs([path], inputs=[*collection.files(), *paths_among(reference, init)], overwrite=True)
+    with _in_team(torch_device, progress) as (team, progress):
+        if path.is_file() and not (resume or overwrite):
+            raise MeshcorrError(
+                f"{path}: already exists; pass --resume to go on training it, or --overwrite to replace it"
+            )
+        initial = None if init is None else as_model(init)
+        check_outputs([path], inputs=[*collection.files(), *paths_among(reference, init)], overwrite=True)
 
-    if resume and path.exists():
-        model = read_model(path)
-        fitted, held_out = _same_shapes(model, collection, shapes, validation)
-        asked = {
-            "--arch": (arch, model.arch),
-            "--init": (initial and Path(initial.name).name, model.training.initial),
-            "--augment": (augment, model.training.augment),
-            "--self-label": (self_label or None, model.training.self_labelled),
-            "--features": (feature_names or None, sorted(model.features)),
-            "--seed": (seed, model.training.seed),
-            "--truth": (truth, model.training.truth),
-            "--reference": (
-                reference and _reference(collection, reference, model.training.self_labelled)[0].fingerprint,
-                model.reference.fingerprint,
-            ),
-        }
-        for option, (given, started) in asked.items():
-            if given is not None and given != started:
-                raise MeshcorrError(f"{path}: was started with another {option}; leave the option out to resume")
-    else:
-        if resume:
-            warn(f"{path}: does not exist, so training starts from the beginning")
-        default_reference = collection.cache.reference if collection.cache else None
-        names = collection.names if shapes is None else collection.select(shapes)
-        fitted, held_out = _split(collection, names, "none" if self_label else validation)
-        if self_label and len(fitted) < FEWEST_SHAPES:
-            raise MeshcorrError(f"{data}: --self-label needs at least {FEWEST_SHAPES} shapes, to make a cycle")
-        scales = feature_scales(feature_names, map(collection.mesh, fitted))
-        identities = (tuple(MeshIdentity.of(collection.mesh(name)) for name in part) for part in (fitted, held_out))
-        arch = arch or (initial.arch if initial else ARCHITECTURES[0])
-        budget = Budget(SHORT_STEPS if initial or self_label else DEFAULT_STEPS[arch])
-        if augment is None:
-            augment = initial.takes_any_triangulation if initial else arch in DIFFUSION_SIZES
-        training = Training(
-            next(identities), next(identities), truth or TRUTHS[0], seed or 0, budget, augment, bool(self_label)
-        )
-        if self_label and not reference:
-            reference = typical_shape(fitted, collection.mesh)
-        reference_mesh, marks = _reference(collection, reference or default_reference or fitted[0], bool(self_label))
-        coarseness = clean(reference_mesh).coarseness
-        settings = diffusion_settings(coarseness) if arch in DIFFUSION_SIZES else collection.settings
-        model = Model(arch, settings, reference_mesh, marks, training, name=str(path), features=scales)
-        if initial:
-            model = _started_from(initial, model)
-    if epochs or minutes:
-        budget = Budget(steps=epochs * len(fitted)) if epochs else Budget(seconds=60 * (minutes or 0))
-        model = replace(model, training=replace(model.training, budget=budget))
-    if model.training.share_done >= 1:
-        warn(f"{path}: has finished its training; give a larger total of --epochs or --minutes to train it further")
-        return read_model(path)
+        if resume and path.exists():
+            model = read_model(path)
+            fitted, held_out = _same_shapes(model, collection, shapes, validation)
+            asked = {
+                "--arch": (arch, model.arch),
+                "--init": (initial and Path(initial.name).name, model.training.initial),
+                "--augment": (augment, model.training.augment),
+                "--parts": (parts, model.training.parts),
+                "--batch": (batch, model.training.batch),
+                "--self-label": (self_label or None, model.training.self_labelled),
+                "--features": (feature_names or None, sorted(model.features)),
+                "--seed": (seed, model.training.seed),
+                "--truth": (truth, model.training.truth),
+                "--reference": (
+                    reference and _reference(collection, reference, model.training.self_labelled)[0].fingerprint,
+                    model.reference.fingerprint,
+                ),
+            }
+            for option, (given, started) in asked.items():
+                if given is not None and given != started:
+                    raise MeshcorrError(f"{path}: was started with another {option}; leave the option out to resume")
+        else:
+            if resume:
+                warn(f"{path}: does not exist, so training starts from the beginning")
+            names = collection.names if shapes is None else collection.select(shapes)
+            fitted, held_out = _split(collection, names, "none" if self_label else validation)
+            are_parts = any(collection.mesh(name).scale for name in fitted)
+            if self_label and are_parts:
+                raise MeshcorrError(f"{data}: holds parts of shapes, and --self-label needs whole ones")
+            if self_label and len(fitted) < FEWEST_SHAPES:
+                raise MeshcorrError(f"{data}: --self-label needs at least {FEWEST_SHAPES} shapes, to make a cycle")
+            scales = feature_scales(feature_names, map(collection.mesh, fitted))
+            identities = (tuple(MeshIdentity.of(collection.mesh(name)) for name in part) for part in (fitted, held_out))
+            arch = arch or (initial.arch if initial else ARCHITECTURES[0])
+            budget = Budget(SHORT_STEPS if initial or self_label else DEFAULT_STEPS[arch])
+            if augment is None:
+                augment = initial.takes_any_triangulation if initial else arch in DIFFUSION_SIZES
+            training = Training(
+                next(identities), next(identities), truth or TRUTHS[0], seed or 0, budget, augment, bool(self_label)
+            )
+            if parts and not augment and not are_parts:
+                raise MeshcorrError("--parts makes its parts by augmentation; add --augment")
+            training = replace(training, parts=are_parts if parts is None else parts, batch=batch or team.size)
+            if self_label and not reference:
+                reference = typical_shape(fitted, collection.mesh)
+            reference = reference or collection.default_reference or fitted[0]
+            reference_mesh, marks = _reference(collection, reference, bool(self_label))
+            coarseness = clean(reference_mesh).coarseness
+            settings = diffusion_settings(coarseness) if arch in DIFFUSION_SIZES else collection.settings
+            model = Model(arch, settings, reference_mesh, marks, training, name=str(path), features=scales)
+            if initial:
+                model = _started_from(initial, model)
+        if model.training.batch % team.size:
+            raise MeshcorrError(f"--batch is {model.training.batch}, which is no multiple of the {team.size} processes")
+        if epochs or minutes:
+            budget = Budget(steps=epochs * len(fitted)) if epochs else Budget(seconds=60 * (minutes or 0))
+            model = replace(model, training=replace(model.training, budget=budget))
+        if model.training.share_done >= 1:
+            warn(f"{path}: has finished its training; give a larger total of --epochs or --minutes to train it further")
+            return read_model(path)
 
-    make, validated_on = examples_for(model, collection, fitted, held_out, progress)
-    save = partial(write_model, path=path)
-    return train_labeler(model, clean(model.reference), make, validated_on, torch_device, save, progress)
+        make, validated_on = examples_for(model, collection, fitted, held_out, progress)
+        team.agreed(0)  # the first process writes nothing until all have looked at the output
+        save = partial(write_model, path=path)
+        return train_labeler(model, clean(model.reference), make, validated_on, torch_device, save, progress)
+
+
+@contextmanager
+def _in_team(device: torch.device, progress: Progress) -> Iterator[tuple[Team, Progress]]:
+    """Under `torchrun`, only the first process reports or warns."""
+    with joined_team(device) as team:
+        if team.rank == 0:
+            yield team, progress
+        else:
+            with warnings.catch_warnings(action="ignore", category=MeshcorrWarning):
+                yield team, silent
 
 
 def _started_from(initial: Model, model: Model) -> Model:
@@ -154,27 +189,46 @@ def _started_from(initial: Model, model: Model) -> Model:
 
 
 def _split(collection: ShapeCollection, names: list[str], validation: Selection | None) -> tuple[list[str], list[str]]:
-    """The shapes to fit, and those to validate on: by default the last twentieth, up to a limit."""
+    """The shapes to fit, and those to validate on: by default the last twentieth, up to a limit.
+
+    The views of one mesh are never on both sides.
+    """
     if validation is None:
-        count = min(-(-len(names) // _SHAPES_PER_VALIDATION_SHAPE), _MOST_VALIDATION_SHAPES)
-        held_out = names[-count:] if len(names) >= _FEWEST_SHAPES_TO_VALIDATE else []
+        sources = list(dict.fromkeys(map(collection.source_of, names)))
+        most = max(1, _MOST_VALIDATION_SHAPES * len(sources) // len(names))
+        count = min(-(-len(sources) // _SHAPES_PER_VALIDATION_SHAPE), most)
+        last = sources[-count:] if len(sources) >= _FEWEST_SHAPES_TO_VALIDATE else []
+        held_out = [name for name in names if collection.source_of(name) in last]
+        held_out = held_out[:: -(-len(held_out) // _MOST_VALIDATION_SHAPES) or 1]
     else:
         held_out = [] if validation == "none" else collection.select(validation)
-    if not (fitted := [name for name in names if name not in held_out]):
+    taken = set(map(collection.source_of, held_out))
+    if not (fitted := [name for name in names if collection.source_of(name) not in taken]):
         raise MeshcorrError(f"{collection.folder}: --validation leaves no shape to train on")
     return fitted, held_out
 
 
 def _reference(collection: ShapeCollection, reference: PathLike, self_label: bool) -> tuple[Mesh, Marks]:
     """A shape of the collection by name, or a mesh file, which may also be one of the collection."""
-    path = Path(reference)
-    if str(reference) not in collection.names and path.is_file():
+    path, views = Path(reference), collection.views
+    names = [views.reference] if views else collection.names
+    if views and (path.stem in views.source_of or str(reference) in views.source_of):
+        raise MeshcorrError(f"{reference}: is a view, and a reference must be whole; leave out --reference")
+    if str(reference) not in names and path.is_file():
         mesh = read_mesh(path)
-        is_member = path.stem in collection.names and collection.mesh(path.stem).fingerprint == mesh.fingerprint
+        is_member = path.stem in names and collection.mesh(path.stem).fingerprint == mesh.fingerprint
         marks = collection.marks(path.stem) if is_member else None
     else:
-        name = find_name(str(reference), collection.names, collection.folder)
+        if views and views.reference not in (str(reference), path.stem):
+            raise MeshcorrError(
+                f"{collection.folder}: keeps only {views.reference} whole, not {reference}; "
+                "give a mesh file, or make the views with that --reference"
+            )
+        name = find_name(str(reference), names, collection.folder)
         mesh, marks = collection.mesh(name), collection.marks(name)
+    if mesh.scale:
+        warn(f"{mesh.name}: is the reference, and so is taken to be whole; if it is a part, give --reference")
+        mesh = replace(mesh, scale=None)
     if self_label and (stand_in := as_reference(mesh)) is not mesh:
         mesh, marks = stand_in, None
     return mesh, marks or Marks.numbering(len(mesh.vertices))

@@ -4,10 +4,11 @@ from functools import cached_property
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import GroundTruth, shares_triangles
+from meshcorr.core.maps import GroundTruth, MeshIdentity, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface
 from meshcorr.core.truth import Marks
+from meshcorr.formats.view_index import ViewIndex
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.coherence import coherence
 from meshcorr.geometry.symmetry import mirror_vertices
@@ -48,6 +49,9 @@ class TruthFinder:
         if marks and (mirrored := marks.mirror()):
             truth = self._on_surfaces(mirrored.pairs_with(self._reference_marks), surface)
             return truth if self._is_coherent(truth, surface) else None
+        if marks and self._shapes.views and (other_side := self._reference_marks.mirror()):
+            truth = self._on_surfaces(marks.pairs_with(other_side), surface)
+            return truth if self._is_coherent(truth, surface) else None
         if self._twins is None:
             return None
         truth = self._on_surfaces(self._file_pairs(name, mesh), surface)
@@ -67,6 +71,8 @@ class TruthFinder:
 
     def _file_pairs(self, name: str, mesh: Mesh) -> GroundTruth:
         reference, known = self._reference, self._reference_marks
+        if (views := self._shapes.views) and name in views.source_of:
+            return self._view_pairs(views, name, mesh)
         count = len(reference.vertices)
         identity = Marks.numbering(count).pairs_with(Marks.numbering(count))
         if self._mode == "identity":
@@ -99,3 +105,32 @@ class TruthFinder:
                 f"{reference.name} has {count} vertices"
             )
         return marks.pairs_with(known)
+
+    def _view_pairs(self, views: ViewIndex, name: str, mesh: Mesh) -> GroundTruth:
+        """A view's labels hold wherever the truth of its source does."""
+        reference, known, marks = self._reference, self._reference_marks, self._shapes.marks(name)
+        source, count = views.sources[views.source_of[name]].identity, len(reference.vertices)
+        if marks is None:
+            raise MeshcorrError(f"{mesh.name}: has lost its labels; run `meshcorr preprocess` again")
+        if views.marks == "numbering":
+            is_as_many = self._mode == "identity" and source.numbering.startswith(f"{count}-")
+            if source.numbering != self._numbering and not is_as_many:
+                raise UnrelatedTruth(
+                    f"{mesh.name}: is a view of {source.name}, which has other triangles than the reference "
+                    f"{reference.name} and had no truth file; add truth files and make the views again, or pass "
+                    "--truth identity if vertex i is vertex i"
+                )
+            return marks.pairs_with(Marks.numbering(count))
+        if self._mode == "identity":
+            raise MeshcorrError(f"{mesh.name}: its labels came from truth files; leave out --truth identity")
+        is_beyond = known.kind != "labels" and marks.marks.max() >= len(known.marks)
+        if is_beyond or (views.marks == "vts") != (known.kind == "vts"):
+            raise UnrelatedTruth(
+                f"{mesh.name}: the truth of {source.name}, which it is a view of, does not go with that of the "
+                f"reference {reference.name}"
+            )
+        return marks.pairs_with(known)
+
+    @cached_property
+    def _numbering(self) -> str:
+        return MeshIdentity.of(self._reference).numbering
