@@ -86,11 +86,15 @@ def _table(results: list["Result"]) -> str:
     rows.append(("overall", [result.overall for result in results]))
     width = max(len(results[0].model), *(len(name) for name, _ in rows))
     lines = [
-        results[0].model.ljust(width) + "".join(f"{result.stage:>11}{'':18}" for result in results).rstrip(),
-        " " * width + f"{'exact':>11}{'mean x100':>11}{'AUC':>7}" * len(results),
+        results[0].model.ljust(width) + "".join(f"{result.stage:>11}{'':39}" for result in results).rstrip(),
+        " " * width + f"{'exact':>11}{'mean x100':>11}{'AUC':>7}{'within 5':>10}{'unmatched':>11}" * len(results),
     ]
     for name, scores in rows:
-        cells = (f"{score.accuracy:>11.2%}{100 * score.mean_error:>11.3f}{score.auc:>7.3f}" for score in scores)
+        cells = (
+            f"{score.accuracy:>11.2%}{100 * score.mean_error:>11.3f}{score.auc:>7.3f}"
+            f"{score.within_5:>10.1%}{score.unmatched:>11.1%}"
+            for score in scores
+        )
         lines.append(name.ljust(width) + "".join(cells))
     for result in results:
         score = result.overall

@@ -28,6 +28,12 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
     type=_SHARE,
     help="In square roots of the area.  [default: for each patch, the radius that holds --patch-size vertices]",
 )
+@click.option(
+    "--scale",
+    type=click.FloatRange(0, min_open=True),
+    help="For parts: the square root of the whole shape's area, in the files' units. It spares the --reference.  "
+    "[default: each mesh is whole]",
+)
 @options.overwrite
 def preprocess(
     data: Path,
@@ -37,6 +43,7 @@ def preprocess(
     shot_radius: float,
     patch_size: int,
     patch_radius: float | None,
+    scale: float | None,
     overwrite: bool,
 ) -> None:
     """Compute SHOT, polar patches and geodesics into one HDF5 file a shape.
@@ -57,6 +64,7 @@ def preprocess(
             geodesics=geodesics,
             reference=reference,
             settings=settings,
+            scale=scale,
             overwrite=overwrite,
             progress=progress,
         )

@@ -29,7 +29,8 @@ class _Command(click.Command):
 @click.option(
     "--arch",
     type=click.Choice(ARCHITECTURES),
-    help=f"The diffusion networks take any triangulation; the others are as published.  [default: {ARCHITECTURES[0]}]",
+    help="The diffusion networks take any triangulation; monet, gcnn and acnn are as published; depth-cnn and "
+    f"voxel-cnn are Euclidean baselines.  [default: {ARCHITECTURES[0]}]",
 )
 @click.option("--init", metavar="MODEL", help=f"Fine-tune this model, such as {SHIPPED_MODEL}, on any reference.")
 @click.option("--train", "shapes", metavar="RANGE", help="Positions in name order, such as 0-79.  [default: all]")

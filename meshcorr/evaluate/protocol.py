@@ -15,6 +15,8 @@ from meshcorr.evaluate.results import Measured
 from meshcorr.evaluate.scores import CURVE_THRESHOLDS
 from meshcorr.geometry.geodesics import Geodesics
 
+_WHOLE = 0.999  # the area of a surface that is no part
+
 
 class Case(NamedTuple):
     """One map onto a target, numbered as on the two surfaces."""
@@ -65,16 +67,24 @@ class Protocol:
             elif self.symmetric:
                 raise MeshcorrError("--symmetric needs .sym.vts files, or meshes with a symmetric triangulation")
             confidence = None if case.confidence is None else case.confidence[truth.source]
-            quality = coverage(case.labels, target), dirichlet_energy(case.labels, case.source, target)
+            shown = truth.target if case.source.area < _WHOLE else None
+            quality = coverage(case.labels, target, shown), dirichlet_energy(case.labels, case.source, target)
+            unmatched = int((case.labels[truth.source] == UNMATCHED).sum())
             measured.append(
-                Measured(errors.copy(), confidence, *quality, flipped, truth.source, geodesics.diameter / unit)
+                Measured(
+                    errors.copy(), confidence, *quality, flipped, truth.source, geodesics.diameter / unit, unmatched
+                )
             )
         return measured
 
 
-def coverage(labels: Ints, target: Surface) -> float:
-    """The share of the target's area whose vertices some vertex maps to."""
-    return float(target.vertex_areas[np.unique(labels[labels != UNMATCHED])].sum())
+def coverage(labels: Ints, target: Surface, shown: Ints | None = None) -> float:
+    """The share of the target's area whose vertices some vertex maps to.
+
+    A part cannot cover it all, so then only the vertices `shown` count: those that its truth names.
+    """
+    wanted = np.arange(len(target.vertices)) if shown is None else np.unique(shown)
+    return float(np.average(np.isin(wanted, labels), weights=target.vertex_areas[wanted]))
 
 
 def dirichlet_energy(labels: Ints, source: Surface, target: Surface) -> float:

@@ -14,6 +14,8 @@ _COLUMNS = {
     "Exact": ("accuracy", "{:.2%}", 1),
     "Mean error x100": ("mean_error", "{:.3f}", 100),
     "AUC": ("auc", "{:.3f}", 1),
+    "Within 5": ("within_5", "{:.1%}", 1),
+    "Unmatched": ("unmatched", "{:.1%}", 1),
     "Coverage": ("coverage", "{:.1%}", 1),
     "Smoothness": ("smoothness", "{:.2f}", 1),
     "Flipped": ("flipped", "{:.1%}", 1),
@@ -41,7 +43,8 @@ summary { cursor: pointer; margin: .6rem 0; font-weight: bold; }
 .note { color: #566072; font-size: .9rem; }
 </style>"""
 _GLOSSARY = (
-    "Coverage is the share of the target's area that is matched. Smoothness is 1 for an isometry and more for a rough "
+    "Within 5 is the share of vertices with an error x100 of at most 5. Coverage is the share of the target's area "
+    "that is matched, or for a part, of the area that it shows. Smoothness is 1 for an isometry and more for a rough "
     "map. Flipped maps score better against the mirrored truth. The doubt ratio is the mean error of the least "
     "confident tenth of the vertices over that of all."
 )

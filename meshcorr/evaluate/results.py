@@ -12,7 +12,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.spreadsheets import as_text
-from meshcorr.evaluate.scores import CURVE_THRESHOLDS, Score, area_under_curve, curve, doubt_ratio
+from meshcorr.evaluate.scores import CURVE_THRESHOLDS, NEAR, Score, area_under_curve, curve, doubt_ratio
 
 _NOWHERE = np.empty(0, np.int64)
 
@@ -31,10 +31,12 @@ class Measured(NamedTuple):
     """(pairs,) where on the source's surface each error is."""
     diameter: float = 1.0
     """Of the target, in the protocol's unit."""
+    unmatched: int = 0
+    """How many of the errors are those of vertices without a match."""
 
 
 def score(maps: Sequence[Measured]) -> Score:
-    """Errors are pooled over all vertices, and the other figures are means over the maps."""
+    """Errors and unmatched vertices are pooled over all maps, and the other figures are means over them."""
     errors = np.concatenate([one.errors for one in maps])
     confidences = [one.confidence for one in maps if one.confidence is not None]
     flips = [one.flipped for one in maps if one.flipped is not None]
@@ -42,6 +44,8 @@ def score(maps: Sequence[Measured]) -> Score:
         float((errors == 0).mean()),
         float(errors.mean()),
         area_under_curve(errors),
+        float((errors <= NEAR).mean()),
+        sum(one.unmatched for one in maps) / len(errors),
         fmean(one.coverage for one in maps),
         fmean(one.smoothness for one in maps),
         fmean(flips) if flips else None,

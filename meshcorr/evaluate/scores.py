@@ -7,6 +7,7 @@ import numpy as np
 from meshcorr.core.arrays import Floats
 
 CURVE_THRESHOLDS = np.linspace(0, 0.1, 101)
+NEAR = 0.05
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,10 @@ class Score:
     mean_error: float
     auc: float
     """The area under the curve up to the last of CURVE_THRESHOLDS, from 0 to 1."""
+    within_5: float
+    """The share of vertices whose error is at most NEAR."""
+    unmatched: float
+    """The share of vertices that have a truth but no match."""
     coverage: float
     smoothness: float
     """The Dirichlet energy: 1 for an isometry, and more for a rough map."""

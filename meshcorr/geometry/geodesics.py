@@ -109,10 +109,17 @@ class Geodesics:
         return float(distances.max())
 
     def remoteness(self) -> Floats:
-        """(V,) mean squared distance to the rest of the piece: least at the middle of a body, greatest at its tips."""
+        """(V,) mean squared distance to the rest of the surface: least at the middle of a body, greatest at its tips.
+
+        Between pieces it is the straight distance, so that it still rises along a limb that a view has cut off.
+        """
         sources, nearest = farthest_points(self.surface.vertices, _SPREAD_SOURCES)
         areas = np.bincount(nearest, self.surface.vertex_areas, len(sources))
-        return np.einsum("s,sv->v", areas, np.nan_to_num(self.from_sources(sources), posinf=0) ** 2)
+        distances, vertices = self.from_sources(sources), self.surface.vertices
+        for row, source in zip(distances, sources, strict=True):
+            apart = np.isinf(row)
+            row[apart] = np.linalg.norm(vertices[apart] - vertices[source], axis=1)
+        return np.einsum("s,sv->v", areas, distances**2)
 
     def nearest(self, count: int, frames: Floats = _NO_FRAMES) -> Discs:
         """The `count` nearest vertices of every vertex. `frames` are (V, 2, 3) unit tangent axes."""

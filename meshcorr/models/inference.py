@@ -11,6 +11,7 @@ from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.diffusion import DiffusionLabeler
+from meshcorr.models.euclidean import GRID_LABELERS
 from meshcorr.models.labeler import Labeler, SmoothHead
 from meshcorr.models.precision import mixed_precision
 from meshcorr.models.published import PublishedLabeler
@@ -24,6 +25,8 @@ _CHUNK = 2**21  # logits at a time
 def new_labeler(arch: str, descriptor_size: int, label_count: int) -> Labeler:
     if arch in DIFFUSION_SIZES:
         return DiffusionLabeler(descriptor_size, label_count, *DIFFUSION_SIZES[arch])
+    if arch in GRID_LABELERS:
+        return GRID_LABELERS[arch](label_count)
     return PublishedLabeler(arch, descriptor_size, label_count)
 
 

@@ -35,6 +35,7 @@ _CANDIDATES = 24
 _SKIP_COST = 1.0  # as bad as a target without a single vote, or a ring farther off than the best
 _CHUNK = 2**22  # entries of a product at a time
 _NEARLY_ALL = 0.97
+_WHOLE = 0.9  # of the other side's area: with less, it is a part of that, and no bijection can be right
 
 _Round: TypeAlias = Callable[[SoftMap], tuple[Ints, Floats]]
 """From the map so far to (V, C) candidates and their costs."""
@@ -50,8 +51,10 @@ class MapFilter:
     def refine(self, source: Geodesics, noisy: SoftMap, method: str, progress: Progress = silent) -> Ints:
         """(V,) the target vertex of each source vertex; UNMATCHED only where nothing nearby was matched."""
         noisy = SoftMap(noisy.labels[:, :_SOFT_LABELS], noisy.probabilities[:, :_SOFT_LABELS])
-        same_triangles = same_degrees(source.surface.faces, self._target.surface.faces)
-        one_to_one = len(noisy.labels) == self._count and (same_triangles or self._is_nearly_onto(noisy))
+        areas = source.surface.area, self._target.surface.area
+        are_alike = len(noisy.labels) == self._count and min(areas) > _WHOLE * max(areas)
+        same_triangles = are_alike and same_degrees(source.surface.faces, self._target.surface.faces)
+        one_to_one = same_triangles or (are_alike and self._is_nearly_onto(noisy))
         discs = source.nearest(_WIDEST_KERNEL)
         sizes = (_BIJECTIVE_ROUNDS if one_to_one else _FREE_ROUNDS)[method]
         rounds: list[_Round] = [

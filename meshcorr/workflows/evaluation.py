@@ -14,12 +14,15 @@ from meshcorr.evaluate.protocol import Protocol
 from meshcorr.evaluate.results import Evaluation
 from meshcorr.formats.output import check_outputs, write_files
 from meshcorr.formats.pair_lists import Pair, find_map_files, read_pair_list
+from meshcorr.formats.view_index import presumed_source
 from meshcorr.geometry.cleaning import clean
 from meshcorr.workflows.collection import Selection, ShapeCollection
 from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
 from meshcorr.workflows.matcher import Matcher
 from meshcorr.workflows.scoring import Scorer
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
+
+_NO_PAIRS = "errors cannot be measured on a partial target; score a --model's labels on its reference"
 
 
 def evaluate(
@@ -73,12 +76,16 @@ def evaluate(
         listed = [pair for pair in found_pairs if self_pairs or pair[0] != pair[1]]
     if listed and shapes is None:
         shapes = list(map(collection.names.index, itertools.chain(*listed)))
-    names = _test_names(collection, loaded, shapes)
     on_pairs = bool(pairs or files or self_pairs or method == "spectral")
+    if on_pairs and collection.views:
+        raise MeshcorrError(f"{data}: holds range maps, and {_NO_PAIRS}")
+    names = _test_names(collection, loaded, shapes)
     on_pairs = on_pairs or not _truth_is_on_references(collection, loaded, names, truth)
     protocol = Protocol(normalize or ("area" if on_pairs else "diameter"), distance, symmetric)
     scorer = Scorer(collection, protocol, truth, progress)
     chosen = _choose_pairs(scorer, listed, names, self_pairs) if on_pairs else []
+    if parts := [name for name in dict.fromkeys(target for _, target in chosen) if scorer.is_part(name)]:
+        raise MeshcorrError(f"{data}: {parts[0]} is a part, and {_NO_PAIRS}, or list pairs whose targets are whole")
     for folder, found in zip(folders, files, strict=True):
         if missing := [pair for pair in chosen if pair not in found]:
             raise MeshcorrError(f"{folder}: lacks {len(missing)} of the maps, such as {'_to_'.join(missing[0])}")
@@ -105,7 +112,9 @@ def evaluate(
         results = scorer.score_pairs(entrants, chosen)
         what = f"{len(chosen)} pairs, {sum(source == target for source, target in chosen)} of a shape with itself"
     else:
-        what = f"{len(names)} shapes labelled on the reference"
+        sources = len(set(map(collection.source_of, names)))
+        what = f"{len(names)} views of {sources}" if collection.views else str(len(names))
+        what += " shapes labelled on the reference"
     what += ", vertices shuffled for matching" if loaded or is_routed else ""
 
     evaluation = Evaluation(protocol.describe(what), protocol.normalize, results)
@@ -115,8 +124,8 @@ def evaluate(
     if report is not None:
         from meshcorr.workflows.reporting import illustrated_report  # only a report needs the view stage
 
-        sources = {"_to_".join(pair): pair[0] for pair in chosen} if on_pairs else {name: name for name in names}
-        contents.append(illustrated_report(evaluation, collection, sources, device, progress))
+        origins = {"_to_".join(pair): pair[0] for pair in chosen} if on_pairs else {name: name for name in names}
+        contents.append(illustrated_report(evaluation, collection, origins, device, progress))
     write_files(dict(zip(outputs, contents, strict=True)))
     return evaluation
 
@@ -136,7 +145,7 @@ def _truth_is_on_references(collection: ShapeCollection, models: list[Model], na
         for model in models:
             TruthFinder(collection, model.reference, model.reference_marks, truth).find(names[0], mesh, clean(mesh))
     except UnrelatedTruth:
-        if len(names) < 2:
+        if len(names) < 2 or collection.views:
             raise
         return False
     return True
@@ -154,15 +163,23 @@ def _choose_pairs(scorer: Scorer, listed: list[Pair] | None, names: list[str], s
 
 
 def _test_names(collection: ShapeCollection, models: list[Model], shapes: Selection | None) -> list[str]:
-    """A shape with the name of a training shape is likely a remeshed or moved copy, and no fair test either."""
+    """A shape with the name of a training shape is likely a remeshed or moved copy, and no fair test either.
+
+    A view has been seen if its source has, whole or in any view.
+    """
     fitted = [shape for model in models for shape in (*model.training.all_fitted, MeshIdentity.of(model.reference))]
     seen = fitted + [shape for model in models for shape in model.training.validation_shapes]
     names = collection.names if shapes is None else collection.select(shapes)
-    fingerprints = {name: collection.mesh(name).fingerprint for name in names} if models else {}
+    origins = [(collection.mesh(name).fingerprint, collection.source_of(name)) for name in names] if models else []
+    if collection.views:
+        origins += [(source.identity.geometry, name) for name, source in collection.views.sources.items()]
 
     def others(known: list[MeshIdentity], *, by_name: bool) -> list[str]:
         geometries, stems = {shape.geometry for shape in known}, {Path(shape.name).stem for shape in known}
-        return [name for name in names if fingerprints.get(name) not in geometries and not (by_name and name in stems)]
+        taken = {source for fingerprint, source in origins if fingerprint in geometries}
+        if by_name:
+            taken |= stems | set(map(presumed_source, stems))
+        return [name for name in names if collection.source_of(name) not in taken]
 
     if shapes is not None:
         if suspects := len(names) - len(others(fitted, by_name=True)):

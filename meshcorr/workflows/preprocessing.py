@@ -1,5 +1,6 @@
 """`preprocess`."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from meshcorr.preprocess.shapes import make_shape
 from meshcorr.workflows.collection import find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
 
+_AREAS = (1e-3, 4.0)  # of a part, as shares of the whole: beyond them, the scale is in other units
+
 
 @dataclass(frozen=True)
 class Preprocessed:
@@ -34,26 +37,39 @@ def preprocess(
     geodesics: str = "reference",
     reference: str | None = None,
     settings: ShapeSettings | None = None,
+    scale: float | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Preprocessed:
-    """Store SHOT, polar patches and geodesic distances of every mesh in the folder `data`, skipping what is current."""
+    """Store SHOT, polar patches and geodesic distances of every mesh in the folder `data`, skipping what is current.
+
+    If the meshes are parts, `scale` is the square root of the whole shape's area in their units. It holds for all of
+    them but the one that is named as the `reference`, which is whole.
+    """
     check_choice("--geodesics", geodesics, ("reference", "all"))
     if settings and settings.eigenvectors:
         raise MeshcorrError("a cache holds no eigenvectors: training computes them for each remeshing")
+    if scale is not None and not 0 < scale < math.inf:
+        raise MeshcorrError("--scale must be above 0: it is the square root of the whole shape's area")
     dataset, folder = Dataset(Path(data)), Path(output)
-    if reference is not None:
+    if views := dataset.views:
+        if scale or (reference and views.reference not in (reference, Path(reference).stem)):
+            raise MeshcorrError(f"{data}: range maps have their scale and reference; leave out --scale and --reference")
+        reference = views.reference
+    elif reference is not None:
         reference = find_name(reference, dataset.names, dataset.folder)
     source, settings = str(dataset.mesh_folder.resolve()), settings or ShapeSettings()
-    cache = Cache(folder, dataset.names, settings, source, reference, dataset.has_truth_files, is_finished=False)
+    cache = Cache(folder, dataset.names, settings, source, reference, dataset.has_truth_files, False, views, scale)
     old = _check_destination(cache, dataset, overwrite)
     if reference is None and old and old.reference in dataset.names:
         reference = old.reference
         cache = replace(cache, reference=reference)
 
     result = Preprocessed([], [])
-    for name in tracked(dataset.names, "Preprocessing", progress):
+    for name in tracked(cache.stored_names, "Preprocessing", progress):
         mesh, marks, path = dataset.mesh(name), dataset.marks(name), cache.path(name)
+        if scale and name != reference:
+            mesh = replace(mesh, scale=scale)
         with_distances = geodesics == "all" or name == (reference or dataset.names[0])
         if with_distances and len(mesh.vertices) > MAX_ALL_PAIRS_VERTICES:
             message = f"{mesh.name}: all-pairs distances are stored only up to {MAX_ALL_PAIRS_VERTICES} vertices"
@@ -65,6 +81,11 @@ def preprocess(
             result.current.append(path)
             continue
         shape = make_shape(mesh, settings)
+        if scale and not _AREAS[0] < shape.surface.area < _AREAS[1]:
+            raise MeshcorrError(
+                f"{mesh.name}: at --scale {scale:g} it would be {shape.surface.area:.2g} of the whole shape; "
+                "give the square root of the whole shape's area, in the file's units"
+            )
         if not result.written:  # only now, so that a bad first mesh changes nothing
             cache.write_index()
         write_shape(path, shape, marks, Geodesics(shape.surface).all_pairs(np.float16) if with_distances else None)
@@ -82,11 +103,11 @@ def _check_destination(cache: Cache, dataset: Dataset, overwrite: bool) -> Cache
     if overwrite:
         return None
     old = Cache.open(folder) if Cache.is_at(folder) else None
-    if old and old.settings != cache.settings:
+    if old and (old.settings, old.scale) != (cache.settings, cache.scale):
         raise MeshcorrError(f"{folder}: was made with other settings; pass --overwrite, or choose another folder")
     if old and old.source != cache.source and not _has_same_meshes(old, dataset):
         raise MeshcorrError(f"{folder}: was made from {old.source}; pass --overwrite, or choose another folder")
-    unlisted = set(cache.names) - set(old.names if old else ())
+    unlisted = set(cache.stored_names) - set(old.stored_names if old else ())
     strangers = [path for path in map(cache.path, sorted(unlisted)) if not (old and _is_shape_file(path))]
     check_outputs(strangers, inputs=dataset.files(), overwrite=False)
     return old
@@ -117,7 +138,7 @@ def _is_current(
         return False
     return (
         shape.settings == settings
-        and shape.mesh.fingerprint == mesh.fingerprint
+        and (shape.mesh.fingerprint, shape.mesh.scale) == (mesh.fingerprint, mesh.scale)
         and _vertex_data(shape.mesh) == _vertex_data(mesh)
         and stored_marks == marks
         and (distances is not None or not with_distances)

@@ -50,6 +50,9 @@ class Scorer:
         self._mesh = cache(shapes.mesh)
         self.surface = cache(lambda name: clean(self._mesh(name)))
 
+    def is_part(self, name: str) -> bool:
+        return self._mesh(name).scale is not None
+
     def score_labels(self, labeling: "Labeling", title: str, refinements: list[str], names: list[str]) -> list[Result]:
         model, reference = labeling.model, labeling.reference.surface
         finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth)

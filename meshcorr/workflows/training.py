@@ -28,6 +28,7 @@ from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model, write_model
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
+from meshcorr.models.euclidean import GRID_LABELERS, GRID_SETTINGS
 from meshcorr.preprocess.features import feature_name, feature_scales, feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train.inheriting import head_weights, widened
@@ -144,6 +145,9 @@ def train(
             reference_mesh, marks = _reference(collection, reference, bool(self_label))
             coarseness = clean(reference_mesh).coarseness
             settings = diffusion_settings(coarseness) if arch in DIFFUSION_SIZES else collection.settings
+            if arch in GRID_LABELERS:
+                settings = GRID_SETTINGS
+                _check_baseline(arch, collection, training, feature_names)
             model = Model(arch, settings, reference_mesh, marks, training, name=str(path), features=scales)
             if initial:
                 model = _started_from(initial, model)
@@ -171,6 +175,15 @@ def _in_team(device: torch.device, progress: Progress) -> Iterator[tuple[Team, P
         else:
             with warnings.catch_warnings(action="ignore", category=MeshcorrWarning):
                 yield team, silent
+
+
+def _check_baseline(arch: str, collection: ShapeCollection, training: Training, features: list[str]) -> None:
+    if features:
+        raise MeshcorrError(f"{arch} takes only the geometry; leave out --features")
+    if arch == "depth-cnn" and not collection.views:
+        raise MeshcorrError(f"{collection.folder}: holds no range maps; depth-cnn needs those of `meshcorr range-maps`")
+    if arch == "depth-cnn" and training.augment:
+        raise MeshcorrError("depth-cnn needs its views on their pixel grid, which --augment would remesh; leave it out")
 
 
 def _started_from(initial: Model, model: Model) -> Model:

@@ -9,6 +9,7 @@ from meshcorr.core.maps import GroundTruth, PointMap, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.truth import Marks
+from meshcorr.geometry.cleaning import clean
 from meshcorr.workflows.collection import ShapeCollection
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.truth import TruthFinder
@@ -17,6 +18,8 @@ from meshcorr.workflows.truth import TruthFinder
 def truth_between(source: Specimen, target: Specimen, true_map: PointMap | None, mode: str) -> GroundTruth:
     """On the two surfaces: from `true_map`, the truth files of the meshes' folder, or their having equal triangles."""
     mesh, other = source.mesh, target.mesh
+    if true_map is None and (shapes := _data_set_of(mesh)) and shapes.views:
+        return _view_truth(shapes, source, other, mode)
     if true_map is None and mode == "auto" and (shapes := _data_set_of(mesh, other)):
         marks = shapes.marks(Path(other.name).stem) or Marks.numbering(len(other.vertices))
         return TruthFinder(shapes, other, marks, mode).find(Path(mesh.name).stem, mesh, source.surface)
@@ -34,6 +37,16 @@ def truth_between(source: Specimen, target: Specimen, true_map: PointMap | None,
         true_map = PointMap(np.arange(len(mesh.vertices)))
     labels = true_map.labels(source.surface, target.surface)
     return GroundTruth(np.flatnonzero(labels != UNMATCHED), labels[labels != UNMATCHED])
+
+
+def _view_truth(shapes: ShapeCollection, view: Specimen, target: Mesh, mode: str) -> GroundTruth:
+    """A view's labels say where it lies on any whole mesh of the data set that it was made from."""
+    home, name = _data_set_of(target), Path(target.name).stem
+    if home and home.source_of(name) != name:
+        raise MeshcorrError(f"{target.name}: is a view, and errors cannot be measured on one; give a whole mesh")
+    marks = (home.marks(name) if home else None) or Marks.numbering(len(target.vertices))
+    mesh = shapes.mesh(Path(view.mesh.name).stem)  # with its scale, which the check on coherence relies on
+    return TruthFinder(shapes, target, marks, mode).find(Path(mesh.name).stem, mesh, clean(mesh))
 
 
 def _data_set_of(*meshes: Mesh) -> ShapeCollection | None:

@@ -49,13 +49,21 @@ class TruthFinder:
         if marks and (mirrored := marks.mirror()):
             truth = self._on_surfaces(mirrored.pairs_with(self._reference_marks), surface)
             return truth if self._is_coherent(truth, surface) else None
-        if marks and self._shapes.views and (other_side := self._reference_marks.mirror()):
-            truth = self._on_surfaces(marks.pairs_with(other_side), surface)
+        if marks and self._other_side:
+            truth = self._on_surfaces(marks.pairs_with(self._other_side), surface)
             return truth if self._is_coherent(truth, surface) else None
         if self._twins is None:
             return None
         truth = self._on_surfaces(self._file_pairs(name, mesh), surface)
         return GroundTruth(truth.source, self._twins[truth.target])
+
+    @cached_property
+    def _other_side(self) -> Marks | None:
+        """The reference's mirrored marks, if it is the whole mesh of a folder of range maps: views have none."""
+        if not (views := self._shapes.views) or not (marks := self._shapes.marks(views.reference)):
+            return None
+        is_reference = views.sources[views.reference].identity.geometry == self._reference.fingerprint
+        return marks.mirror() if is_reference else None
 
     @cached_property
     def _twins(self) -> Ints | None:

@@ -13,6 +13,7 @@ from meshcorr.models.inference import new_labeler
 from meshcorr.models.loss import head_cross_entropy
 from meshcorr.preprocess.shapes import make_shape
 from tests.shapes import COARSE, blob
+from tests.views import view_of
 
 
 class DeviceRecorder(TorchDispatchMode):
@@ -29,7 +30,8 @@ def test_a_step_stays_on_the_device_of_its_network(arch, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # torch has none for `meta`
     meta, settings = torch.device("meta"), diffusion_settings() if arch in DIFFUSION_SIZES else COARSE
     labeler = new_labeler(arch, settings.descriptor_size, 9).to(meta)
-    shape, rows = labeler.inputs(make_shape(blob(), settings), meta), torch.arange(9, device=meta)
+    mesh = view_of(blob()) if arch == "depth-cnn" else blob()
+    shape, rows = labeler.inputs(make_shape(mesh, settings), meta), torch.arange(9, device=meta)
     truth = rows[:, None], torch.ones(9, 1, device=meta)
     with DeviceRecorder() as recorder:
         head_cross_entropy(labeler(shape, rows), labeler.head.weight, labeler.head.bias, *truth).backward()
