@@ -7,19 +7,23 @@ from scipy.sparse import coo_array, csr_array, diags_array, eye_array
 from scipy.sparse.linalg import LinearOperator, SuperLU, eigsh, splu
 from scipy.spatial import KDTree
 
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.curvature import tangent_bases
-from meshcorr.geometry.topology import main_pieces
+from meshcorr.geometry.topology import face_pieces, main_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
+_MOST_LINKED_PIECES = 64
+_LINKS = 4
+_LINK_WEIGHT = 0.1  # together they conduct about as well as an arm does
 
 
 def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
     """Of the intrinsic Delaunay Laplacian (Sharp and Crane 2020), which bad triangles and fins do not upset.
 
-    Loose bits are left out, as each would crowd out a useful eigenfunction. A surface with fewer than `count` vertices
-    gets zero vectors for the rest.
+    Loose bits are left out, as each would crowd out a useful eigenfunction, and the other pieces are linked. A surface
+    with fewer than `count` vertices gets zero vectors for the rest.
     """
     is_main = np.zeros(len(surface.vertices), bool)
     is_main[surface.faces[main_pieces(surface.faces, surface.face_areas)]] = True
@@ -29,9 +33,9 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
         stand_ins[~is_main] = KDTree(vertices).query(surface.vertices[~is_main])[1]
 
     stiffness, mass = robust_laplacian.mesh_laplacian(vertices, faces)
-    masses = mass.diagonal()
+    stiffness, masses = csr_array(stiffness) + _links(vertices, faces), mass.diagonal()
     scaling = diags_array(masses**-0.5)
-    symmetric = scaling @ csr_array(stiffness) @ scaling
+    symmetric = scaling @ stiffness @ scaling
     if len(vertices) < 4 * count:
         values, vectors = scipy.linalg.eigh(symmetric.toarray(), subset_by_index=(0, min(count, len(vertices)) - 1))
     else:
@@ -48,6 +52,27 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
         _gradient_matrix(surface).astype(np.float32) @ vectors,
         (masses[stand_ins] * is_main).astype(np.float32),
     )
+
+
+def _links(vertices: Floats, faces: Ints) -> csr_array:
+    """(V, V) the Laplacian of weak springs that join the pieces into a tree where they are nearest.
+
+    A forearm that a view cuts off could not otherwise tell which side of the body it is on.
+    """
+    count, pieces = len(vertices), np.empty(len(vertices), np.int64)
+    pieces[faces] = face_pieces(faces)[:, None]
+    is_joined, pairs = pieces == np.bincount(pieces).argmax(), [np.empty((2, 0), np.int64)]
+    for _ in range(pieces.max() if pieces.max() < _MOST_LINKED_PIECES else 0):
+        joined, rest = np.flatnonzero(is_joined), np.flatnonzero(~is_joined)
+        gaps, nearest = KDTree(vertices[joined]).query(vertices[rest])
+        order = np.argsort(gaps)
+        order = order[pieces[rest[order]] == pieces[rest[order[0]]]]
+        pairs.append(np.stack([rest, joined[nearest]])[:, order[:_LINKS]])
+        is_joined[rest[order]] = True
+    ends = np.hstack(pairs)
+    springs = csr_array((np.full(ends.shape[1], _LINK_WEIGHT), tuple(ends)), shape=(count, count))
+    springs = springs + springs.T
+    return diags_array(springs.sum(axis=1)) - springs
 
 
 def factorize(matrix: csr_array) -> SuperLU:

@@ -43,10 +43,19 @@ def face_pieces(faces: Ints) -> Ints:
 
 
 def main_pieces(faces: Ints, areas: Floats) -> Bools:
-    """(F,) which faces, of the (F,) `areas`, are not on a loose bit."""
+    """(F,) which faces are not on a loose bit, given (F,) `areas` as shares of the whole shape's.
+
+    The less there is of the whole, the smaller the pieces that count: a single view may cut off a hand.
+    """
     pieces = face_pieces(faces)
     piece_areas = np.bincount(pieces, areas)
-    return piece_areas[pieces] >= LOOSE_BIT * piece_areas.max(initial=0)
+    return piece_areas[pieces] >= LOOSE_BIT * piece_areas.max(initial=0) * min(1, areas.sum())
+
+
+def rim_vertices(faces: Ints) -> Bools:
+    """(V,) which vertices are on an edge that has one face."""
+    edges, _, face_counts = undirected_edges(faces)
+    return np.bincount(edges[face_counts == 1].ravel(), minlength=int(faces.max()) + 1) > 0
 
 
 def edge_graph(vertices: Floats, faces: Ints) -> csr_array:

@@ -1,19 +1,28 @@
 """Random variants of a surface, for training: the same shape as another scanner or another individual might give it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.points import FacePoints
-from meshcorr.core.surface import Surface
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import Surface, area_vectors
+from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.extent import guessed_share
 from meshcorr.geometry.remeshing import decimate, remesh
-from meshcorr.geometry.topology import neighbor_means
+from meshcorr.geometry.topology import main_pieces, neighbor_means
 from meshcorr.synthesize.fields import waves
+from meshcorr.synthesize.parts import cut, debris, eroded, few_views, single_view
 from meshcorr.synthesize.scans import rescanned, with_holes
 
 _STYLES = {"uniform": 0.45, "uneven": 0.3, "decimated": 0.15, "unchanged": 0.1}
 _RESCANNED, _HOLED = 0.25, 0.15
+_PARTS = {None: 0.42, single_view: 0.26, cut: 0.17, eroded: 0.1, few_views: 0.05}
+_LITTERED, _GUESSED = 0.12, 0.3
+_SHARE_ERROR = 0.12
+_LEAST_PART = 0.08
 _COARSEST_RESCANNED = 1.5
 _VERTEX_COUNTS = (3000, 6500)
 MOST_UNCHANGED_VERTICES = 13_000
@@ -22,25 +31,31 @@ _FEWEST_VERTICES = 20
 _DENSITY_RATIO = 25.0
 _STRAIN = 0.04
 _SWELLING = 0.003  # of the square root of the area, like all lengths here: 4 mm on a person
-_NOISE = 0.001
+_NOISE, _CAPTURE_NOISE = 0.001, 0.0025
 _TURN_COST = 0.01
 
 
-def random_variant(surface: Surface, random: np.random.Generator) -> tuple[Mesh, FacePoints]:
-    """A rescanned, remeshed, warped or noisy copy, and where each of its vertices came from on `surface`."""
+def random_variant(surface: Surface, random: np.random.Generator, *, parts: bool = False) -> tuple[Mesh, FacePoints]:
+    """A rescanned, remeshed, warped or noisy copy, and where each of its vertices came from on `surface`.
+
+    With `parts`, it may be a part, whose stated scale is as uncertain as in use, and have debris, which is UNMATCHED.
+    """
     # A coarse mesh has no detail that more vertices could show.
-    count = max(_FEWEST_VERTICES, int(random.uniform(*_VERTEX_COUNTS) / surface.coarseness**2))
-    if random.random() < _RESCANNED and surface.coarseness < _COARSEST_RESCANNED:
-        scan = rescanned(surface, random)
-        vertices, faces, on_scan = _retriangulated(scan, count, random)
-        normals = on_scan.interpolate(scan.faces, scan.normals)
+    density = random.uniform(*_VERTEX_COUNTS) / surface.coarseness**2
+    is_fine_whole, source = surface.area == 1 and surface.coarseness < _COARSEST_RESCANNED, surface
+    take_part = [*_PARTS][random.choice(len(_PARTS), p=[*_PARTS.values()])] if parts and is_fine_whole else None
+    if random.random() < _RESCANNED and is_fine_whole and take_part is not single_view:
+        source = rescanned(surface, random)
+    if take_part:
+        source = _part(source, *take_part(source, random)) or source
+    is_part = parts and (take_part is not None or surface.area != 1)
+    share = _believed_share(source, random) if is_part else surface.area
+    vertices, faces, origins = _retriangulated(source, max(_FEWEST_VERTICES, int(density * share)), random)
+    if source is not surface:
+        normals = origins.interpolate(source.faces, source.normals)
         origins = ClosestPoints(surface.vertices, surface.faces).find(vertices, normals, _TURN_COST)[0]
-    else:
-        vertices, faces, origins = _retriangulated(surface, count, random)
     if random.random() < _HOLED:
-        faces = with_holes(vertices, faces, random)
-        used, corners = np.unique(faces, return_inverse=True)
-        vertices, faces, origins = vertices[used], corners.reshape(-1, 3), origins.at(used)
+        vertices, faces, origins = _without_unused(vertices, with_holes(vertices, faces, random), origins)
 
     # Averaged normals cancel on thin parts, so that fingers swell less than a belly.
     swelling, average = surface.normals, neighbor_means(surface.faces)
@@ -56,13 +71,40 @@ def random_variant(surface: Surface, random: np.random.Generator) -> tuple[Mesh,
     if random.random() < 0.25:
         vertices = vertices + random.uniform(0, 0.7) * (neighbor_means(faces) @ vertices - vertices)
     if random.random() < 0.25:
-        vertices = vertices + random.normal(0, random.uniform(0, _NOISE), vertices.shape)
-    return Mesh(vertices, faces), origins
+        vertices = vertices + random.normal(0, random.uniform(0, _CAPTURE_NOISE if parts else _NOISE), vertices.shape)
+    if parts and random.random() < _LITTERED:
+        bits, bit_faces = debris(vertices, density**-0.5, random)
+        nowhere = FacePoints(np.full(len(bits), UNMATCHED), np.full((len(bits), 3), 1 / 3))
+        origins = FacePoints(*map(np.concatenate, zip(origins, nowhere, strict=True)))
+        vertices, faces = np.vstack([vertices, bits]), np.vstack([faces, bit_faces + len(vertices)])
+    return Mesh(vertices, faces, scale=None if share == 1 else (source.area / share) ** 0.5), origins
+
+
+def _part(whole: Surface, vertices: Floats, faces: Ints) -> Surface | None:
+    """In the frame of `whole` and without its crumbs, as a proxy would be; None if too little is left."""
+    areas = np.linalg.norm(area_vectors(vertices, faces), axis=1)
+    if areas.sum() < _LEAST_PART:
+        return None
+    part = clean(Mesh(vertices, faces[main_pieces(faces, areas)], scale=1.0))
+    return replace(part, vertices=part.center + part.vertices)
+
+
+def _believed_share(part: Surface, random: np.random.Generator) -> float:
+    """A part is labelled first at a guessed scale, and then at the scale that those labels give."""
+    if random.random() >= _GUESSED:
+        return part.area * random.lognormal(0, _SHARE_ERROR)
+    nearness = min(1.0, random.uniform(0, 2.5))
+    return guessed_share(part) ** nearness * part.area ** (1 - nearness)
+
+
+def _without_unused(vertices: Floats, faces: Ints, origins: FacePoints) -> tuple[Floats, Ints, FacePoints]:
+    used, corners = np.unique(faces, return_inverse=True)
+    return vertices[used], corners.reshape(-1, 3), origins.at(used)
 
 
 def _retriangulated(surface: Surface, count: int, random: np.random.Generator) -> tuple[Floats, Ints, FacePoints]:
     style = random.choice(list(_STYLES), p=list(_STYLES.values()))
-    if style == "unchanged" and len(surface.vertices) <= MOST_UNCHANGED_VERTICES:
+    if style == "unchanged" and len(surface.vertices) <= MOST_UNCHANGED_VERTICES * surface.area:
         return surface.vertices, surface.faces, FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
     if style == "decimated":
         return decimate(surface, int(0.7 * count), random)

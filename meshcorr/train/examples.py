@@ -6,7 +6,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.maps import GroundTruth
-from meshcorr.core.points import FacePoints
+from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.shape import Shape
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
@@ -58,9 +58,13 @@ class CarriedTruth:
         """(V,) points on the reference, and (V,) 1 where they are known and 0 elsewhere."""
         return self._on_reference(self._positions), self._positions[:, 3]
 
-    def example(self, shape: Shape, origins: FacePoints) -> Example:
-        """`origins` are the (V,) places of the shape's vertices on the surface."""
-        positions = origins.interpolate(self._faces, self._positions)
+    def example(self, shape: Shape, origins: FacePoints, random: np.random.Generator) -> Example:
+        """`origins` are the (V,) places of the shape's vertices on the surface.
+
+        Debris has none. It gets random labels, which teach the network to be unsure of it.
+        """
+        positions, is_debris = origins.interpolate(self._faces, self._positions), origins.faces == UNMATCHED
+        positions[is_debris] = np.insert(random.choice(self._reference.vertices, is_debris.sum()), 3, 1, axis=1)
         rows = np.flatnonzero(positions[:, 3] > 0.999)
         points = self._on_reference(positions[rows])
         return Example(shape, rows, self._reference.faces[points.faces], points.barycentric.astype(np.float32))

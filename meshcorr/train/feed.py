@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
+import cloudpickle
 import loky
 import numpy as np
 
@@ -50,8 +53,6 @@ def made_ahead(
     if not workers:
         yield lambda step: make(*turn_at(training, step)[1:])
         return
-    # Unlike multiprocessing, loky needs no `__main__` guard in the caller's script.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_adopt, initargs=(make,), env=_ONE_THREAD)
     refills, pending = _refills(training, steps), dict[int, Future[Example]]()
 
     def example(step: int) -> Example:
@@ -60,10 +61,15 @@ def made_ahead(
             pending[due] = pool.submit(_make, turn.position, turn.variant)
         return pending.pop(step).result()
 
-    try:
-        yield example
-    finally:
-        pool.shutdown(kill_workers=True)
+    with TemporaryDirectory(prefix="meshcorr-") as folder:
+        # Workers would be sent their arguments one after another, and these hold many shapes.
+        (stored := Path(folder) / "maker").write_bytes(cloudpickle.dumps(make))
+        # Unlike multiprocessing, loky needs no `__main__` guard in the caller's script.
+        pool = loky.ProcessPoolExecutor(workers, initializer=_adopt, initargs=(stored,), env=_ONE_THREAD)
+        try:
+            yield example
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 def _refills(training: Training, steps: Iterator[int]) -> Iterator[tuple[int, Turn]]:
@@ -78,9 +84,9 @@ def _refills(training: Training, steps: Iterator[int]) -> Iterator[tuple[int, Tu
 _adopted: list[ExampleMaker] = []
 
 
-def _adopt(make: ExampleMaker) -> None:
+def _adopt(stored: Path) -> None:
     ignore_interrupts()  # Ctrl-C reaches every process; the trainer alone decides what it ends
-    _adopted.append(make)
+    _adopted.append(cloudpickle.loads(stored.read_bytes()))
 
 
 def _make(position: int, variant: int) -> Example:

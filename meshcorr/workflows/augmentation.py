@@ -26,8 +26,8 @@ class _Original(NamedTuple):
     truth: CarriedTruth
     on_reference: FacePoints
     """(V,)"""
-    registered: Floats
-    """(L, 3) the reference's vertices on the surface: blending needs the shapes on one triangulation."""
+    registered: Floats | None
+    """(L, 3) the reference's vertices on the surface, as blending needs one triangulation; None for a part."""
 
 
 class Variants:
@@ -37,29 +37,36 @@ class Variants:
         """`load` gives a training shape by its position."""
         self._load, self._reference, self._fitter = load, reference, Fitter(reference)
         self._seed, self._settings, count = model.training.seed, model.settings, len(model.training.shapes)
-        self._partners = {
-            position: self._original(position) for position in range(0, count, -(-count // _MOST_PARTNERS))
-        }
+        originals = ((place, self._original(place)) for place in range(0, count, -(-count // _MOST_PARTNERS)))
+        self._partners = {place: original for place, original in originals if original.registered is not None}
+        self._parts = model.training.parts
         self._smoothing = neighbor_means(reference.faces)
 
     def __call__(self, position: int, number: int) -> Example:
-        (surface, _, features), truth, on_reference, registered = self._partners.get(position) or self._original(
-            position
-        )
-        random = np.random.default_rng([self._seed, 2, position, number])
-        others = [partner.registered for place, partner in self._partners.items() if place != position]
-        moves = self._smoothing @ random_blend(np.stack([registered, *others]), 0, random)
-        blended = replace(surface, vertices=surface.vertices + on_reference.interpolate(self._reference.faces, moves))
-        mesh, origins = random_variant(blended, random)
+        original = self._partners.get(position) or self._original(position)
+        (surface, _, features), random = original.lesson, np.random.default_rng([self._seed, 2, position, number])
+        mesh, origins = random_variant(self._blended(original, random), random, parts=self._parts)
         shape = make_shape(mesh, self._settings)
         origins = origins.at(shape.surface.to_file)
-        return truth.example(with_features(shape, origins.interpolate(surface.faces, features)), origins)
+        shape = with_features(shape, origins.interpolate(surface.faces, features))
+        return original.truth.example(shape, origins, random)
+
+    def _blended(self, original: _Original, random: np.random.Generator) -> Surface:
+        surface = original.lesson.surface
+        if original.registered is None:
+            return surface
+        others = [partner.registered for partner in self._partners.values() if partner is not original]
+        moves = self._smoothing @ random_blend(np.stack([original.registered, *others]), 0, random)
+        moves = original.on_reference.interpolate(self._reference.faces, moves)
+        return replace(surface, vertices=surface.vertices + moves).with_area(1)
 
     def _original(self, position: int) -> _Original:
         lesson, reference = self._load(position), self._reference
         surface, truth, _ = lesson
         carried = CarriedTruth(surface, truth, reference)
         points, known = carried.at_vertices()
+        if surface.area != 1:
+            return _Original(lesson, carried, points, None)
         if len(surface.vertices) == len(reference.vertices) == len(np.unique(truth.target)) == len(truth.target):
             return _Original(lesson, carried, points, surface.vertices[truth.source[np.argsort(truth.target)]])
         fit = self._fitter.fit(surface, points, known)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 import torch
 from measuring import machine, print_header, print_row, timed, training_in_float32
 from noisy_maps import noisy_pair
+from training import NEIGHBORS, our_step, pyg_step, stepper_for
 
 from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE
 from meshcorr.core.maps import PointMap
@@ -24,8 +26,9 @@ from meshcorr.models.inference import new_labeler, soft_labels
 from meshcorr.models.labeler import SmoothHead
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.train import loop
+from meshcorr.train import shape_course
 from meshcorr.train.optimizers import Optimizer
+from meshcorr.train.stepping import Stepper
 from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.unwrap import unwrap
@@ -34,7 +37,8 @@ from meshcorr.transfer.uv_copy import UvCopy
 SAMPLE_DATA = Path(__file__).parents[2] / "sample_data"
 CPU = torch.device("cpu")
 LOSS_VERTICES = 1024
-STEPS = 4
+STEPS, BATCH = 4, 2
+TIMED_STEPS = 20
 SAME_UV = 1e-6
 SAME_LEVEL = 2  # of 255: images are sampled in half precision
 spectrum_of = cache(laplace_spectrum)  # eigenvectors are not unique, and both devices must get the same
@@ -63,12 +67,30 @@ def main() -> int:
         differences = check.compare(expected, found)
         agrees = all(difference <= tolerance for _, difference, tolerance in differences)  # NaN does not agree
         details = ", ".join(f"{what} {difference:.1e} ({tolerance:g})" for what, difference, tolerance in differences)
-        print_row(check.name, f"{cpu_seconds:.3f} s", f"{seconds:.3f} s", details, "yes" if agrees else "NO")
+        print_row(check.name, f"{cpu_seconds:.4f} s", f"{seconds:.4f} s", details, "yes" if agrees else "NO")
         if not agrees:
             failures.append(check.name)
+    if device.type == "cuda" and find_spec("torch_geometric"):
+        print_against_pyg(device)
     if failures:
         sys.exit(f"Error: {name} disagrees with the CPU on: {'; '.join(failures)}")
     return 0
+
+
+def print_against_pyg(device):
+    body = make_shape(read_mesh(SAMPLE_DATA / "textured/reference.obj"), ShapeSettings(patch_size=NEIGHBORS))
+    shape = to_tensors(body, device)
+    print()
+    print_header(f"MoNet step, {len(body.descriptors)} vertices, {NEIGHBORS} neighbours", "Time")
+    steps = {
+        "PyG's GMMConv in float32": pyg_step(shape),
+        "The same under bfloat16 autocast": torch.autocast("cuda", torch.bfloat16)(pyg_step(shape)),
+        "meshcorr, loss on all vertices": our_step(shape),
+        f"meshcorr, loss on {LOSS_VERTICES} as in training": our_step(shape, LOSS_VERTICES),
+    }
+    for title, step in steps.items():
+        seconds = timed(lambda step=step: [step() for _ in range(TIMED_STEPS)][-1].item(), 3)[1]
+        print_row(title, f"{1000 * seconds / TIMED_STEPS:.2f} ms")
 
 
 def checks():
@@ -119,35 +141,30 @@ def seeded_labeler(arch, shape, device):
     labeler = new_labeler(arch, shape.settings.descriptor_size, len(shape.descriptors))
     if isinstance(labeler.head, SmoothHead):
         labeler.head.set_reference(spectrum_of(shape.surface, labeler.head.basis.shape[1]))
-    labeler.dropout = 0.0  # each device has its own random numbers, so the two would drop different channels
     return labeler.to(device)
 
 
 def train(arch, shape, precision, device):
-    """Each step's loss and the first step's gradients, with the time of the fastest later step."""
+    """Each update's loss and the first gradients, with the time of the fastest later update, for one shape."""
     labeler = seeded_labeler(arch, shape, device)
-    optimizer, generator = Optimizer(labeler, {}), torch.Generator(device)
-    rows = torch.randperm(len(shape.descriptors))[:LOSS_VERTICES].to(device)
-    shares, losses, gradients = torch.ones(len(rows), 1, device=device), [], []
-
-    def step():
-        loss = loop.training_loss(labeler, tensors, rows, rows[:, None], shares, generator)
-        loss.backward()
-        if not gradients:
-            gradients.extend(parameter.grad.cpu().numpy().copy() for parameter in labeler.parameters())
-        optimizer.step(len(losses), 0)
-        losses.append(loss.item())  # waits for the device
-
+    loss = partial(shape_course.training_loss, labeler)
+    samples = torch.randperm(len(shape.descriptors))[: BATCH * LOSS_VERTICES].to(device).chunk(BATCH)
+    shares, losses = torch.ones(LOSS_VERTICES, 1, device=device), []
     with precision():
-        tensors = to_tensors(shape, device, loop.compute_dtype(device))
-        step()
-        seconds = timed(step, STEPS - 1)[1]
-    return (losses, gradients), seconds
+        tensors = labeler.inputs(shape, device, shape_course.compute_dtype(device))
+        batch = [(tensors, rows, rows[:, None], shares) for rows in samples]
+        gradients = [part.cpu().numpy() for part in torch.autograd.grad(loss(*batch[0]), [*labeler.parameters()])]
+        stepper = (stepper_for(device) if labeler.is_replayable else Stepper)(
+            labeler, loss, Optimizer(labeler, {}), BATCH
+        )
+        # Reading the loss waits for the device.
+        seconds = timed(lambda: losses.append(stepper.step(batch, Optimizer.rate(len(losses), 0)).item()), STEPS)[1]
+    return (losses, gradients), seconds / BATCH
 
 
 def predict(arch, shape, device):
     labeler = seeded_labeler(arch, shape, device)
-    return once_warm(lambda device: soft_labels(labeler, to_tensors(shape, device)), device)
+    return once_warm(lambda device: soft_labels(labeler, labeler.inputs(shape, device)), device)
 
 
 def relative_difference(expected, found, floor=0.0):

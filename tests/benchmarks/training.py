@@ -4,6 +4,7 @@ import multiprocessing
 import re
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,10 @@ from meshcorr.models.operators import MoNetOperator
 from meshcorr.models.precision import compute_dtype
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.train.loop import training_loss
 from meshcorr.train.optimizers import Optimizer
+from meshcorr.train.replaying import ReplayingStepper
+from meshcorr.train.shape_course import dropout_mask, training_loss
+from meshcorr.train.stepping import Stepper
 
 NEIGHBORS = 32
 RUNS = 4  # the first also allocates the optimiser's state, and is seldom the fastest
@@ -82,18 +85,17 @@ def memory_gb(field):
     return int(re.search(rf"{field}:\s*(\d+) kB", STATUS.read_text())[1]) * 1024 / 1e9
 
 
-def our_step(shape):
-    count, channels = shape.descriptors.shape
-    labeler, vertices, generator = new_labeler("monet", channels, count), torch.arange(count), torch.Generator()
-    optimizer, shares = Optimizer(labeler, {}), torch.ones(count, 1)
+def our_step(shape, loss_vertices=None):
+    (count, channels), device = shape.descriptors.shape, shape.descriptors.device
+    labeler, generator = new_labeler("monet", channels, count).to(device), torch.Generator(device)
+    stepper = stepper_for(device)(labeler, partial(training_loss, labeler), Optimizer(labeler, {}), 1)
+    rows = torch.randperm(count)[:loss_vertices].to(device)
+    truth = rows, rows[:, None], torch.ones(len(rows), 1, device=device)
+    return lambda: stepper.step([(shape, *truth, dropout_mask(labeler, len(rows), generator))], 0.03)
 
-    def step():
-        loss = training_loss(labeler, shape, vertices, vertices[:, None], shares, generator)
-        loss.backward()
-        optimizer.step(0, 0)
-        return loss.detach()
 
-    return step
+def stepper_for(device):
+    return ReplayingStepper if device.type == "cuda" else Stepper
 
 
 def pyg_step(shape):
@@ -102,7 +104,7 @@ def pyg_step(shape):
 
     count, channels = shape.descriptors.shape
     network = new_labeler("monet", channels, count)
-    vertices, descriptors = torch.arange(count), shape.descriptors.float()
+    vertices, descriptors = torch.arange(count, device=shape.descriptors.device), shape.descriptors.float()
     for depth, ours in enumerate(network.convolutions):
         kernels = ours.operator.kernel_count
         theirs = GMMConv(ours.mix.in_features // kernels, ours.mix.out_features, 2, kernels, root_weight=False)
@@ -111,6 +113,7 @@ def pyg_step(shape):
         theirs.mu = nn.Parameter(ours.operator.means.detach() - torch.tensor([0, torch.pi]))
         theirs.sigma = nn.Parameter(torch.tensor([0.5, torch.pi / 2]).repeat(kernels, 1))
         network.convolutions[depth] = theirs
+    network.to(vertices.device)
     present = shape.patches.weights > 0
     edges = torch.stack([shape.patches.neighbors[present], present.nonzero()[:, 0]])
     coordinates = shape.patches.coordinates[present]

@@ -68,7 +68,7 @@ def test_small_gaps_in_the_truth_are_filled_and_large_ones_stay_unlabelled():
     heights = REFERENCE.vertices[:, 1]
     known = np.flatnonzero((heights < 0) & (ROWS % 5 > 0))
     carried = CarriedTruth(REFERENCE, GroundTruth(known, known), REFERENCE)
-    example = carried.example(None, FacePoints.at_vertices(REFERENCE.faces, ROWS))
+    example = carried.example(None, FacePoints.at_vertices(REFERENCE.faces, ROWS), np.random.default_rng(0))
     assert set(np.flatnonzero(heights < 0)) <= set(example.rows) and heights[example.rows].max() < 0.15
     errors = gaps(labelled_places(example), REFERENCE.vertices[example.rows])
     assert errors[np.isin(example.rows, known)].max() < 1e-6
