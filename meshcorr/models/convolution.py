@@ -1,11 +1,17 @@
 """Convolution on patches."""
 
+from typing import TypeAlias
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from meshcorr.models.graph_operators import GraphOperator
+from meshcorr.models.graph_tensors import GraphTensors
 from meshcorr.models.operators import PatchOperator
 from meshcorr.models.tensors import PatchTensors, SpectrumTensors
+
+Domain: TypeAlias = PatchTensors | SpectrumTensors | GraphTensors
 
 _ROWS_AT_ONCE = 2**15  # bounds the memory that labelling a large mesh takes
 
@@ -21,13 +27,13 @@ class PatchConvolution(nn.Module):
         self.operator = operator
         self.mix = nn.Linear(operator.kernel_count * in_channels, out_channels)
 
-    def forward(self, features: Tensor, patches: PatchTensors | SpectrumTensors) -> Tensor:
-        if isinstance(patches, SpectrumTensors) or len(patches.neighbors) <= _ROWS_AT_ONCE:
+    def forward(self, features: Tensor, patches: Domain) -> Tensor:
+        if not isinstance(patches, PatchTensors) or len(patches.neighbors) <= _ROWS_AT_ONCE:
             return self._convolve(features, patches)
         parts = zip(*(field.split(_ROWS_AT_ONCE) for field in patches), strict=True)
         return torch.cat([self._convolve(features, PatchTensors(*part)) for part in parts])
 
-    def _convolve(self, features: Tensor, patches: PatchTensors | SpectrumTensors) -> Tensor:
+    def _convolve(self, features: Tensor, patches: Domain) -> Tensor:
         sampled = self.operator(features, patches).flatten(1)
         rotations = self.operator.rotations
         if rotations == 1:
@@ -36,3 +42,22 @@ class PatchConvolution(nn.Module):
         turned = torch.cat([filters.roll(turn, dims=2) for turn in range(rotations)]).flatten(1)
         responses = functional.linear(sampled, turned).unflatten(1, (rotations, -1))
         return responses.max(dim=1).values + self.mix.bias
+
+
+class GraphConvolution(PatchConvolution):
+    """A `PatchConvolution` that is called as the layers of PyTorch Geometric are. The features may be sparse."""
+
+    operator: GraphOperator
+
+    def forward(self, features: Tensor, edge_index: Tensor | Domain, edge_weight: Tensor | None = None) -> Tensor:
+        """In place of (2, M) edges it takes what `operator.patches` made of them, which saves making that again."""
+        graph = edge_index
+        if isinstance(graph, Tensor):
+            graph = self.operator.patches(graph, len(features), edge_weight)
+        filters = self.mix.weight.unflatten(1, (self.operator.kernel_count, -1)).permute(2, 1, 0)  # (C, J, C')
+        if features.layout == torch.strided and filters[0].numel() >= len(filters):
+            return super().forward(features, graph)
+        # The operator is linear, so many channels can be mixed down to few before they are gathered.
+        return (
+            self.operator.summed((features @ filters.flatten(1)).unflatten(1, filters.shape[1:]), graph) + self.mix.bias
+        )

@@ -1,8 +1,8 @@
 """Patch operators (Monti et al. 2017): D_j(x)f = sum over y in N(x) of w_j(u(x, y)) f(y).
 
-The methods differ only in their weights w_j of the polar pseudo-coordinates u = (rho, theta), where rho is a share of
-the patch's radius. Each w_j here is the exponential of a linear function of a few terms of u, so all the kernels'
-exponents are one matrix product.
+The methods on surfaces differ only in their weights w_j of the polar pseudo-coordinates u = (rho, theta), where rho is
+a share of the patch's radius. Each such w_j is the exponential of a linear function of a few terms of u, so all the
+kernels' exponents are one matrix product. The operators on graphs are in `graph_operators`.
 """
 
 import math
@@ -10,7 +10,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from meshcorr.models.tensors import PatchTensors
+from meshcorr.models.tensors import PatchTensors, SpectrumTensors
 
 _LOWEST_EXPONENT = -40.0  # keeps weights out of the denormal range, where CPUs are slow
 
@@ -34,8 +34,13 @@ class WeightedOperator(PatchOperator):
         # The terms of an exponent nearly cancel, which half precision cannot follow.
         with torch.autocast(features.device.type, enabled=False):
             weights = self.weights(patches).to(features.dtype)
-        gathered = features.index_select(0, patches.neighbors.flatten()).unflatten(0, patches.neighbors.shape)
-        return torch.bmm(weights.transpose(1, 2), gathered)
+        return weighted_sums(features, patches.neighbors, weights)
+
+
+def weighted_sums(features: Tensor, neighbors: Tensor, weights: Tensor) -> Tensor:
+    """(R, J, C) sums of the (V, C) features of (R, K) neighbours, under (R, K, J) weights."""
+    gathered = features.index_select(0, neighbors.flatten()).unflatten(0, neighbors.shape)
+    return torch.bmm(weights.transpose(1, 2), gathered)
 
 
 class MoNetOperator(WeightedOperator):
@@ -97,6 +102,47 @@ class ACNNOperator(WeightedOperator):
         rho, theta = patches.coordinates.unbind(-1)
         x, y = rho * theta.cos(), rho * theta.sin()
         return _normalised(_exponential([x * x, x * y, y * y], -self.precisions / 2, patches.weights))
+
+
+class GridOperator(WeightedOperator):
+    """The convolution of images: u is the offset of a pixel, and w_j = delta(u - u_j) on a `size` by `size` square.
+
+    The u_j go row by row, as the entries of a filter of `conv2d` do. An even square reaches further down and right.
+    """
+
+    offsets: Tensor
+
+    def __init__(self, size: int = 3) -> None:
+        super().__init__()
+        self.kernel_count = size**2
+        steps = torch.arange(size) - (size - 1) // 2
+        self.register_buffer("offsets", torch.cartesian_prod(steps, steps))
+
+    def patches(self, height: int, width: int) -> PatchTensors:
+        """Of an image whose pixels are numbered row by row. Beyond its border it is zero."""
+        rows, columns = (torch.arange(size, device=self.offsets.device) for size in (height, width))
+        row, column = (torch.cartesian_prod(rows, columns)[:, None] + self.offsets).unbind(-1)
+        is_inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+        offsets = self.offsets.float().expand(height * width, -1, -1)
+        return PatchTensors((row * width + column) * is_inside, offsets, is_inside.float())
+
+    def weights(self, patches: PatchTensors) -> Tensor:
+        return (patches.coordinates[:, :, None] == self.offsets).all(dim=-1) * patches.weights[..., None]
+
+
+class SpectralOperator(PatchOperator):
+    """The spectral CNN (Bruna et al. 2014): D_j f = <f, phi_j> phi_j on the Laplacian's first eigenvectors.
+
+    A filter is then Phi diag(g) Phi^T. It is tied to one shape, as the j-th eigenvector of another may be any other.
+    """
+
+    def __init__(self, eigenvectors: int) -> None:
+        super().__init__()
+        self.kernel_count = eigenvectors
+
+    def forward(self, features: Tensor, spectrum: SpectrumTensors) -> Tensor:
+        vectors = spectrum.vectors[:, : self.kernel_count]
+        return vectors[:, :, None] * (vectors.T @ (features * spectrum.masses[:, None]))
 
 
 def _polar_grid(rings: int, rays: int) -> tuple[Tensor, Tensor]:

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from meshcorr.workflows.evaluation import evaluate as evaluate
+    from meshcorr.workflows.image_graphs import graph_images as graph_images
     from meshcorr.workflows.inspection import info as info
     from meshcorr.workflows.matching import match as match
+    from meshcorr.workflows.node_labels import graph_nodes as graph_nodes
     from meshcorr.workflows.prediction import predict as predict
     from meshcorr.workflows.preprocessing import preprocess as preprocess
+    from meshcorr.workflows.range_mapping import range_maps as range_maps
     from meshcorr.workflows.references import reference as reference
     from meshcorr.workflows.refinement import refine as refine
     from meshcorr.workflows.registration import register as register
@@ -33,6 +36,9 @@ _MODULES = {
     "transfer": "transferring",
     "view": "viewing",
     "synthesize_bodies": "synthesis",
+    "range_maps": "range_mapping",
+    "graph_nodes": "node_labels",
+    "graph_images": "image_graphs",
 }
 __all__ = list(_MODULES)
 

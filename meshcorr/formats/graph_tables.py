@@ -1,0 +1,199 @@
+"""A user's graph as three tables in one folder: `features`, `edges` and `labels`."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.errors import MeshcorrError, listed, warn
+from meshcorr.core.graph_data import LabelledGraph, Split
+from meshcorr.formats.tables import (
+    NUMBER,
+    TABLE_SUFFIXES,
+    Row,
+    Style,
+    Table,
+    as_name,
+    as_number,
+    is_missing,
+    read_table,
+    squared,
+)
+
+_NODE = {"node", "nodeid", "id", "name", "vertex"}
+_EDGE_COLUMNS = ({"source", "src", "from"}, {"target", "dst", "to"}, {"weight"})
+_LABEL_COLUMNS = (_NODE, {"label", "class"}, {"split", "set"})
+_SPLITS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "test": 2, "testing": 2}
+_LARGEST = 1e30  # sums of such numbers stay within float32
+
+
+class _Nodes(NamedTuple):
+    path: Path
+    numbers: dict[str, int]
+
+    def number(self, table: Table, row: Row, cell: str) -> int:
+        if (number := self.numbers.get(as_name(cell))) is None:
+            raise table.refusal(row, f"the node {cell!r} has no row in {self.path.name}, whose first column names them")
+        return number
+
+    def is_among(self, row: Row) -> bool:
+        """Whether the row is data, and not a title or a heading."""
+        return any(as_name(cell) in self.numbers for cell in row.cells) or all(map(NUMBER.fullmatch, row.words))
+
+
+def graph_table_files(folder: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise MeshcorrError(
+            f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder with Planetoid files, "
+            "or with features.csv, edges.csv and labels.csv"
+        )
+    tables, files = sorted(path for path in folder.iterdir() if path.suffix.lower() in TABLE_SUFFIXES), {}
+    for kind in ("features", "edges", "labels"):
+        found = [path for path in tables if path.stem.lower() == kind]
+        if not found:
+            raise MeshcorrError(f"{folder}: has neither Planetoid files nor {kind}.csv, {kind}.tsv or {kind}.txt")
+        if len(found) > 1:
+            raise MeshcorrError(f"{folder}: has {listed([path.name for path in found])}; keep only one of them there")
+        files[kind] = found[0]
+    return files
+
+
+def read_graph_tables(files: Mapping[str, Path]) -> tuple[LabelledGraph, Style]:
+    """With the style of the features' table."""
+    nodes, features, style = _read_features(files["features"])
+    adjacency, labelling = _read_edges(files["edges"], nodes), _read_labels(files["labels"], nodes)
+    return LabelledGraph(list(nodes.numbers), adjacency, sparse.csr_array(features), *labelling), style
+
+
+def predictions_table(data: LabelledGraph, probabilities: Floats, style: Style) -> bytes:
+    """From (V, classes) probabilities."""
+    names = [*data.classes, ""]  # the last is that of the label -1
+    rows = (
+        [node, names[shares.argmax()], style.number(round(float(shares.max()), 4)), names[given]]
+        for node, shares, given in zip(data.names, probabilities, data.labels, strict=True)
+    )
+    return style.encode([["node", "label", "probability", "given"], *rows])
+
+
+def _read_features(path: Path) -> tuple[_Nodes, Floats, Style]:
+    def is_data(row: Row) -> bool:
+        # Columns may be headed by numbers, so the first one's heading tells too.
+        is_numbered = row.words == list(map(str, range(len(row.cells) - 1))) and not row.cells[0]
+        return any(map(NUMBER.fullmatch, row.words[1:])) and _key(row.words[0]) not in _NODE and not is_numbered
+
+    table = read_table(path, "a table of nodes and their features")
+    heading, rows = _body(table, is_data, "a node and its features")
+    column = next((place for place, title in enumerate(heading) if title in _NODE), 0)
+    used = [place for place in range(len(rows[0].cells)) if place != column]
+    if heading and not heading[0] and column:  # the row numbers of pandas or R
+        used.remove(0)
+    if not used:
+        raise table.refusal(rows[0], "expected a node and at least one feature")
+    numbers: dict[str, int] = {}
+    for number, row in enumerate(rows):
+        if not (name := as_name(row.cells[column])):
+            raise table.refusal(row, "it names no node")
+        if (first := numbers.setdefault(name, number)) != number:
+            raise table.refusal(row, f"line {rows[first].line} has that node too. The first column must name the nodes")
+    cells = [Row(row.line, [row.cells[place] for place in used]) for row in rows]
+    style = table.style_of(cells)
+    values = np.array([[_number(table, row, row.cells[place]) for place in used] for row in rows])
+    return _Nodes(path, numbers), values, style
+
+
+def _read_edges(path: Path, nodes: _Nodes) -> sparse.csr_array:
+    """Undirected. An edge may be given again, in either direction, but not with another weight."""
+    table = read_table(path, "a table of edges")
+    rows = _columns(table, nodes, _EDGE_COLUMNS, "source, target and perhaps weight")
+    table.style_of([Row(row.line, row.cells[2:]) for row in rows])
+    edges: dict[tuple[int, ...], float] = {}
+    for row in rows:
+        ends = tuple(sorted(nodes.number(table, row, cell) for cell in row.cells[:2]))
+        weight = _number(table, row, row.cells[2]) if row.cells[2:] else 1.0
+        if weight < 0:
+            raise table.refusal(row, "a weight must not be negative")
+        if edges.setdefault(ends, weight) != weight:
+            raise table.refusal(row, f"this edge already has the weight {edges[ends]:g}; edges are undirected")
+    weights, count = np.array(list(edges.values())), len(nodes.numbers)
+    # GCN and MoNet add loops of weight 1, so the weights' unit would matter.
+    upper = sparse.csr_array((weights / (weights.mean() or 1), tuple(np.array(list(edges)).T)), shape=(count, count))
+    return upper.maximum(upper.T).astype(np.float32)
+
+
+def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | None]:
+    table = read_table(path, "a table of nodes and their labels")
+    rows = _columns(table, nodes, _LABEL_COLUMNS, "node, label and perhaps split")
+    given: dict[int, tuple[str, int]] = {}
+    for row in rows:
+        node, label, *split = row.cells
+        number, part = nodes.number(table, row, node), _SPLITS.get(split[0].casefold()) if split else 0
+        if is_missing(label):
+            continue
+        if part is None:
+            raise table.refusal(row, "the split of a node with a label must be train, validation or test")
+        if given.setdefault(number, entry := (as_name(label), part)) != entry:
+            raise table.refusal(row, "an earlier line gives this node another label or split")
+    if len({label for label, part in given.values() if part == 0}) < 2:
+        raise MeshcorrError(f"{path}: has fewer than two classes to train on; label nodes of each class")
+    classes = {label: place for place, label in enumerate(dict.fromkeys(given[node][0] for node in sorted(given)))}
+    spellings: dict[str | float, str] = {}
+    for label in classes:
+        first = spellings.setdefault(as_number(label) if NUMBER.fullmatch(label) else label.casefold(), label)
+        if first != label:
+            warn(f"{path}: {first!r} and {label!r} count as two classes; spell them alike if they are one")
+    labels, parts = np.full((2, len(nodes.numbers)), -1)
+    for number, (label, part) in given.items():
+        labels[number], parts[number] = classes[label], part
+    has_split = len(rows[0].cells) > 2
+    return list(classes), labels, Split(*(np.flatnonzero(parts == part) for part in range(3))) if has_split else None
+
+
+def _body(table: Table, is_data: Callable[[Row], bool], expected: str) -> tuple[list[str], list[Row]]:
+    """The titles of the columns, if there are any, and the rows from the first that is data, all of one width."""
+    start = next((place for place, row in enumerate(table.rows) if is_data(row)), None)
+    if start is None:
+        raise MeshcorrError(f"{table.path}: has no row with {expected}")
+    if (
+        start
+        and len(table.rows[start - 1].words) > 1
+        and len(table.rows[start - 1].cells) <= max(len(row.cells) for row in table.rows[start:])
+    ):
+        heading, *rows = squared(table.rows[start - 1 :])
+        return list(map(_key, heading.cells)), rows
+    return [], squared(table.rows[start:])
+
+
+def _columns(table: Table, nodes: _Nodes, titles: tuple[Collection[str], ...], expected: str) -> list[Row]:
+    """Rows of two or three cells: from the columns with those titles, or else from the columns as they come."""
+    heading, rows = _body(table, nodes.is_among, f"a node that the first column of {nodes.path.name} names")
+    places = [next((place for place, title in enumerate(heading) if title in names), None) for names in titles]
+    if None in places[:2]:
+        width = len(rows[0].cells)
+        is_numbered = width > 2 and bool(heading) and not heading[0]  # the row numbers of pandas or R
+        places = list(range(is_numbered, width))
+        if len(places) not in (2, 3) or (len(places) == 3 and heading and heading[-1] not in titles[2]):
+            raise table.refusal(
+                max(rows, key=lambda row: len(row.words)), f"expected the columns {expected}, under those headings"
+            )
+    elif unused := [title for place, title in enumerate(heading) if title and place not in places]:
+        warn(f"{table.path}: left out the column {listed(unused)}; only {expected} are read")
+    used = [place for place in places[:2] if place is not None]
+    if places[2:] and (third := places[2]) is not None and any(row.cells[third] for row in rows):
+        used.append(third)
+    return [Row(row.line, [row.cells[place] for place in used]) for row in rows]
+
+
+def _key(title: str) -> str:
+    return re.sub(r"[\s_#-]", "", title.casefold())
+
+
+def _number(table: Table, row: Row, cell: str) -> float:
+    if is_missing(cell):
+        raise table.refusal(row, "a value is missing; fill it in")
+    if not NUMBER.fullmatch(cell) or abs(value := as_number(cell)) > _LARGEST:
+        raise table.refusal(row, f"expected a number of size up to {_LARGEST:g}, not {cell!r}")
+    return value

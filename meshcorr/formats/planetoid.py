@@ -1,0 +1,122 @@
+"""The citation graphs of Yang, Cohen and Salakhutdinov 2016: `ind.<name>.<part>` files, most of them pickles."""
+
+import pickle
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from meshcorr.core.errors import MeshcorrError, listed
+from meshcorr.core.graph_data import LabelledGraph, Split
+from meshcorr.formats.versions import reading
+
+_PARTS = ("x", "y", "allx", "ally", "tx", "ty", "graph", "test.index")
+_VALIDATION_NODES = 500  # those after the training nodes, as in Kipf and Welling 2017
+_WHAT = "a Planetoid file"
+
+
+def planetoid_files(path: Path) -> dict[str, Path]:
+    """By part; empty if `path` names no such set. It may be a folder of one set, `folder/name`, or one of the files."""
+    if path.is_dir():
+        found = sorted([*path.glob("ind.*.graph"), *path.glob("raw/ind.*.graph")])  # PyG keeps them in raw/
+        if len(found) > 1:
+            names = [file.stem.removeprefix("ind.") for file in found]
+            raise MeshcorrError(f"{path}: holds {listed(names)}; name one, as in {found[0].with_name(names[0])}")
+    else:
+        name = path.name.lower().removeprefix("ind.")
+        names = [name, *(name.removesuffix(f".{part}") for part in _PARTS)]
+        found = [file for file in path.parent.glob("ind.*.graph") if file.stem.lower().removeprefix("ind.") in names]
+    return {part: found[0].with_suffix(f".{part}") for part in _PARTS} if found else {}
+
+
+def read_planetoid(files: dict[str, Path]) -> LabelledGraph:
+    """With the standard split. Test nodes that the files skip, as CiteSeer's do, get no features and no label."""
+    known, tested, known_labels, test_labels, train_labels = (
+        _read_matrix(files[part]) for part in ("allx", "tx", "ally", "ty", "y")
+    )
+    with reading(files["test.index"], _WHAT):
+        test = np.array(files["test.index"].read_text().split(), np.int64)
+    first, trained = known.shape[0], train_labels.shape[0]
+    with reading(files["graph"], _WHAT):
+        lists = _unpickled(files["graph"])
+        count = len(lists)
+        ends = np.array([(node, other) for node, others in lists.items() for other in others], np.int64).reshape(-1, 2)
+        links = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), shape=(count, count))
+    if not (
+        known_labels.shape[0] == first >= trained > 0
+        and tested.shape == (len(test), known.shape[1])
+        and test_labels.shape == (len(test), known_labels.shape[1])
+        and len(np.unique(test)) == len(test) > 0
+        and first <= test.min() <= test.max() < count
+    ):
+        raise MeshcorrError(f"{files['graph'].with_suffix('.*')}: the files' sizes disagree; are they of one data set?")
+    nodes = np.concatenate([np.arange(first), test])
+    placed = sparse.csr_array((np.ones(len(nodes)), (nodes, np.arange(len(nodes)))), shape=(count, len(nodes)))
+    marks = (placed @ sparse.vstack([known_labels, test_labels])).toarray()
+    labels = np.where(marks.any(axis=1), marks.argmax(axis=1), -1)
+    parts = np.arange(trained), np.arange(trained, min(trained + _VALIDATION_NODES, first)), np.sort(test)
+    return LabelledGraph(
+        names=list(map(str, range(count))),
+        adjacency=(links + links.T > 0).astype(np.float32),
+        features=sparse.csr_array(placed @ sparse.vstack([known, tested])),
+        classes=list(map(str, range(marks.shape[1]))),
+        labels=labels,
+        split=Split(*(part[labels[part] >= 0] for part in parts)),
+    )
+
+
+def _read_matrix(path: Path) -> sparse.csr_array:
+    with reading(path, _WHAT):
+        stored = _unpickled(path)
+        if isinstance(stored, _Stored) and isinstance(fields := stored.state, dict):
+            arrays = tuple(fields[name].array() for name in ("data", "indices", "indptr"))
+            matrix = sparse.csr_array(arrays, shape=fields["_shape"])
+            matrix.check_format(full_check=True)  # scipy's compiled loops trust the indices
+        else:
+            matrix = sparse.csr_array(stored.array())
+        if matrix.ndim != 2 or not np.isfinite(matrix.data).all():
+            raise ValueError("expected a matrix of finite numbers")
+        return matrix
+
+
+class _Stored:
+    """Stands in for an array, its type or a sparse matrix, so that the file's contents reach no code of numpy's."""
+
+    arguments: tuple[Any, ...] = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def array(self) -> Any:
+        _, shape, stored_type, is_fortran, data = self.state
+        dtype = np.dtype(str(stored_type.arguments[0])).newbyteorder(stored_type.state[1])
+        if dtype.kind not in "biuf":
+            raise ValueError(f"expected numbers, not {dtype}")
+        values = np.frombuffer(data.encode("latin-1") if isinstance(data, str) else data, dtype)
+        return values.astype(dtype.newbyteorder("=")).reshape(shape, order="F" if is_fortran else "C")
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """Nothing is imported, whatever the file names."""
+        match module.partition(".")[0], name:
+            case ("numpy", "_reconstruct" | "ndarray" | "dtype") | ("scipy", "csr_matrix" | "csr_array"):
+                return _Stored
+            case "collections", "defaultdict":
+                return defaultdict
+            case "builtins" | "__builtin__", "list":
+                return list
+            case "_codecs", "encode":  # how Python 3 writes bytes for Python 2 to read
+                return lambda text, _: text
+        raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only arrays, lists and dictionaries are read")
+
+
+def _unpickled(path: Path) -> Any:
+    with path.open("rb") as file:
+        return _Unpickler(file, encoding="latin-1").load()
