@@ -8,7 +8,12 @@ import click
 
 from meshcorr.core.errors import MeshcorrError
 
-_LABELS = {"has_uv": "UVs", "has_colors": "vertex colours", "non_manifold_edges": "non-manifold edges"}
+_LABELS = {
+    "has_uv": "UVs",
+    "has_colors": "vertex colours",
+    "non_manifold_edges": "non-manifold edges",
+    "is_cloud": "point cloud",
+}
 
 
 @click.command()
@@ -17,8 +22,9 @@ _LABELS = {"has_uv": "UVs", "has_colors": "vertex colours", "non_manifold_edges"
 def info(meshes: tuple[str, ...], as_json: bool) -> None:
     """Report the size and the defects of meshes.
 
-    Reads OFF, PLY, OBJ, STL, glTF, GLB, VTK, VTP, TOSCA's .vert with its .tri, and MAT. A file that cannot be read is
-    reported, the others still print, and the exit status is 1.
+    Reads OFF, PLY, OBJ, STL, glTF, GLB, VTK, VTP, TOSCA's .vert with its .tri, and MAT. Point clouds (PLY, XYZ) and
+    16-bit depth PNGs with their intrinsics are reported with the triangles that they are given. A file that cannot be
+    read is reported, the others still print, and the exit status is 1.
 
     \b
     Example:

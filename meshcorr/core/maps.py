@@ -1,5 +1,6 @@
 """Correspondences. A map from a source to a target has one row for each source vertex and indexes the target."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -21,10 +22,18 @@ class MeshIdentity:
     geometry: str
     """Equal only for the same positions and faces."""
     numbering: str
-    """Equal for meshes that have the same triangles, whatever their positions and the order of faces and corners."""
+    """Equal for meshes that have the same triangles, whatever their positions and the order of faces and corners.
+
+    Clouds have no triangles of their own, so theirs is equal only for the same points.
+    """
+    cloud_faces: str = ""
+    """Of a cloud: equal only while it is given the same faces, and so while places on those stay valid."""
 
     @classmethod
     def of(cls, mesh: Mesh) -> "MeshIdentity":
+        if mesh.is_cloud:
+            faces = hashlib.sha256(np.ascontiguousarray(mesh.faces, "<i8").tobytes()).hexdigest()[:16]
+            return cls(Path(mesh.name).name, mesh.fingerprint, f"{len(mesh.vertices)}-{mesh.fingerprint}", faces)
         mixed = np.zeros(len(mesh.faces), np.uint64)
         for corner in np.sort(mesh.faces, axis=1).T.astype(np.uint64):
             mixed = (mixed + corner + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)

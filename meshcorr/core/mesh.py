@@ -16,6 +16,11 @@ TextureSlot: TypeAlias = Literal[
 AlphaMode: TypeAlias = Literal["opaque", "mask", "blend"]
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 
+NORMALS_ATTRIBUTE = "normals"
+"""(N, 3) as a cloud's file gives them."""
+PIXEL_ATTRIBUTES = ("pixel_row", "pixel_column")
+"""(N, 1) each: where a vertex lies in its depth image, from the top left."""
+
 
 @dataclass(frozen=True)
 class Texture:
@@ -120,6 +125,8 @@ class Mesh:
     """None if the file has only triangles. Use `polygons`."""
     scale: float | None = None
     """The square root of the whole shape's area, in the file's units, if that was stated: a part's own is smaller."""
+    is_cloud: bool = False
+    """Whether the file gives only points, as a depth image does too. The faces are then meshcorr's, on some of them."""
 
     @cached_property
     def polygons(self) -> Polygons:
@@ -131,9 +138,10 @@ class Mesh:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Identifies the geometry and its numbering."""
+        """Identifies the geometry and its numbering. A cloud's faces are left out, as a release may change them."""
         digest = hashlib.sha256(np.ascontiguousarray(self.vertices, "<f8").tobytes())
-        digest.update(np.ascontiguousarray(self.faces, "<i8").tobytes())
+        if not self.is_cloud:
+            digest.update(np.ascontiguousarray(self.faces, "<i8").tobytes())
         return digest.hexdigest()[:32]
 
     def renumbered(self, order: Ints) -> "Mesh":

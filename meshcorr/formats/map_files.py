@@ -88,13 +88,38 @@ def _with_details(point_map: PointMap, path: Path, target: Mesh) -> PointMap:
         if "confidence" in file:
             point_map = replace(point_map, confidence=file["confidence"][()].reshape(count))
         # Face numbers, unlike vertex numbers, may change when the target is saved in another format.
-        if "faces" in file and point_map.target and point_map.target.geometry == target.fingerprint:
+        if "faces" in file and point_map.target and _has_same_faces(point_map.target, target):
             points = FacePoints(file["faces"][()].reshape(count), file["barycentric"][()].reshape(count, 3))
             is_outside = (points.faces < UNMATCHED) | (points.faces >= len(target.faces))
-            if is_outside.any() or not np.isfinite(points.barycentric).all():
+            if is_outside.any() or not np.isfinite(points.barycentric[points.faces != UNMATCHED]).all():
                 raise ValueError("it has points outside the target")
             point_map = replace(point_map, points=points)
-    return point_map
+    return agreeing_on_unmatched(point_map)
+
+
+def agreeing_on_unmatched(point_map: PointMap) -> PointMap:
+    """A row that either its vertex or its face marks as unmatched is so in both, and has no confidence."""
+    points, confidence = point_map.points, point_map.confidence
+    is_lost = (point_map.vertices == UNMATCHED) | (points is not None and points.faces == UNMATCHED)
+    if not is_lost.any():
+        return point_map
+    if points is not None:
+        points = FacePoints(
+            np.where(is_lost, UNMATCHED, points.faces), np.where(is_lost[:, None], 1 / 3, points.barycentric)
+        )
+    return replace(
+        point_map,
+        vertices=np.where(is_lost, UNMATCHED, point_map.vertices),
+        points=points,
+        confidence=None if confidence is None else np.where(is_lost, 0, confidence),
+    )
+
+
+def _has_same_faces(made_for: MeshIdentity, mesh: Mesh) -> bool:
+    """A cloud may also be triangulated in another way than when the map was made."""
+    if made_for.geometry != mesh.fingerprint:
+        return False
+    return not mesh.is_cloud or made_for.cloud_faces == MeshIdentity.of(mesh).cloud_faces
 
 
 def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> None:
@@ -111,7 +136,8 @@ def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> Non
         raise MeshcorrError(f"{name}: has {len(values)} rows but {source.name} has {rows} vertices{hint}; {direction}")
     for made_for, mesh in ((made_from, source), (made_to, target)):
         if made_for and made_for.numbering != MeshIdentity.of(mesh).numbering:
-            raise MeshcorrError(f"{name}: was made for {made_for.name}, whose triangles are not those of {mesh.name}")
+            parts = "points" if made_for.cloud_faces and mesh.is_cloud else "triangles"
+            raise MeshcorrError(f"{name}: was made for {made_for.name}, whose {parts} are not those of {mesh.name}")
     if (outside := (values < UNMATCHED) | (values >= columns)).any():
         raise MeshcorrError(
             f"{name}: row {outside.argmax() + 1} points outside the {columns} vertices of {target.name}, "

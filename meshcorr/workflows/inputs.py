@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import Mesh
+from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.settings import SHIPPED_MODEL
 from meshcorr.formats.datasets import find_meshes
-from meshcorr.formats.meshes import read_mesh
+from meshcorr.formats.meshes import files_read_with, read_mesh
 from meshcorr.formats.model_file import read_model
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -28,9 +28,24 @@ def as_mesh(mesh: Mesh | PathLike) -> Mesh:
     vertices, faces = np.asarray(mesh.vertices, np.float64), np.asarray(mesh.faces)
     if vertices.shape[1:] != (3,) or not np.isfinite(vertices).all():
         raise MeshcorrError(f"{mesh.name}: its vertices must be an (N, 3) array of finite numbers")
+    if not faces.size:
+        return _triangulated(replace(mesh, vertices=vertices))
     if faces.shape[1:] != (3,) or faces.dtype.kind not in "iu" or ((faces < 0) | (faces >= len(vertices))).any():
         raise MeshcorrError(f"{mesh.name}: its faces must be an (F, 3) array of vertex numbers, counting from 0")
     return replace(mesh, vertices=vertices, faces=faces.astype(np.int64, copy=False))
+
+
+def _triangulated(cloud: Mesh) -> Mesh:
+    from meshcorr.geometry.clouds import triangulate_cloud
+
+    normals = cloud.attributes.get(NORMALS_ATTRIBUTE)
+    if normals is not None and np.shape(normals) != cloud.vertices.shape:
+        raise MeshcorrError(f"{cloud.name}: its {NORMALS_ATTRIBUTE} must be an (N, 3) array, like its vertices")
+    try:
+        faces = triangulate_cloud(cloud.vertices, None if normals is None else np.asarray(normals, np.float64))
+    except MeshcorrError as error:
+        raise MeshcorrError(f"{cloud.name}: {error}") from error
+    return replace(cloud, faces=faces, is_cloud=True)
 
 
 def as_model(model: Model | PathLike) -> Model:
@@ -55,7 +70,9 @@ def as_sources(meshes: Mesh | PathLike | Iterable[Mesh | PathLike]) -> list[Mesh
 
 
 def paths_among(*inputs: object) -> list[Path]:
-    return [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    """Those that are paths, and after them the intrinsics of any depth images."""
+    paths = [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    return [*paths, *(other for path in paths for other in files_read_with(path))]
 
 
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import warn
 from meshcorr.core.mesh import Mesh
 from meshcorr.geometry.summary import Summary, summarize
 from meshcorr.workflows.inputs import as_mesh
@@ -12,6 +12,8 @@ from meshcorr.workflows.inputs import as_mesh
 @dataclass(frozen=True)
 class MeshInfo(Summary):
     file: str
+    is_cloud: bool
+    """Whether the file gives only points, so that the triangles are meshcorr's."""
     materials: tuple[str, ...]
     textures: tuple[str, ...]
     missing_textures: tuple[str, ...]
@@ -21,8 +23,6 @@ class MeshInfo(Summary):
 def info(mesh: Path | str | Mesh) -> MeshInfo:
     """Count a mesh's vertices, triangles, pieces and defects. Warns of each material file or image that is missing."""
     mesh = as_mesh(mesh)
-    if not len(mesh.faces):
-        raise MeshcorrError(f"{mesh.name}: has no faces; a surface is needed, not points or lines")
     for name in mesh.missing_files:
         shown = name if name.isprintable() else repr(name)
         if name.lower().endswith(".mtl"):
@@ -33,6 +33,7 @@ def info(mesh: Path | str | Mesh) -> MeshInfo:
     return MeshInfo(
         **vars(summarize(mesh)),
         file=mesh.name,
+        is_cloud=mesh.is_cloud,
         materials=tuple(material.name for material in mesh.materials),
         textures=tuple(dict.fromkeys(textures)),
         missing_textures=mesh.missing_files,

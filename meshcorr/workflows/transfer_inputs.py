@@ -13,7 +13,7 @@ from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import VertexData
 from meshcorr.formats.landmark_tables import LandmarkTable, holds_points, read_landmark_table
-from meshcorr.formats.meshes import MESH_SUFFIXES, read_mesh
+from meshcorr.formats.meshes import is_shape_file, read_mesh
 from meshcorr.formats.slicer import Fcsv, MarkupsJson, read_fcsv, read_markups_json
 from meshcorr.formats.tables import TABLE_SUFFIXES, read_table
 from meshcorr.formats.versions import reading
@@ -75,7 +75,7 @@ def _read(data: Data, mesh: Mesh, kind: str) -> GivenLandmarks | GivenValues:
         return GivenLandmarks(*read_fcsv(path), ".fcsv")
     if suffix == ".json":
         return GivenLandmarks(*read_markups_json(path), ".mrk.json")
-    if suffix in MESH_SUFFIXES:
+    if is_shape_file(path):
         return _read(mesh if name == mesh.name else read_mesh(path), mesh, kind)
     if suffix == ".npy":
         with reading(path, "a NumPy array of numbers or text"):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.mesh import Mesh
+from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Mesh
 from meshcorr.core.vertex_data import COLOR_NAMES
 from meshcorr.formats.export.rows import format_rows
 
@@ -19,11 +19,17 @@ def encode_off(mesh: Mesh) -> bytes:
 
 
 def encode_ply(mesh: Mesh) -> bytes:
-    """An attribute of several columns becomes the properties `name_0`, `name_1` and so on."""
+    """An attribute of several columns becomes the properties `name_0`, `name_1` and so on.
+
+    A cloud stays one, with its normals and without faces, so that maps of it hold for the new file too.
+    """
     columns = dict(zip("xyz", _narrowed(mesh.vertices.astype(np.float64)).T, strict=True))
+    attributes, triangles = dict(mesh.attributes), mesh.faces[:0] if mesh.is_cloud else mesh.faces
+    if mesh.is_cloud and np.shape(attributes.get(NORMALS_ATTRIBUTE, ())) == mesh.vertices.shape:
+        columns |= zip(("nx", "ny", "nz"), _narrowed(attributes.pop(NORMALS_ATTRIBUTE)).T, strict=True)
     if mesh.colors is not None:
         columns |= zip(COLOR_NAMES, np.rint(255 * mesh.colors.clip(0, 1)).astype(np.uint8).T, strict=True)
-    for name, values in mesh.attributes.items():
+    for name, values in attributes.items():
         table = _narrowed(values.reshape(len(mesh.vertices), -1)).T
         for index, column in enumerate(table):
             word = re.sub(r"[^!-~]", "_", name if len(table) == 1 else f"{name}_{index}") or "_"
@@ -33,10 +39,10 @@ def encode_ply(mesh: Mesh) -> bytes:
     properties = "".join(f"property {_PLY_TYPES[column.dtype.str]} {name}\n" for name, column in columns.items())
     header = (
         f"ply\nformat binary_little_endian 1.0\nelement vertex {len(mesh.vertices)}\n{properties}"
-        f"element face {len(mesh.faces)}\nproperty list uchar int vertex_indices\nend_header\n"
+        f"element face {len(triangles)}\nproperty list uchar int vertex_indices\nend_header\n"
     )
-    faces = np.empty(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, mesh.faces
+    faces = np.empty(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, triangles
     return header.encode() + np.rec.fromarrays(list(columns.values())).tobytes() + faces.tobytes()
 
 

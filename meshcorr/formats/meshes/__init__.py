@@ -1,4 +1,4 @@
-"""Reading meshes, with the vertices numbered as their files number them."""
+"""Reading meshes, point clouds and depth images, with the vertices numbered as their files number them."""
 
 import re
 from importlib import import_module
@@ -8,6 +8,8 @@ import numpy as np
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
+from meshcorr.formats.meshes.depth import is_depth_image
+from meshcorr.formats.meshes.intrinsics import find_intrinsics
 
 # Each module has `read(data, path) -> PolygonMesh`. They are imported on use, as some stand on slow imports.
 _READERS = {
@@ -21,8 +23,13 @@ _READERS = {
     ".vtp": "vtk",
     ".vert": "tosca",
     ".mat": "mat",
+    ".xyz": "xyz",
+    ".xyzn": "xyz",
+    ".xyzrgb": "xyz",
+    ".png": "depth",
 }
-MESH_SUFFIXES = tuple(_READERS)
+MESH_SUFFIXES = tuple(suffix for suffix in _READERS if suffix != ".png")
+"""Those that alone make a file a shape. To list a folder, use `is_shape_file`."""
 
 _NOT_MESHES = {
     rb"\s*\Z": "the file is empty",
@@ -47,6 +54,19 @@ def read_mesh(path: Path | str) -> Mesh:
         raise MeshcorrError(f"{error.filename or path}: cannot be read: {error.strerror or error}") from error
 
 
+def is_shape_file(path: Path) -> bool:
+    """Whether a file in a folder is one of its shapes: a mesh, a cloud, or a depth image but no other PNG."""
+    if path.suffix.lower() == ".png":
+        return is_depth_image(path)
+    return path.suffix.lower() in MESH_SUFFIXES
+
+
+def files_read_with(path: Path) -> list[Path]:
+    """A depth image's intrinsics, which no output may replace."""
+    camera = find_intrinsics(path) if path.suffix.lower() == ".png" and path.is_file() else None
+    return [camera] if camera else []
+
+
 def _contents(path: Path) -> bytes:
     if path.is_dir():
         raise MeshcorrError("is a folder; give a mesh file")
@@ -55,7 +75,7 @@ def _contents(path: Path) -> bytes:
     if path.suffix.lower() == ".tri":
         raise MeshcorrError(f"holds only triangles; give {path.stem}.vert, which is read together with it")
     if path.suffix.lower() not in _READERS:
-        raise MeshcorrError(f"unknown mesh format; expected a name ending in {', '.join(MESH_SUFFIXES)}")
+        raise MeshcorrError(f"unknown mesh format; expected a name ending in {', '.join(_READERS)}")
     data = path.read_bytes()
     for start, cause in _NOT_MESHES.items():
         if re.match(rb"(?:\xef\xbb\xbf)?(?:" + start + b")", data):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import Material
 from meshcorr.formats.meshes.mtl import Definition, read_libraries
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, checked_indices, truncated, unit_colors
@@ -76,6 +76,8 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     if not len(points):
         raise MeshcorrError(f"has no vertices: it starts with {quoted(text)}, and no line starts with `v`")
     face_lines = lines.find(b"f")
+    if not len(face_lines) and not any(len(lines.find(keyword)) for keyword in (b"l", b"curv", b"surf")):
+        return _cloud(text, lines, points, path)
     corners, uv_indices, sizes = _faces(lines.block(b"f"))
     corner_lines = face_lines.repeat(sizes)
     uvs = _corner_uvs(lines.rows(b"vt"), _absolute(uv_indices, corner_lines, lines.find(b"vt")))
@@ -102,6 +104,29 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         colors=_colors(points),
         missing_files=tuple(side_files.missing),
         side_files=tuple(side_files.found),
+    )
+
+
+def _cloud(text: bytes, lines: _Lines, points: Rows, path: Path) -> PolygonMesh:
+    """Faces come last, so a mesh that was cut short looks much like a cloud."""
+    declared = re.search(rb"(?im)^#[ \t]*(?:faces[ \t]*:[ \t]*(\d+)|(?:\d+ vertices, *)?(\d+) faces)", text)
+    face_count = declared and (declared[1] or declared[2]).lstrip(b"0")
+    if face_count or len(lines.find(b"vt")):
+        raise truncated(f"it has {'a count of faces' if face_count else 'texture coordinates'}, but no faces")
+    if not declared and not len(lines.find(b"p")):
+        if len(lines.find(b"mtllib")) or not text.rstrip(b" \t").endswith(b"\n"):
+            sign = "names materials" if len(lines.find(b"mtllib")) else "stops within a line"
+            raise MeshcorrError(
+                f"has no faces and {sign}, so it seems to be truncated; if it is a point cloud, save it as PLY or XYZ"
+            )
+        warn(f"{path}: has no faces and is read as a point cloud; if it should be a mesh, it is truncated")
+    normals = lines.rows(b"vn")
+    return PolygonMesh(
+        points.columns(0, 3, "vertex"),
+        np.empty(0, np.int64),
+        colors=_colors(points),
+        is_cloud=True,
+        normals=normals.columns(0, 3, "normal") if len(normals) == len(points) else None,
     )
 
 

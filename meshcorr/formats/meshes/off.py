@@ -39,7 +39,16 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     sizes = sizes.astype(np.int64)
     colors, uvs = _attributes(points, header["kind"] or b"")
     corners = faces.values[ranges(faces.starts + 1, sizes)]
-    return PolygonMesh(points.columns(0, 3, "vertex"), corners, sizes, colors=colors, vertex_uvs=uvs)
+    has_normals = not face_count and vertex_count and b"N" in (header["kind"] or b"")
+    return PolygonMesh(
+        points.columns(0, 3, "vertex"),
+        corners,
+        sizes,
+        colors=colors,
+        vertex_uvs=uvs,
+        is_cloud=len(rows) == vertex_count,
+        normals=points.columns(3, 6, "vertex") if has_normals else None,
+    )
 
 
 def _attributes(points: Rows, kind: bytes) -> tuple[Floats | None, Floats | None]:

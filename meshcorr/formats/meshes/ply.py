@@ -16,6 +16,7 @@ from meshcorr.geometry.polygons import unstrip
 
 _UV_NAMES = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
 _COLOR_NAMES = ("red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
+_NORMAL_NAMES = ("nx ny nz", "normal_x normal_y normal_z")
 _KNOWN = " ".join(["x y z nx ny nz alpha a", *_UV_NAMES, *_COLOR_NAMES]).split()
 
 
@@ -29,6 +30,14 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     if not faces.count and "tristrips" in elements:
         faces = _from_strips(elements["tristrips"])
     corners, sizes = _index_lists(faces)
+    # Any other list of indices, or edges, would make it a mesh or a drawing that is not understood.
+    is_cloud = not faces.count and not any(
+        one.count and (one.sizes or one.name in ("edge", "tristrips"))
+        for one in elements.values()
+        if one.name not in ("vertex", "range_grid")
+    )
+    normal_names = _NORMAL_NAMES if is_cloud else ()
+    known = [*_KNOWN, *points.sizes, *" ".join(normal_names).split()]
 
     side_files = SideFiles()
     materials: list[Material] = []
@@ -48,9 +57,9 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         if materials
         else None,
         colors=_colors(points),
-        attributes={
-            name: values[:, None] for name, values in points.values.items() if name not in (*_KNOWN, *points.sizes)
-        },
+        attributes={name: values[:, None] for name, values in points.values.items() if name not in known},
+        is_cloud=is_cloud,
+        normals=_columns(points, *normal_names),
         missing_files=tuple(side_files.missing),
         side_files=tuple(side_files.found),
     )

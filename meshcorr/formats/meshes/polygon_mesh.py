@@ -1,13 +1,13 @@
 """What every reader returns, and the checks that make a `Mesh` of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import Material, Mesh, Polygons
+from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Material, Mesh, Polygons
 from meshcorr.core.vertex_data import full_brightness
 from meshcorr.geometry.polygons import triangulate
 
@@ -38,11 +38,17 @@ class PolygonMesh:
     """(N, C) by name."""
     missing_files: tuple[str, ...] = ()
     side_files: tuple[Path, ...] = ()
+    is_cloud: bool = False
+    """Whether the file is known to give only points. They are triangulated, unless the reader has done that."""
+    normals: Floats | None = None
+    """(N, 3) of a cloud."""
 
     def to_mesh(self, name: str) -> Mesh:
+        if self.is_cloud and not len(self.corners):
+            return self._triangulated().to_mesh(name)
         if not len(self.corners) or (self.sizes is not None and self.sizes.max() < 3):
             raise MeshcorrError(
-                f"has no faces (vertices: {len(self.vertices)}); a surface is needed, not points or lines"
+                f"has no faces (vertices: {len(self.vertices)}); give a surface, or the points alone as PLY or XYZ"
             )
         vertices = self._checked_vertices()
         corners = checked_indices(self.corners, len(vertices), self.index_base, "vertices")
@@ -71,7 +77,16 @@ class PolygonMesh:
             missing_files=tuple(dict.fromkeys(self.missing_files)),
             side_files=self.side_files,
             cut_from=cut_from,
+            is_cloud=self.is_cloud,
         )
+
+    def _triangulated(self) -> "PolygonMesh":
+        from meshcorr.formats.meshes.cloud import cloud_faces  # it loads much of scipy
+
+        normals = None if self.normals is None else self.normals.astype(np.float64)
+        corners = cloud_faces(self._checked_vertices(), normals).ravel()
+        attributes = self.attributes | ({} if normals is None else {NORMALS_ATTRIBUTE: normals})
+        return replace(self, corners=corners, sizes=None, materials=(), polygon_materials=None, attributes=attributes)
 
     def _checked_vertices(self) -> Floats:
         vertices = np.ascontiguousarray(self.vertices, np.float64)

@@ -56,6 +56,17 @@ def without_comments(text: bytes) -> bytes:
     return re.sub(rb"#[^\n]*", b"", text) if b"#" in text else text
 
 
+def with_spaces(text: bytes) -> bytes:
+    """Lines of numbers with only white space between them, and with decimal points.
+
+    If something else parts the numbers, a comma within one is its decimal mark; beside points it stays, to be refused.
+    """
+    if b"," in text and re.search(rb'\d"?[ \t;|]+"?[-+\d]|"[-+]?\d+,\d+(?:\.\d+)?"', text[:4096]):
+        text = re.sub(rb",(?!\d)|(?<!\d),", b" ", text)
+        return (text if b"." in text else text.replace(b",", b".")).translate(bytes.maketrans(b';|"', b"   "))
+    return text.translate(bytes.maketrans(b',;|"', b"    "))
+
+
 def quoted(text: bytes) -> str:
     """The start of `text`, safe to print in a message."""
     return repr(text.strip()[:60].decode(errors="replace"))

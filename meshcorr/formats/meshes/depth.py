@@ -1,0 +1,97 @@
+"""A 16-bit PNG of depths along the camera's axis. Its vertices are the pixels that have a reading, row by row."""
+
+import io
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from meshcorr.core.arrays import Ints
+from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.mesh import PIXEL_ATTRIBUTES
+from meshcorr.formats.meshes.intrinsics import EXAMPLE, find_intrinsics, read_camera
+from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
+
+_HEADER = struct.Struct(">8s4x4sIIBB")  # signature, chunk, width, height, bits, kind of colour
+_GREY = 0
+_MOST_PIXELS = 4096 * 4096
+_SATURATED = 65535  # what some sensors write for no reading
+
+
+def is_depth_image(path: Path) -> bool:
+    """Whether a PNG has one 16-bit channel and intrinsics beside it, which a texture or a height map has not."""
+    if not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = _header(file.read(_HEADER.size))
+    return header is not None and header[2:] == (16, _GREY) and find_intrinsics(path) is not None
+
+
+def read(data: bytes, path: Path) -> PolygonMesh:
+    from meshcorr.geometry.clouds.pixels import triangulate_pixels
+
+    steps = _decoded(data)
+    if (camera_path := find_intrinsics(path)) is None:
+        raise MeshcorrError(
+            f"a depth image needs its camera's intrinsics; put {path.stem}.json, or intrinsics.json for the whole "
+            f"folder, beside it, holding for example {EXAMPLE}"
+        )
+    height, width = steps.shape
+    camera = read_camera(camera_path, width, height)
+    if max(abs(camera.cx / width - 0.5), abs(camera.cy / height - 0.5)) > 0.2:
+        warn(
+            f"{path}: has {width} x {height} pixels, and {camera_path.name} puts its centre at {camera.cx:g}, "
+            f"{camera.cy:g}; unless the image was cropped, those intrinsics are for another size"
+        )
+    depths, has_reading = steps * camera.unit, (steps > 0) & (steps < _SATURATED)
+    if not has_reading.any():
+        raise MeshcorrError("has no reading: every pixel is 0 or 65535")
+    # Half a step of slack, so that rounding does not decide about a reading that lies on a limit.
+    is_kept = has_reading & (depths > camera.near - camera.unit / 2) & (depths < camera.far + camera.unit / 2)
+    if not is_kept.any():
+        raise MeshcorrError(
+            f"its depths are {depths[has_reading].min():g} to {depths[has_reading].max():g} m, and {camera_path.name} "
+            f"keeps only {camera.near:g} to {camera.far:g} m; give near and far in metres, and check depth_unit"
+        )
+    faces = triangulate_pixels(np.where(is_kept, depths, np.nan), (camera.fx * camera.fy) ** 0.5)
+    if not len(faces):
+        raise MeshcorrError(f"its {is_kept.sum()} readings form no surface: no three neighbours are at a like depth")
+    rows, columns = np.nonzero(is_kept)
+    rays = np.stack([(columns - camera.cx) / camera.fx, (rows - camera.cy) / camera.fy, np.ones(len(rows))], axis=1)
+    return PolygonMesh(
+        rays * depths[is_kept, None],
+        (np.cumsum(is_kept) - 1)[faces].ravel(),
+        is_cloud=True,
+        attributes={name: one[:, None] for name, one in zip(PIXEL_ATTRIBUTES, (rows, columns), strict=True)},
+        side_files=(camera_path,),
+    )
+
+
+def _header(data: bytes) -> tuple[int, ...] | None:
+    """Width, height, bits and kind of colour; None if it is no PNG."""
+    if len(data) < _HEADER.size:
+        return None
+    signature, chunk, *fields = _HEADER.unpack_from(data)
+    return tuple(fields) if (signature, chunk) == (b"\x89PNG\r\n\x1a\n", b"IHDR") else None
+
+
+def _decoded(data: bytes) -> Ints:
+    """(H, W)"""
+    from PIL import Image
+
+    if (header := _header(data)) is None:
+        raise MeshcorrError("is not a PNG; a depth image must be one, with one 16-bit channel")
+    width, height, bits, kind = header
+    if (bits, kind) != (16, _GREY):
+        found = {_GREY: f"has only {bits} bits to a pixel", 4: "has an alpha channel"}.get(kind, "is a colour image")
+        raise MeshcorrError(
+            f"{found}, so it is a picture and not a depth image; save the sensor's raw depths as a 16-bit grey PNG"
+        )
+    if width * height > _MOST_PIXELS:
+        raise MeshcorrError(f"has {width} x {height} pixels; a depth image may have as many as 4096 x 4096")
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+            return np.asarray(image)
+    except (OSError, ValueError, SyntaxError) as error:
+        raise MeshcorrError(f"is truncated or damaged ({error}); copy or export it again") from error

@@ -1,0 +1,172 @@
+"""The camera of a depth image, from a file beside it, in the layouts that capture programs write."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.formats.meshes.text import parse_rows, plain_lines, with_spaces, without_comments
+
+_FOLDER_NAMES = ("intrinsics", "intrinsic", "cameraintrinsics", "cameraintrinsic", "camera", "camerainfo", "camk")
+_DEPTH_NAMES = ("depthintrinsics", "intrinsicdepth")
+_MATRIX_KEYS = ("intrinsicmatrix", "cameramatrix", "camk", "k", "intrinsics", "intrinsic")
+_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+_MILLIMETRE = 0.001
+_MOST_BYTES = 1 << 20
+EXAMPLE = '{"fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5}'
+
+
+class Camera(NamedTuple):
+    """A pinhole. Focal lengths and the centre are in pixels, with (0, 0) the middle of the top left one."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    unit: float = _MILLIMETRE
+    """Metres to a step of the image."""
+    near: float = 0.0
+    far: float = math.inf
+    """Metres, like `near`."""
+
+
+def find_intrinsics(image: Path) -> Path | None:
+    """The image's own JSON file, or else its folder's file, or else its own text file if that can be a matrix."""
+    names = os.listdir(image.parent)  # noqa: PTH208 (a path for each of thousands of frames would be slow)
+    files = [image.with_name(name) for name in sorted(names) if name.lower().endswith((".json", ".txt"))]
+    own = [path for path in files if path.stem.casefold() == image.stem.casefold()]
+    shared = [path for name in (*_DEPTH_NAMES, *_FOLDER_NAMES) for path in files if _plain(path.stem) == name]
+    own_json = [path for path in own if path.suffix.lower() == ".json"]
+    # NAME.txt may as well be the image's truth or its pose.
+    candidates = [*own_json, *shared, *(path for path in own if path not in own_json and _has_rows(path))]
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def read_camera(path: Path, width: int, height: int) -> Camera:
+    """For an image of that size."""
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise MeshcorrError(f"is too large for camera intrinsics; expected a file like {EXAMPLE}")
+        text = plain_lines(path.read_bytes())
+        fields = _fields(_document(text) if path.suffix.lower() == ".json" else {"k": _numbers(text)})
+        return _checked(Camera(*_pinhole(fields), _unit(fields), *_limits(fields)), fields, width, height)
+    except MeshcorrError as error:
+        raise MeshcorrError(f"in {path.name}: {error}") from error
+
+
+def _has_rows(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < 1000 and 3 <= len(path.read_bytes().split()) <= 40
+
+
+def _document(text: bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(text.decode(errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise MeshcorrError(f"is not valid JSON ({error}); expected a file like {EXAMPLE}") from error
+    return document if isinstance(document, dict) else {"k": document}
+
+
+def _numbers(text: bytes) -> list[float]:
+    """Lines of words above the matrix are its title."""
+    text = re.sub(rb"\A(?:\s*[A-Za-z][^\n\[]*\n)+", b"", without_comments(text))
+    return parse_rows(with_spaces(re.sub(rb"[\[\]]", b" ", text))).values.tolist()
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.casefold())
+
+
+def _sections(section: dict[str, Any], trail: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object's path of keys, and its fields together with those of the objects around it."""
+    fields = {_plain(key): value for key, value in section.items()}
+    if "fx" in fields or _matrix_in(fields) is not None:
+        yield trail, fields
+        return
+    for key, value in fields.items():
+        if isinstance(value, dict) and trail.count("/") < 4:
+            yield from ((inner, fields | found) for inner, found in _sections(value, f"{trail}/{key}"))
+
+
+def _fields(document: dict[str, Any]) -> dict[str, Any]:
+    """Of the one camera, or of the depth camera if there are several."""
+    cameras = dict(_sections(document))
+    chosen = [fields for trail, fields in cameras.items() if "depth" in trail] or list(cameras.values())
+    if not chosen:
+        raise MeshcorrError(f"has neither fx, fy, cx and cy nor an intrinsic_matrix; expected a file like {EXAMPLE}")
+    if len({(_pinhole(fields), _unit(fields)) for fields in chosen}) > 1:
+        raise MeshcorrError(f"describes {len(chosen)} different cameras; keep only the one that took this image")
+    return chosen[0]
+
+
+def _matrix_in(fields: dict[str, Any]) -> list[Any] | None:
+    values = (fields.get(key) for key in _MATRIX_KEYS)
+    lists = (value.get("data") if isinstance(value, dict) else value for value in values)  # as ROS and OpenCV wrap it
+    return next((value for value in lists if isinstance(value, list)), None)
+
+
+def _pinhole(fields: dict[str, Any]) -> tuple[float, float, float, float]:
+    if "fx" in fields:
+        fx, fy, cx, cy = (_number(fields, *keys) for keys in (["fx"], ["fy"], ["cx", "ppx"], ["cy", "ppy"]))
+        if fx is None or fy is None or cx is None or cy is None:
+            raise MeshcorrError(f"lacks one of fx, fy, cx and cy; expected a file like {EXAMPLE}")
+        return fx, fy, cx, cy
+    try:
+        values = np.array(_matrix_in(fields), np.float64).ravel()
+    except (ValueError, TypeError, OverflowError):
+        values = np.empty(0)
+    if len(values) in (9, 12, 16):
+        matrix = values.reshape(4 if len(values) == 16 else 3, -1)[:3, :3]
+        for rows in (matrix, matrix.T):  # Open3D writes it column by column
+            if rows[2].tolist() == [0, 0, 1] and rows[1, 0] == rows[0, 1] == 0 and np.isfinite(rows).all():
+                return float(rows[0, 0]), float(rows[1, 1]), float(rows[0, 2]), float(rows[1, 2])
+    raise MeshcorrError("its matrix is not a camera's; expected the three rows fx 0 cx, 0 fy cy and 0 0 1")
+
+
+def _number(fields: dict[str, Any], *keys: str) -> float | None:
+    """The value of the first of `keys` that is given."""
+    for key in keys:
+        if (value := fields.get(key)) is not None:
+            try:
+                if math.isfinite(number := float(value)) and not isinstance(value, bool):
+                    return number
+            except (ValueError, TypeError, OverflowError):
+                pass
+            raise MeshcorrError(f"{key} is {str(value)[:30]!r}; expected a number")
+    return None
+
+
+def _unit(fields: dict[str, Any]) -> float:
+    if (word := str(fields.get("depthunit")).strip().casefold()) in _UNITS:
+        return _UNITS[word]
+    unit, scale = _number(fields, "depthunit", "depthunits"), _number(fields, "depthscale")
+    if unit is None and scale is not None:
+        # RealSense gives metres to a step, Open3D steps to a metre, and BOP millimetres to a step.
+        unit = 1 / scale if scale >= 100 else scale if scale <= 0.01 else scale * _MILLIMETRE
+    if unit is not None and not 1e-9 <= unit <= 1:
+        raise MeshcorrError(f"its depth unit is {unit:g}; expected the metres to a step of the image, such as 0.001")
+    return unit or _MILLIMETRE
+
+
+def _limits(fields: dict[str, Any]) -> tuple[float, float]:
+    near, far = _number(fields, "near", "depthmin", "mindepth"), _number(fields, "far", "depthmax", "maxdepth")
+    return near or 0.0, math.inf if far is None else far
+
+
+def _checked(camera: Camera, fields: dict[str, Any], width: int, height: int) -> Camera:
+    size = _number(fields, "width", "imagewidth") or width, _number(fields, "height", "imageheight") or height
+    if size != (width, height):
+        raise MeshcorrError(
+            f"is for images of {size[0]:g} x {size[1]:g} pixels, and this one has {width} x {height}; "
+            "give the intrinsics of the depth stream at this size"
+        )
+    if not 0.1 * min(size) < min(camera.fx, camera.fy) <= max(camera.fx, camera.fy) < 1e4 * max(size):
+        raise MeshcorrError(f"fx and fy are {camera.fx:g} and {camera.fy:g}; expected focal lengths in pixels, above 0")
+    if not camera.near < camera.far:
+        raise MeshcorrError(f"near is {camera.near:g} and far is {camera.far:g}; expected near to be the smaller")
+    return camera
