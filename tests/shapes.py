@@ -178,3 +178,9 @@ def textured(mesh):
         materials=(Material("skin", textures={"base_color": Texture("skin.png", image.getvalue())}),),
         face_materials=np.zeros(len(mesh.faces), np.int64),
     )
+
+
+def part_of(mesh, is_kept):
+    """The faces whose corners are all among the (V,) `is_kept`, and the whole's number for each of their vertices."""
+    used, faces = np.unique(mesh.faces[is_kept[mesh.faces].all(axis=1)], return_inverse=True)
+    return Mesh(mesh.vertices[used], faces.reshape(-1, 3), mesh.name), used

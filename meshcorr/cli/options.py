@@ -33,6 +33,12 @@ mirror = click.option(
     default="no",
     help="Match MESH's mirror image, as for a left bone to a right one; auto does if that fits clearly better.",
 )
+scale = click.option(
+    "--scale",
+    type=click.FloatRange(0, min_open=True),
+    metavar="LENGTH",
+    help="For a part: the square root of the whole's area in MESH's units; 1.35 m for an adult.  [default: solved]",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every figure.")
 out_dir = click.option("--out-dir", metavar="DIR", type=PATH, required=True, help="Gets <stem>.<format> for each MESH.")
 map_format = click.option(
@@ -59,4 +65,4 @@ truth = click.option(
 
 def matching(command: Callable[..., None]) -> Callable[..., None]:
     """The options of every command that matches two meshes."""
-    return model(method(landmarks(mirror(refine(command)))))
+    return model(method(landmarks(mirror(scale(refine(command))))))

@@ -13,6 +13,7 @@ from meshcorr.cli.display import run_matching
 @click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=options.PATH)
 @options.model
 @options.out_dir
+@options.scale
 @options.refine
 @options.map_format
 @options.as_json

@@ -11,7 +11,10 @@ class FitQuality(NamedTuple):
     agreement: float
     """The share of the mesh's area whose labels the fit agrees with."""
     likeness: float
-    """The share of the reference's area that lies on the mesh without being much stretched or squeezed."""
+    """The share of the reference's area that lies on the mesh without being much stretched or squeezed.
+
+    For a part, it is a share of the area that the part's labels cover.
+    """
     residual: float
     """The mean distance from the mesh to the fit, in square roots of the area."""
     distortion: float
@@ -35,6 +38,10 @@ class Verdict:
     grade: Grade
     quality: FitQuality
     mirrored: bool = False
+    share: float = 1.0
+    """Of the whole shape's area that the mesh has; exactly 1 if it was taken for whole."""
+    scale: float | None = None
+    """The square root of the whole's area in the mesh's units, as stated or as found by a model."""
 
     @property
     def figures(self) -> str:
@@ -45,7 +52,8 @@ class Verdict:
         )
 
     def __str__(self) -> str:
-        return f"{self.mesh}: {self.grade} {'mirrored ' * self.mirrored}fit by {self.method}: {self.figures}"
+        part = "" if self.share == 1 else f"; it is {self.share:.0%} of a whole of scale {self.scale:.4g}"
+        return f"{self.mesh}: {self.grade} {'mirrored ' * self.mirrored}fit by {self.method}: {self.figures}{part}"
 
 
 Report: TypeAlias = Callable[[Verdict], None]

@@ -22,6 +22,7 @@ class FitRow(NamedTuple):
     distortion: float | None = None
     agreement: float | None = None
     likeness: float | None = None
+    share: float | None = None
     error: str = ""
 
 

@@ -10,6 +10,7 @@ from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
 
 _EMPTY_FACE = 1e-9  # of the mean face area
+_SHARES = (0.005, 4)  # of the whole, beyond which a stated scale is in the wrong units
 _SHALLOW = 0.05  # the volume of a cap of about 30 degrees, for an area of 1
 
 
@@ -29,6 +30,11 @@ def clean(mesh: Mesh) -> Surface:
     from_file[to_file] = np.arange(len(to_file))
     center = np.average(mesh.vertices[faces].mean(axis=1), axis=0, weights=areas)
     scale = mesh.scale or float(np.sqrt(areas.sum()))
+    if not _SHARES[0] < (share := areas.sum() / scale**2) < _SHARES[1]:
+        raise MeshcorrError(
+            f"{mesh.name}: a scale of {scale:g} would make it {share:.3g} times the whole shape. The scale is the "
+            f"square root of the whole's area in the mesh's own units; its own is {np.sqrt(areas.sum()):.4g}"
+        )
     positions = (mesh.vertices - center) / scale
     vertices, faces = positions[to_file], from_file[faces]
     if (dropped := from_file < 0).any():

@@ -1,10 +1,12 @@
 """As-similar-as-possible deformation: as-rigid-as-possible (Sorkine and Alexa 2007) with a local scale."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.linalg import SuperLU
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.jit import jit
 from meshcorr.core.surface import Surface, area_vectors, side_lengths
 from meshcorr.geometry.spectrum import factorize
@@ -47,19 +49,44 @@ class Deformer:
         return factors.solve(known)
 
     def deform(
-        self, positions: Floats, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float, steps: int
+        self,
+        positions: Floats,
+        pulls: csr_array,
+        targets: Floats,
+        weights: Floats,
+        stiffness: float,
+        steps: int,
+        is_held: Bools | None = None,
     ) -> Floats:
         """Move (V, 3) `positions` X to lower the sum of `weights` |`pulls` X - `targets`|^2 and the distortion.
 
         `pulls` is (P, V), `targets` (P, 3) and `weights` (P,) in units of area. `stiffness` is the length over which
-        the targets are averaged.
+        the targets are averaged. Vertices outside the (V,) `is_held` keep their shape, and turn with the held ones
+        around them: left to itself, a limb that nothing pulls on would take hundreds of steps to unfold.
         """
+        carry = None if is_held is None or is_held.all() or not is_held.any() else self._carrier(is_held)
         factors, known = self._system(pulls, targets, weights, stiffness)
         for _ in range(steps):
             covariances = self._widened((self._covariance @ positions).reshape(-1, 9)).reshape(-1, 3, 3)
             transforms = _similarities(covariances, self._rest_energy)
+            transforms = carry(transforms) if carry else transforms
             positions = factors.solve(known + stiffness**2 / 2 * (self._covariance.T @ transforms.reshape(-1, 3)))
         return positions
+
+    def _carrier(self, is_held: Bools) -> Callable[[Floats], Floats]:
+        """A function that replaces the (V, 3, 3) transforms outside `is_held` by the smoothest continuation."""
+        free = self._laplacian.tocsr()[~is_held]
+        factors = factorize(free[:, ~is_held] + diags_array(self._anchors[~is_held]))
+        ties = -free[:, is_held]
+
+        def carry(transforms: Floats) -> Floats:
+            held = transforms[is_held].reshape(-1, 9)
+            rows = np.column_stack([held, np.linalg.norm(held, axis=1) / np.sqrt(3)])
+            spread = factors.solve(ties @ rows + self._anchors[~is_held, None] * [*np.eye(3).ravel(), 1])
+            transforms[~is_held] = _nearest_rotations(spread[:, :9].reshape(-1, 3, 3).copy()) * spread[:, 9, None, None]
+            return transforms
+
+        return carry
 
     def _system(self, pulls: csr_array, targets: Floats, weights: Floats, stiffness: float) -> tuple[SuperLU, Floats]:
         weighted = pulls.T @ diags_array(weights)

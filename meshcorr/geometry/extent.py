@@ -5,10 +5,12 @@ from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.surface import Surface
+from meshcorr.geometry.topology import rim_vertices
 
 _WHOLE = 0.95
 _LEAST_GUESS = 0.25
-_SHARES = (0.03, 3.0)
+_SHARES = (0.03, 1.5)
+_WHOLE_IF_OPEN, _WHOLE_IF_CLOSED = 0.85, 0.7  # builds differ in how their area is spread
 _SAMPLES = 1500
 _REACH = 0.03  # of the samples: far enough to drown the labels' jitter, and near enough that limbs hardly bend
 _ALIKE_COSINE = 0.3
@@ -21,7 +23,7 @@ def guessed_share(surface: Surface) -> float:
 
 
 def labelled_share(surface: Surface, images: Floats, trust: Floats) -> float:
-    """From the vertices' (V, 3) `images` on a whole shape of area 1, and (V,) weights: their median stretch, squared."""
+    """From the median stretch of the vertices' (V, 3) `images` on a whole shape of area 1, with (V,) weights."""
     weights = surface.vertex_areas * trust
     # Evenly by weight, with no random choice.
     samples = np.unique(np.searchsorted(np.cumsum(weights), (np.arange(_SAMPLES) + 0.5) / _SAMPLES * weights.sum()))
@@ -35,4 +37,6 @@ def labelled_share(surface: Surface, images: Floats, trust: Floats) -> float:
     if not is_alike.any():
         return surface.area
     stretches = np.linalg.norm(images[neighbors] - images[:, None], axis=2)[is_alike] / gaps[is_alike]
-    return float(np.clip(surface.area * np.median(stretches) ** 2, *_SHARES))
+    share = float(np.clip(surface.area * np.median(stretches) ** 2, *_SHARES))
+    is_whole = surface.area == 1 and share > (_WHOLE_IF_OPEN if rim_vertices(surface.faces).any() else _WHOLE_IF_CLOSED)
+    return 1.0 if is_whole else share

@@ -16,21 +16,30 @@ _USABLE_SIZES = (0.6, 1.6)  # times the wanted vertex count
 _LONG_EDGE = 3.0  # times the edge of the wanted triangles
 _MOST_AREA_ON_LONG_EDGES = 0.1
 _LEAST_IN_ONE_PIECE = 0.9
+_LEAST_WHOLE = 0.9
+_FEWEST_VERTICES = 20
 _DECIMATE_TO = 4  # times the wanted vertex count, before the dearer remeshing
 _SHELL_CELL = 0.4  # edges
 
 
 def make_proxy(surface: Surface, vertex_count: int) -> Surface:
-    """One piece of about `vertex_count` evenly spread vertices: `surface` itself, if it is that already."""
-    is_whole = np.bincount(face_pieces(surface.faces), surface.face_areas).max() >= _LEAST_IN_ONE_PIECE
-    if not is_whole and (shell := shell_proxy(surface, vertex_count)):
+    """Evenly spread vertices, about `vertex_count` on the whole: `surface` itself, if it is that already.
+
+    A whole shape comes out as one piece, and a part keeps its pieces.
+    """
+    is_whole = surface.area > _LEAST_WHOLE
+    if is_whole and is_in_pieces(surface) and (shell := shell_proxy(surface, vertex_count)):
         return shell
     if _is_usable(surface, vertex_count):
         return surface
     proxy = remeshed(surface, vertex_count)
     # Remeshing keeps every handle and pinhole, of which a raw scan may have thousands.
-    is_stuck = len(proxy.vertices) > _USABLE_SIZES[1] * vertex_count
-    return (is_stuck and shell_proxy(surface, vertex_count)) or proxy
+    is_stuck = len(proxy.vertices) > _USABLE_SIZES[1] * vertex_count * surface.area
+    return (is_stuck and is_whole and shell_proxy(surface, vertex_count)) or proxy
+
+
+def is_in_pieces(surface: Surface) -> bool:
+    return bool(np.bincount(face_pieces(surface.faces), surface.face_areas).max() < _LEAST_IN_ONE_PIECE * surface.area)
 
 
 def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
@@ -41,20 +50,20 @@ def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
 
 def standing_for(surface: Surface, vertices: Floats, faces: Ints) -> Surface:
     """The surface of other triangles in the frame of `surface`, which knows its own place in the same file."""
-    other = clean(Mesh(vertices, faces))
+    other = clean(Mesh(vertices, faces, scale=None if surface.area == 1 else 1.0))
     return replace(other, center=surface.center + surface.scale * other.center, scale=surface.scale * other.scale)
 
 
 def _is_usable(surface: Surface, vertex_count: int) -> bool:
-    if not _USABLE_SIZES[0] <= len(surface.vertices) / vertex_count <= _USABLE_SIZES[1]:
+    if not _USABLE_SIZES[0] <= len(surface.vertices) / (vertex_count * surface.area) <= _USABLE_SIZES[1]:
         return False
     is_long = side_lengths(surface.vertices, surface.faces).max(axis=1) > _LONG_EDGE * _edge(vertex_count)
-    return bool(surface.face_areas[is_long].sum() < _MOST_AREA_ON_LONG_EDGES)
+    return bool(surface.face_areas[is_long].sum() < _MOST_AREA_ON_LONG_EDGES * surface.area)
 
 
 def remeshed(surface: Surface, vertex_count: int, seed: int = 0) -> Surface:
-    """Evenly, and without its loose bits."""
-    random = np.random.default_rng(seed)
+    """Evenly, with `vertex_count` vertices on the whole, and without its loose bits."""
+    random, vertex_count = np.random.default_rng(seed), max(int(vertex_count * surface.area), _FEWEST_VERTICES)
     if not (is_main := main_pieces(surface.faces, surface.face_areas)).all():
         surface = standing_for(surface, surface.vertices, surface.faces[is_main])
     if len(surface.vertices) > 2 * _DECIMATE_TO * vertex_count:

@@ -8,9 +8,11 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
+from meshcorr.geometry.topology import rim_vertices
 from meshcorr.refine.soft_points import confidence_at
 
 _ROUNDING = 1e-6
+_REACH = 0.015  # square roots of the area, 2 cm on a person: about the error of two placements
 
 
 def sound_faces(placement: Placement, reference: Surface) -> Bools:
@@ -23,9 +25,12 @@ def sound_faces(placement: Placement, reference: Surface) -> Bools:
 class InversePlacement:
     """Lays the surface's triangles out on the reference, and searches them there for closest points."""
 
-    def __init__(self, placement: Placement, reference: Surface) -> None:
+    def __init__(self, placement: Placement, reference: Surface, *, anywhere: bool = False) -> None:
+        """Points that a surface with a rim, or a part, does not reach are UNMATCHED, unless `anywhere`."""
         self._placement, self._reference = placement, reference
         surface = placement.surface
+        is_partial = not anywhere and (surface.area != 1 or rim_vertices(surface.faces).any())
+        self._reach = _REACH * max(reference.coarseness, surface.coarseness) if is_partial else np.inf
         laid_out = placement.points.interpolate(reference.faces, reference.vertices)
         # A triangle with one wrong corner would reach across the reference and catch points that are not its own.
         is_sound = sound_faces(placement, reference)
@@ -34,10 +39,10 @@ class InversePlacement:
 
     def locate(self, points: FacePoints) -> tuple[FacePoints, Floats]:
         """(P,) points on the reference as points on the surface, and (P,) the placement's confidence there."""
-        found, _ = self._search.find(points.interpolate(self._reference.faces, self._reference.vertices))
+        found, gaps = self._search.find(points.interpolate(self._reference.faces, self._reference.vertices))
         # A vertex that maps onto a vertex stays exactly on it.
         weights = np.where(found.barycentric < _ROUNDING, 0, found.barycentric)
-        faces = np.where(points.faces == UNMATCHED, UNMATCHED, self._faces[found.faces])
+        faces = np.where((points.faces == UNMATCHED) | (gaps > self._reach), UNMATCHED, self._faces[found.faces])
         located = FacePoints(faces, weights / weights.sum(axis=1, keepdims=True))
         confidence = located.interpolate(self._placement.surface.faces, self._placement.confidence[:, None])[:, 0]
         return located, confidence * (faces != UNMATCHED)
@@ -56,5 +61,5 @@ def laid_on(placement: Placement, reference: Surface) -> Floats:
     if placement.fitted is not None:
         return placement.fitted
     corners = FacePoints.at_vertices(reference.faces, np.arange(len(reference.vertices)))
-    points, _ = InversePlacement(placement, reference).locate(corners)
+    points, _ = InversePlacement(placement, reference, anywhere=True).locate(corners)
     return points.interpolate(placement.surface.faces, placement.surface.vertices)

@@ -16,8 +16,9 @@ from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.core.verdict import FitQuality
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 from meshcorr.geometry.coherence import stays_near
+from meshcorr.geometry.contact import Contacts, ContactSearch
 from meshcorr.geometry.deformation import Deformer, distortion
-from meshcorr.geometry.topology import sparse_rows
+from meshcorr.geometry.topology import neighbor_means, sparse_rows
 
 
 class _Round(NamedTuple):
@@ -35,6 +36,8 @@ _NEAR = 0.015
 _DEFORMATION_STEPS = 2
 _AGREEING_MISS = 0.03
 _MOST_STRETCH = 1.6
+_SEEN, _HELD = 0.05, 0.4  # densities of labels
+_DENSITY_RINGS = 3
 _PIN_WEIGHT = 1.0  # a pin outweighs all the labels together
 
 
@@ -47,38 +50,45 @@ class Fit(NamedTuple):
 
 
 class Fitter:
-    def __init__(self, reference: Surface, *, supple: bool = False) -> None:
-        """`supple` suits labels that are smooth already, and a reference that may itself be in an extreme pose."""
-        self._rounds = _SUPPLE_ROUNDS if supple else _ROUNDS
+    def __init__(self, reference: Surface, *, supple: bool = False, parts: bool = False) -> None:
+        """`supple` suits labels that are smooth already, and a reference that may itself be in an extreme pose.
+
+        With `parts`, what a surface lacks is completed from the reference instead of being drawn onto the surface.
+        """
+        self._rounds, self._parts = _SUPPLE_ROUNDS if supple else _ROUNDS, parts
         self._reference, self._deformer = reference, Deformer(reference)
+        self._average = neighbor_means(reference.faces)
 
     def fit(self, surface: Surface, labels: FacePoints, trust: Floats, pins: Pins | None = None) -> Fit:
         """`labels` are (V,) points on the reference, and `trust` their (V,) weights from 0 to 1."""
         reference, count = self._reference, len(self._reference.vertices)
         at_labels = sparse_rows(reference.faces[labels.faces], labels.barycentric, count)
-        label_weights = surface.vertex_areas * trust / np.dot(surface.vertex_areas, trust)
+        label_weights = surface.vertex_areas * trust / np.average(trust, weights=surface.vertex_areas)
         unit = max(reference.coarseness, surface.coarseness)
         pinned = []
         if pins:
             at_pins = sparse_rows(reference.faces[pins.points.faces], pins.points.barycentric, count)
             pinned.append((at_pins, surface.vertices[pins.vertices], np.full(len(pins.vertices), _PIN_WEIGHT)))
-        search = ClosestPoints(surface.vertices, surface.faces)
+        search = ContactSearch(surface, may_be_part=self._parts)
+        is_seen = is_held = np.ones(count, bool)
 
-        def closest(positions: Floats) -> tuple[Floats, Floats]:
-            points, gaps = search.find(positions, replace(reference, vertices=positions).normals, TURN_COST)
-            return points.interpolate(surface.faces, surface.vertices), gaps
+        def contacts(positions: Floats) -> Contacts:
+            return search.find(positions, replace(reference, vertices=positions).normals, TURN_COST)
 
         fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, self._rounds[0].stiffness)
         for stiffness, tolerance, attraction in self._rounds:
             misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
             terms = [(at_labels, surface.vertices, label_weights * _robust(misses / (unit * tolerance))), *pinned]
+            if search.is_part:
+                density = self._density(at_labels.T @ terms[0][2])
+                is_seen, is_held = density > _SEEN, density > _HELD
             if attraction:
-                nearest, gaps = closest(fitted)
-                closeness = reference.vertex_areas * _robust(gaps / (unit * tolerance))
+                nearest, gaps, is_over = contacts(fitted)
+                closeness = reference.vertex_areas * _robust(gaps / (unit * tolerance)) * (is_over & is_seen)
                 terms.append((eye_array(count), nearest, attraction * closeness))
             pulls, targets, weights = zip(*terms, strict=True)
             joined = vstack(pulls, "csr"), np.vstack(targets), np.concatenate(weights)
-            fitted = self._deformer.deform(fitted, *joined, stiffness, _DEFORMATION_STEPS)
+            fitted = self._deformer.deform(fitted, *joined, stiffness, _DEFORMATION_STEPS, is_held)
 
         points, residuals = ClosestPoints(fitted, reference.faces).find(surface.vertices, surface.normals, TURN_COST)
         # Where two parts touch, the closest point may be on the other one; a label that fits knows better.
@@ -89,17 +99,25 @@ class Fitter:
             np.where(agrees, points.faces, labels.faces),
             np.where(agrees[:, None], points.barycentric, labels.barycentric),
         )
-        nearest, gaps = closest(fitted)
-        is_near = gaps < unit * _NEAR
+        nearest, gaps, is_over = contacts(fitted)
+        is_near = (gaps < unit * _NEAR) & is_seen
         stretches = side_lengths(fitted, reference.faces) / side_lengths(reference.vertices, reference.faces)
         is_like = (is_near[reference.faces] & (stretches < _MOST_STRETCH) & (stretches > 1 / _MOST_STRETCH)).all(axis=1)
+        held_areas = reference.face_areas * is_held[reference.faces].all(axis=1)
         quality = FitQuality(
-            float(np.dot(surface.vertex_areas, misses < unit * _AGREEING_MISS)),
-            float(np.dot(reference.face_areas, is_like)),
-            float(np.dot(surface.vertex_areas, residuals)),
+            float(np.average(misses < unit * _AGREEING_MISS, weights=surface.vertex_areas)),
+            float(np.dot(held_areas, is_like) / max(held_areas.sum(), 1e-9)),
+            float(np.average(residuals, weights=surface.vertex_areas)),
             distortion(reference.vertices, fitted, reference.faces),
         )
-        return Fit(points, np.where(is_near[:, None], nearest, fitted), quality)
+        return Fit(points, np.where((is_near & is_over)[:, None], nearest, fitted), quality)
+
+    def _density(self, weights: Floats) -> Floats:
+        """(L,) weights for each area, over a few rings: about 1 where the surface is, and 0 where it is missing."""
+        both = np.column_stack([weights, self._reference.vertex_areas])
+        for _ in range(_DENSITY_RINGS):
+            both = self._average @ both
+        return both[:, 0] / both[:, 1]
 
 
 def _robust(misses: Floats) -> Floats:

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Placement
 from meshcorr.core.surface import Surface, area_vectors
-from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.contact import ContactSearch
 from meshcorr.geometry.topology import face_pieces, main_pieces
 
 _SNAPPED_WITHIN = 0.015  # square roots of the area
@@ -36,8 +36,8 @@ def laid_template(
 
     normals = own.sum_at_vertices(area_vectors(positions, own.faces))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
-    points, gaps = ClosestPoints(surface.vertices, surface.faces).find(positions, normals, _SNAPPED_WITHIN)
-    return np.where(gaps[:, None] < _SNAPPED_WITHIN, points.interpolate(surface.faces, surface.vertices), positions)
+    nearest, gaps, is_over = ContactSearch(surface).find(positions, normals, _SNAPPED_WITHIN)
+    return np.where((is_over & (gaps < _SNAPPED_WITHIN))[:, None], nearest, positions)
 
 
 def _moved_like(points: Floats, before: Floats, after: Floats) -> Floats:

@@ -132,4 +132,5 @@ def _row(mesh: Mesh, found: Correspondence) -> FitRow:
         residual=verdict.quality.residual,
         agreement=verdict.quality.agreement,
         likeness=verdict.quality.likeness,
+        share=verdict.share,
     )

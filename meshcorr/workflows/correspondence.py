@@ -47,7 +47,7 @@ class Specimen:
     @property
     def pairwise(self) -> PairwiseShape:
         # Not a cached_property, whose one lock in Python 3.11 would make two specimens take turns.
-        self._pairwise = self._pairwise or PairwiseShape(self.surface)
+        self._pairwise = self._pairwise or PairwiseShape(self.surface.with_area(1))
         return self._pairwise
 
     @cached_property
@@ -86,7 +86,7 @@ class Correspondence:
         return distortion(self.anchor.laid_on, self._laid_on, self.anchor.reference.faces)
 
     def point_map(self, source: Mesh) -> PointMap:
-        target, surface = self.target.mesh, self.target.surface
+        target, surface = self.target.mesh, self.anchor.placement.surface
         if self.source is self.target:
             points = FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
             confidence = np.ones(len(surface.vertices))
@@ -97,7 +97,7 @@ class Correspondence:
 
     def registered(self) -> Mesh:
         """The target's triangulation laid on the source, in the frame of the source's file."""
-        surface, template = self.source.surface, self.target.mesh
+        surface, template = self.placement.surface, self.target.mesh
         if self.source is self.target:
             return Mesh(template.vertices, template.faces, template.name, template.corner_uvs)
         anchor = self.anchor

@@ -2,9 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from meshcorr.core.maps import GroundTruth
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, tracked
+from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.extent import labelled_share
 from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train.examples import Example, Lesson
@@ -23,7 +28,7 @@ def examples_for(
 
     def plain(position: int, variant: int = 0) -> Example:
         name, (surface, truth, features) = [*fitted, *held_out][position], load(position)
-        if model.training.self_labelled:
+        if model.training.self_labelled or (surface.area != 1 and not collection.mesh(name).scale):
             shape = make_shape(collection.mesh(name), model.settings, surface)
         else:
             shape = collection.shape(name, model.settings)
@@ -47,11 +52,18 @@ def _loader(model: Model, collection: ShapeCollection, names: list[str], progres
     def load(position: int) -> Lesson:
         mesh = collection.mesh(names[position])
         surface = clean(mesh)
-        return Lesson(
-            surface, finder.find(names[position], mesh, surface), feature_values(mesh, surface, model.features)
-        )
+        truth = finder.find(names[position], mesh, surface)
+        if model.training.parts and not mesh.scale:
+            surface = _at_true_scale(surface, truth, finder.reference_surface)
+        return Lesson(surface, truth, feature_values(mesh, surface, model.features))
 
     # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.
     for position in tracked(range(len(names)), "Checking shapes", progress):
         load(position)
     return load
+
+
+def _at_true_scale(surface: Surface, truth: GroundTruth, reference: Surface) -> Surface:
+    images, is_known = np.zeros_like(surface.vertices), np.zeros(len(surface.vertices))
+    images[truth.source], is_known[truth.source] = reference.vertices[truth.target], 1
+    return surface.with_area(labelled_share(surface, images, is_known))

@@ -34,15 +34,20 @@ class Matcher:
         mirror: str = "no",
         device: str = "auto",
         report: Report = unreported,
+        scale: float | None = None,
     ) -> None:
+        """`scale` is that of each source, as in `Mesh.scale`."""
+        if scale is not None and not 0 < scale < np.inf:
+            raise MeshcorrError(f"--scale must be above 0, not {scale}")
         check_choice("--method", method, METHODS)
         check_choice("refinement", refine, REFINEMENTS)
         check_choice("--mirror", mirror, MIRRORS)
-        if method == "spectral" and (model is not None or refine not in ("auto", "fit")):
-            raise MeshcorrError("--method spectral uses no model and always ends on a fit; drop --model and --refine")
+        needs_model = model is not None or refine not in ("auto", "fit") or scale is not None
+        if method == "spectral" and needs_model:
+            raise MeshcorrError("--method spectral takes whole shapes and no model; drop --model, --refine and --scale")
         # What only a model can honour is never dropped for another route.
-        self._method = "model" if model is not None or refine not in ("auto", "fit") else method
-        self._refine, self._mirror, self._report = refine, mirror, report
+        self._method = "model" if needs_model else method
+        self._refine, self._mirror, self._report, self._scale = refine, mirror, report, scale
         self._model, self._device = SHIPPED_MODEL if model is None else model, device
 
     @cached_property
@@ -71,6 +76,8 @@ class Matcher:
 
     def match(self, source: Specimen, target: Specimen, landmarks: Ints | None = None) -> Correspondence:
         """`landmarks` are (P, 2) vertices of the source's and the target's files that correspond."""
+        if self._scale and source.mesh.scale != self._scale:
+            source = Specimen(replace(source.mesh, scale=self._scale))
         is_plain = landmarks is None and self._mirror != "yes"
         is_same = source.mesh.fingerprint == target.mesh.fingerprint
         self.prepare(target, source if is_plain and not is_same else None)

@@ -28,6 +28,7 @@ def match(
     landmarks: Landmarks = None,
     mirror: str = "no",
     out_dir: PathLike | None = None,
+    scale: float | None = None,
     refine: str = "auto",
     format: str = "txt",
     device: str = "auto",
@@ -57,7 +58,7 @@ def match(
             write_map(point_map, outputs[position])
         return point_map
 
-    matcher, target = Matcher(model, method, refine, mirror, device, report), as_mesh(other)
+    matcher, target = Matcher(model, method, refine, mirror, device, report, scale), as_mesh(other)
     return match_each(
         sources, target, matcher, finish, landmarks=landmarks, out_dir=out_dir, overwrite=overwrite, progress=progress
     )

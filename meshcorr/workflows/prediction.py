@@ -22,6 +22,7 @@ def predict(
     out_dir: PathLike | None = None,
     *,
     model: Model | PathLike | None = None,
+    scale: float | None = None,
     refine: str = "auto",
     format: str = "txt",
     device: str = "auto",
@@ -48,6 +49,6 @@ def predict(
             write_map(point_map, outputs[position])
         return replace(point_map, verdicts=found.verdicts)
 
-    matcher = Matcher(model, "model", refine, device=device, report=report)
+    matcher = Matcher(model, "model", refine, device=device, report=report, scale=scale)
     reference = matcher.labeling.model.reference
     return match_each(sources, reference, matcher, finish, out_dir=out_dir, overwrite=overwrite, progress=progress)

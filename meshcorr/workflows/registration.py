@@ -25,6 +25,7 @@ def register(
     method: str = "auto",
     landmarks: Landmarks = None,
     mirror: str = "no",
+    scale: float | None = None,
     refine: str = "auto",
     format: str = "ply",
     device: str = "auto",
@@ -50,7 +51,7 @@ def register(
             write_mesh(registered, outputs[position])
         return registered
 
-    matcher = Matcher(model, "model" if template is None else method, refine, mirror, device, report)
+    matcher = Matcher(model, "model" if template is None else method, refine, mirror, device, report, scale)
     target = matcher.labeling.model.reference if template is None else as_mesh(template)
     return match_each(
         sources, target, matcher, finish, landmarks=landmarks, out_dir=out_dir, overwrite=overwrite, progress=progress

@@ -132,4 +132,4 @@ def _signature(shape: PairwiseShape) -> Floats:
 
 def _inverse(placed: Placement, target: Surface) -> FacePoints:
     corners = FacePoints.at_vertices(target.faces, np.arange(len(target.vertices)))
-    return InversePlacement(placed, target).locate(corners)[0]
+    return InversePlacement(placed, target, anywhere=True).locate(corners)[0]

@@ -1,7 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from meshcorr.core.mesh import Mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.spectrum import laplace_spectrum
@@ -33,14 +34,14 @@ def test_a_loose_bit_takes_no_eigenvector_and_borrows_its_values():
     assert not spectrum.masses[:3].any() and np.array_equal(spectrum.vectors[:3], spectrum.vectors[nearest])
 
 
-def test_each_large_piece_has_its_own_constant():
-    values = laplace_spectrum(clean(joined(blob(), Mesh(blob(1).vertices / 2 + 5, blob().faces))), 10).values
-    assert values[1] < 0.01 and values[2] > 10
-
-
-@pytest.mark.parametrize("mesh", [loose_triangle(), sphere(4), sphere(9)])
 def test_a_tiny_mesh_gets_zero_vectors_for_those_that_it_lacks(mesh):
     spectrum, count = laplace_spectrum(clean(mesh), 12), len(mesh.vertices)
     assert spectrum.gradients.shape == (2 * count, 12) and np.isfinite(spectrum.gradients).all()
     assert spectrum.values.shape == (12,) and (np.diff(spectrum.values) >= 0).all()
     np.testing.assert_allclose(gram(spectrum), np.diag(np.arange(12) < count), atol=1e-5)
+
+
+def test_pieces_are_linked_so_that_heat_passes_between_them():
+    ball = sphere(400)
+    values = laplace_spectrum(clean(joined(ball, replace(ball, vertices=ball.vertices + 2))), 4).values
+    assert values[0] < 1e-3 and 0.3 < values[1] < 0.1 * values[2]

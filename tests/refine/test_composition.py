@@ -4,7 +4,7 @@ from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.geometry.cleaning import clean
 from meshcorr.refine.composition import InversePlacement
-from tests.shapes import blob, gaps, shuffled
+from tests.shapes import blob, gaps, part_of, shuffled
 
 REFERENCE = clean(blob(0, 600))
 
@@ -23,3 +23,16 @@ def test_points_come_back_to_their_places_and_a_stray_label_catches_none():
     errors = gaps(*(one.interpolate(surface.faces, surface.vertices) for one in (found, points)))[1:]
     assert errors[(surface.faces[1:] != 0).all(axis=1)].max() < 1e-9 and errors.max() < 0.06
     assert (surface.faces[found.faces[1:]] != 0).all()
+
+
+def test_places_that_a_part_lacks_are_unmatched():
+    heights = REFERENCE.vertices[:, 2]
+    part, used = part_of(blob(3, 600), heights > 0)
+    surface = clean(part).with_area(0.5)
+    placement = Placement(surface, FacePoints.at_vertices(REFERENCE.faces, used), np.ones(len(used)))
+    found, confidence = InversePlacement(placement, REFERENCE).locate(
+        FacePoints.at_vertices(REFERENCE.faces, np.arange(600))
+    )
+    vertices = found.nearest_vertices(surface.faces, surface.vertices)
+    assert (vertices[used] == np.arange(len(used))).all()
+    assert (vertices[heights < -0.05] == UNMATCHED).all() and not confidence[heights < -0.05].any()

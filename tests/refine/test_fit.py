@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -9,7 +11,7 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.refine.fit import Fitter
 from meshcorr.refine.soft_points import likeliest_positions, support
-from tests.shapes import blob, gaps, moved, plane
+from tests.shapes import blob, gaps, moved, part_of, plane
 
 
 def bent(mesh):
@@ -45,3 +47,14 @@ def test_confidence_falls_with_the_distance_that_the_labels_lead_one_to_expect()
     soft = SoftMap(np.array([[0, 1], [0, 1], [0, 6000]]), np.array([[1, 0], [0.5, 0.5], [0.5, 0.5]]))
     confidence = support(soft, reference, FacePoints.at_vertices(reference.faces, np.zeros(3, int)))
     np.testing.assert_allclose(confidence, [1, np.exp(-1 / 160 / 0.04), 0], atol=1e-3)
+
+
+def test_the_missing_side_of_a_part_is_completed_and_not_drawn_onto_it():
+    rest = blob(0, 1500)
+    posed, reference = bent(rest), clean(rest)
+    part, used = part_of(posed, rest.vertices[:, 2] > 0)
+    surface = clean(replace(part, scale=clean(posed).scale))
+    fit = Fitter(reference, parts=True).fit(surface, FacePoints.at_vertices(reference.faces, used), np.ones(len(used)))
+    errors = gaps(fit.vertices, (posed.vertices - surface.center) / surface.scale)
+    assert errors[used].mean() < 0.005 and errors.mean() < 0.02
+    assert fit.quality.grade == "good"

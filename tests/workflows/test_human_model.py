@@ -70,9 +70,9 @@ def test_every_vertex_of_an_awkward_input_gets_its_place(kind):
         faces = np.where(is_upper, mesh.faces + len(expected), mesh.faces)
         mesh, expected = Mesh(np.vstack([mesh.vertices, mesh.vertices + 0.001]), faces), np.vstack([expected] * 2)
     (found,) = workflows.predict(moved(mesh))
-    assert len(found.vertices) == len(mesh.vertices) and found.vertices.min() >= 0
+    assert len(found.vertices) == len(mesh.vertices) and found.vertices[: len(expected)].min() >= 0
     assert gaps(REFERENCE.vertices[found.vertices[: len(expected)]], expected).mean() < 0.025
-    assert (found.confidence[len(expected) :] < 0.01).all()
+    assert (found.vertices[len(expected) :] == -1).all() and not found.confidence[len(expected) :].any()
 
 
 def test_register_and_retarget_need_no_model_either(tmp_path, run):
