@@ -8,6 +8,7 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
+from meshcorr.core.views import UP_AXES
 
 
 def _size(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -27,7 +28,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> tupl
 )
 @click.option(
     "--up",
-    type=click.Choice(["x", "y", "z", "-x", "-y", "-z"], case_sensitive=False),
+    type=click.Choice(UP_AXES),
     default="y",
     help="The meshes' vertical axis, which the camera goes round.",
 )

@@ -112,7 +112,7 @@ class GridLabeler(Labeler):
 class DepthLabeler(GridLabeler):
     """Sees 26 pixels to each side of a vertex, which on a standing adult is 0.2 square roots of the area."""
 
-    axes, in_channels, learning_rate = 2, 4, 8e-3
+    axes, in_channels, learning_rate = 2, 4, 1.6e-2
     kernels = (_Kernel(5), _Kernel(5, dilation=3), _Kernel(5, dilation=9))
 
     def grid(self, shape: Shape) -> Grid:

@@ -20,8 +20,6 @@ from meshcorr.preprocess.shapes import make_shape
 from meshcorr.workflows.collection import find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
 
-_AREAS = (1e-3, 4.0)  # of a part, as shares of the whole: beyond them, the scale is in other units
-
 
 @dataclass(frozen=True)
 class Preprocessed:
@@ -81,11 +79,6 @@ def preprocess(
             result.current.append(path)
             continue
         shape = make_shape(mesh, settings)
-        if scale and not _AREAS[0] < shape.surface.area < _AREAS[1]:
-            raise MeshcorrError(
-                f"{mesh.name}: at --scale {scale:g} it would be {shape.surface.area:.2g} of the whole shape; "
-                "give the square root of the whole shape's area, in the file's units"
-            )
         if not result.written:  # only now, so that a bad first mesh changes nothing
             cache.write_index()
         write_shape(path, shape, marks, Geodesics(shape.surface).all_pairs(np.float16) if with_distances else None)

@@ -10,11 +10,12 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, listed, warn
 from meshcorr.core.maps import MeshIdentity
-from meshcorr.core.mesh import Mesh
+from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent, tracked
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.core.truth import Marks
+from meshcorr.core.views import UP_AXES
 from meshcorr.formats.cache import Cache
 from meshcorr.formats.datasets import holds_meshes, places_of
 from meshcorr.formats.export import write_mesh
@@ -37,10 +38,10 @@ from meshcorr.synthesize.depth_views import Camera, Turntable
 from meshcorr.workflows.collection import ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
 
-_UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
 _MOST_VIEWS = 360
 _SIDES = (16, 2048)  # pixels
 _MOST_NOISE = 0.05
+_LEAST_AREA = 0.01  # of a view, as a share of its source's
 
 
 def range_maps(
@@ -63,7 +64,7 @@ def range_maps(
     in pixels, and `noise` the standard deviation of each depth as a share of the mesh's geodesic diameter. The mesh
     `reference`, by default the first, is also kept whole.
     """
-    check_choice("--up", up, _UP_AXES)
+    check_choice("--up", up, UP_AXES)
     if not 1 <= views <= _MOST_VIEWS or not (step is None or 0 < abs(step) < 360):
         raise MeshcorrError(f"--views must be from 1 to {_MOST_VIEWS}, and --step under 360 degrees but not 0")
     if len(size) != 2 or not _SIDES[0] <= min(size) <= max(size) <= _SIDES[1]:
@@ -82,6 +83,8 @@ def range_maps(
     marks = shapes.marks(reference)
     options = {"views": views, "step": step, "size": list(size), "noise": noise, "up": up, "seed": seed}
     index = ViewIndex(sources, reference, marks.kind if marks else "numbering", options, is_finished=False)
+    if reference in index.source_of:
+        raise MeshcorrError(f"{data}: a view would be called {reference} too; choose another --reference")
     if old:
         replace(old, is_finished=False).write(folder)
         for path in old.files(folder):
@@ -140,12 +143,14 @@ def _take(
     for name, angle in source.views.items():
         view = turntable.view(angle, deviation, random)
         nearest = view.origins.nearest_vertices(surface.faces, surface.vertices)
-        if (labels[nearest] == UNMATCHED).all():
+        area = np.linalg.norm(area_vectors(view.vertices, view.faces), axis=1).sum()
+        if area < _LEAST_AREA or (labels[nearest] == UNMATCHED).all():
             continue
         colors: Floats | None = None
         if mesh.colors is not None:
             colors = view.origins.interpolate(surface.faces, mesh.colors[surface.to_file])
         attributes = {key: values[surface.to_file[nearest]] for key, values in mesh.attributes.items()}
+        attributes.pop(NORMALS_ATTRIBUTE, None)  # they are in the source's frame
         vertices = (surface.scale * view.vertices).astype(np.float32).astype(np.float64)  # halves the file
         yield name, Mesh(vertices, view.faces, name, colors=colors, attributes=attributes), labels[nearest]
 
@@ -177,7 +182,7 @@ def _finished(index: ViewIndex, written: list[str], data: Path) -> ViewIndex:
     if not written:
         raise MeshcorrError(f"{data}: no view shows a surface with a truth; check --up, or give a larger --size")
     if empty := sorted(set(index.source_of) - (kept := set(written))):
-        warn(f"{len(empty)} views show no surface with a truth, and are left out: {listed(empty)}")
+        warn(f"{len(empty)} views show next to nothing, or nothing with a truth, and are left out: {listed(empty)}")
         sources = {
             name: replace(source, views={view: angle for view, angle in source.views.items() if view in kept})
             for name, source in index.sources.items()

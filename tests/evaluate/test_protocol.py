@@ -3,11 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from meshcorr.core.maps import GroundTruth
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
-from meshcorr.evaluate.protocol import coverage, dirichlet_energy
+from meshcorr.evaluate.protocol import Case, Protocol, coverage, dirichlet_energy
+from meshcorr.evaluate.results import score
 from meshcorr.geometry.cleaning import clean
 from tests.shapes import blob, moved, shuffled
+from tests.views import view_and_truth
 
 SQUARE = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), np.array([[0, 1, 2], [0, 2, 3]]))
 
@@ -37,3 +40,14 @@ def test_an_isometry_has_smoothness_1_and_a_scattered_map_far_more():
     mesh, order = shuffled(moved(blob()))
     assert dirichlet_energy(order, clean(mesh), clean(blob())) == pytest.approx(1)
     assert dirichlet_energy(np.sort(order), clean(mesh), clean(blob())) > 20
+
+
+def test_a_part_is_measured_against_what_it_shows_and_its_unmatched_vertices_are_counted():
+    view, truth = view_and_truth(blob())
+    source, target, rows = clean(view), clean(blob()), np.arange(len(truth))
+    half = np.where(view.vertices[:, 0] > 0, truth, UNMATCHED)
+    cases = [Case(source, labels, None, GroundTruth(rows, truth), None) for labels in (truth, half)]
+    perfect, halved = (score([one]) for one in Protocol("diameter", "geodesic", False).measure(target, cases))
+    assert (perfect.coverage, perfect.within_5, perfect.unmatched) == (1, 1, 0)
+    assert halved.unmatched == (half == UNMATCHED).mean() == pytest.approx(1 - halved.within_5)
+    assert halved.mean_error == pytest.approx(halved.unmatched) and halved.coverage == pytest.approx(0.5, abs=0.15)

@@ -66,7 +66,7 @@ def test_curves_of_every_model_with_a_csv(options, name, signature, blob_cache, 
     assert header == ["error", "tiny, raw", "tiny, pmf", "other, raw", "other, pmf"]
     assert values[0, 0] == 0 and (np.diff(values, axis=0) >= 0).all() and values.max() <= 1
     overall = next(line.split() for line in table.splitlines() if line.startswith("overall"))
-    assert [overall[1], overall[4]] == [f"{share:.2%}" for share in values[0, 1:3]]
+    assert [overall[1], overall[6]] == [f"{share:.2%}" for share in values[0, 1:3]]
 
 
 def test_mistakes(blob_cache, blob_model, tmp_path, refused):
