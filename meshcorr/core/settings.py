@@ -6,7 +6,7 @@ from meshcorr.core.errors import MeshcorrError
 
 DIFFUSION_SIZES = {"diffusion": (96, 4), "diffusion-large": (128, 6)}
 """Channels and blocks."""
-ARCHITECTURES = (*DIFFUSION_SIZES, "monet", "gcnn", "acnn", "depth-cnn", "voxel-cnn")
+ARCHITECTURES = (*DIFFUSION_SIZES, "monet", "gcnn", "acnn", "gcn", "dcnn", "chebnet", "depth-cnn", "voxel-cnn")
 SHIPPED_MODEL = "human"
 METHODS = ("auto", "model", "spectral")
 MIRRORS = ("no", "yes", "auto")
