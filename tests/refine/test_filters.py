@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+import torch
 
 from meshcorr import workflows
-from meshcorr.core.maps import PointMap
+from meshcorr.core.maps import PointMap, SoftMap
 from meshcorr.core.points import UNMATCHED
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.refine.filters import MapFilter
 from tests.shapes import BLOB_VERTICES, blob, joined, loose_triangle, shuffled, true_map, with_noise
 
 pytestmark = pytest.mark.parametrize("method", ["pmf", "bayes"])
@@ -41,7 +45,8 @@ def test_between_samplings_the_error_falls_and_no_bijection_is_forced(method, co
 def test_scattered_gaps_are_filled(method):
     source, truth = shuffled(blob(1))
     with_gaps = np.where(np.arange(BLOB_VERTICES) % 4, truth, UNMATCHED)
-    assert (refined(source, blob(), with_gaps, method) == truth).mean() > 0.97
+    map_filter = MapFilter(Geodesics(clean(blob())), torch.device("cpu"))
+    assert (map_filter.refine(Geodesics(clean(source)), SoftMap.certain(with_gaps), method) == truth).mean() > 0.97
 
 
 def test_a_piece_without_any_match_stays_unmatched(method):
