@@ -57,9 +57,9 @@ class Overlay:
         return None if linear is None else self.as_vertex_colors(self.points.interpolate(linear))
 
     def as_vertex_colors(self, linear: Tensor) -> Floats:
-        """(N, 4) sRGB and alpha; white where there is no match."""
+        """(N, 4) sRGB and alpha; transparent black where there is no match."""
         colors = torch.cat([to_srgb(linear[:, :3]), linear[:, 3:].clamp(0, 1)], dim=1).cpu().numpy()
-        return np.where(self.is_matched[:, None], colors, 1).astype(np.float32)
+        return np.where(self.is_matched[:, None], colors, 0).astype(np.float32)
 
     def _matches(self, point_map: PointMap) -> SurfacePoints:
         """Unmatched vertices get an arbitrary point."""

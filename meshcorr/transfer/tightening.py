@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.points import FacePoints
+from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.formats.export.tangents import unit
 from meshcorr.geometry.closest_points import ClosestPoints
@@ -49,8 +49,12 @@ class _Warps:
 
 
 def tightened(surface: Surface, target: Surface, matches: Floats) -> FacePoints | None:
-    """(V,) points on `target` near the (V, 3) `matches` of the vertices; None if no smooth warp fits."""
-    areas = surface.vertex_areas
+    """(V,) points on `target` near the (V, 3) `matches` of the vertices; None if no smooth warp fits.
+
+    A vertex whose match is NaN has no say, and stays unmatched.
+    """
+    is_matched = np.isfinite(matches).all(axis=1)
+    areas = surface.vertex_areas * is_matched
     samples = np.random.default_rng(0).choice(len(areas), _SAMPLES, p=areas / areas.sum())
     points, pulls = surface.vertices[samples], matches[samples]
     warps, search = _Warps(points), ClosestPoints(target.vertices, target.faces)
@@ -81,4 +85,5 @@ def tightened(surface: Surface, target: Surface, matches: Floats) -> FacePoints 
         return None
     parts = np.array_split(surface.vertices, 1 + len(areas) // _AT_ONCE)
     warped = replace(surface, vertices=np.concatenate([warps.basis(part) @ warp for part in parts]))
-    return search.find(warped.vertices, side * warped.normals, _TURN_COST)[0]
+    found = search.find(warped.vertices, side * warped.normals, _TURN_COST)[0]
+    return found._replace(faces=np.where(is_matched, found.faces, UNMATCHED))

@@ -21,7 +21,7 @@ _NOTICEABLE = 1e-4  # square roots of the area: about a fifth of a texel at 2048
 class UvCopy:
     """Each polygon takes all its UVs from one side of any seam.
 
-    Faces with an unmatched corner get no UVs and no material, and unmatched vertices are white.
+    Faces with an unmatched corner get no UVs and no material.
     """
 
     def __init__(self, overlay: Overlay) -> None:

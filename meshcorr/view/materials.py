@@ -5,9 +5,10 @@ import numpy as np
 from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Texture
 from meshcorr.core.srgb import to_srgb
+from meshcorr.core.unmatched import UNMATCHED_MATERIAL
 from meshcorr.formats.export.faces import materials_of_faces
 from meshcorr.formats.export.images import decode
-from meshcorr.view.scene import PLAIN, Coat, Posed
+from meshcorr.view.scene import PLAIN, UNKNOWN, Coat, Posed
 
 _LARGEST_IMAGE = 4096  # pixels a side; every renderer takes that
 
@@ -28,6 +29,9 @@ def own_coats(posed: Posed) -> tuple[Coat, ...]:
             coats.append(Coat(faces[own], tints * (PLAIN if mesh.colors is None else 1)))
             continue
         material = mesh.materials[number]
+        if (material.name, material.base_color) == (UNMATCHED_MATERIAL.name, UNMATCHED_MATERIAL.base_color):
+            coats.append(Coat(faces[own], np.tile(UNKNOWN, (len(tints), 1))))
+            continue
         colors = tints * to_srgb(np.array(material.base_color[:3]))
         if (texture := material.textures.get("base_color")) and (mapped := own & has_uvs).any():
             coats.append(Coat(faces[mapped], colors, uvs[mapped], _pixels(texture)))

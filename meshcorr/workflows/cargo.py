@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
@@ -17,6 +17,7 @@ from meshcorr.transfer.vertex_kinds import kinds_of
 from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import stem_of
 from meshcorr.workflows.landmark_transfer import LandmarkTransfer
+from meshcorr.workflows.pair_maps import warn_of_unmatched
 from meshcorr.workflows.transfer_inputs import GivenLandmarks, GivenValues
 
 
@@ -33,8 +34,8 @@ class ValueCargo:
 
     def by_map(self, mesh: Mesh, point_map: PointMap) -> VertexData:
         result = transfer_vertex_data(self._given.data, self._kinds, self._target, point_map)
-        if result.is_matched is not None and (count := int((~result.is_matched).sum())):
-            warn(f"{mesh.name}: {count} vertices have no match, and are marked as having no value")
+        if result.is_matched is not None:
+            warn_of_unmatched(mesh, result.is_matched, "are marked as having no value")
         return result
 
     def write(self, position: int, mesh: Mesh, result: VertexData) -> VertexData:

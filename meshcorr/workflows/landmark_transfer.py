@@ -19,6 +19,7 @@ from meshcorr.transfer.landmarks import centered, onto_reference, seat
 from meshcorr.workflows.correspondence import Correspondence
 
 _NOT_COVERED = 0.03  # in square roots of the area: nothing of the mesh maps this near, so it lacks that part
+_BEYOND_THE_RIM = 0.005
 _AS_CLOSE = 0.003
 _DOUBTFUL_SHARE = 0.1  # of the vertices
 
@@ -53,6 +54,8 @@ class LandmarkTransfer:
             in_file = point_map.points.at(surface.to_file).interpolate(self._target.faces, self._target.vertices)
             points, _ = ClosestPoints(target.vertices, target.faces).find((in_file - target.center) / target.scale)
             points = points._replace(faces=np.where(labels == UNMATCHED, UNMATCHED, points.faces))
+        if 0 < (labels == UNMATCHED).mean() < 1:  # the target may be a part, whose own area would make it seem enlarged
+            target = target.with_area(target.area * surface.vertex_areas[labels != UNMATCHED].sum() / surface.area)
         if point_map.confidence is None:  # then all that there is to go by is whether neighbours stay together
             is_sound = sound_faces(Placement(surface, points, np.ones(len(labels))), target)
             sums = surface.sum_at_vertices(np.stack([is_sound, np.ones(len(is_sound))], axis=1))
@@ -82,9 +85,12 @@ class LandmarkTransfer:
 
 def _located(wanted: FacePoints, placement: Placement, reference: Surface) -> tuple[FacePoints, Floats]:
     """(P,) points of the reference as points of the placed surface, where it has that part, and (P,) confidences."""
+    if not sound_faces(placement, reference).any():
+        return wanted._replace(faces=np.full(len(wanted.faces), UNMATCHED)), np.zeros(len(wanted.faces))
     points, confidence, gaps = _closest(wanted, placement, reference)
     # A wrongly placed patch lies on top of the right one, and is as close. It is seldom as confident.
-    is_doubtful = placement.confidence < np.quantile(placement.confidence, _DOUBTFUL_SHARE)
+    is_matched = placement.points.faces != UNMATCHED
+    is_doubtful = is_matched & (placement.confidence < np.quantile(placement.confidence[is_matched], _DOUBTFUL_SHARE))
     if is_doubtful.any():
         faces = np.where(is_doubtful, UNMATCHED, placement.points.faces)
         trusted = replace(placement, points=placement.points._replace(faces=faces))
@@ -94,7 +100,11 @@ def _located(wanted: FacePoints, placement: Placement, reference: Surface) -> tu
         wins &= (rival_gaps < 2 * gaps + _AS_CLOSE) & (rival_confidence > confidence)
         for own, rival in zip((*points, confidence, gaps), (*rivals, rival_confidence, rival_gaps), strict=True):
             own[wins] = rival[wins]
-    is_covered = gaps < _NOT_COVERED * max(reference.coarseness, placement.surface.coarseness)
+    # The closest point to a landmark on the unmatched part is on that part's rim, and is not the landmark.
+    triangles = placement.surface.faces
+    on_rim = np.isin(triangles[points.faces], triangles[~is_matched[triangles].all(axis=1)]).any(axis=1)
+    reach = np.where(on_rim, _BEYOND_THE_RIM, _NOT_COVERED)
+    is_covered = gaps < reach * max(reference.coarseness, placement.surface.coarseness)
     faces = np.where(is_covered, points.faces, UNMATCHED)
     return points._replace(faces=faces), confidence * confidence_at(gaps, reference)
 

@@ -1,14 +1,18 @@
 """`refine`."""
 
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap, SoftMap
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import FILTERS
-from meshcorr.formats.map_files import check_map, map_files, read_map, write_map
+from meshcorr.formats.map_files import agreeing_on_unmatched, check_map, map_files, read_map, write_map
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
@@ -28,7 +32,10 @@ def refine(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> PointMap:
-    """Filter any map from `mesh` to `reference`; with `output`, also write it in the format of that extension."""
+    """Filter any map from `mesh` to `reference`; with `output`, also write it in the format of that extension.
+
+    Vertices without a match stay so.
+    """
     check_choice("method", method, FILTERS)
     if output is not None:
         check_outputs(map_files(Path(output)), inputs=paths_among(mesh, reference, point_map), overwrite=overwrite)
@@ -41,6 +48,8 @@ def refine(
     soft = SoftMap.certain(noisy.labels(source_surface, target_surface))
     labels = map_filter.refine(Geodesics(source_surface), soft, method, progress)
     refined = PointMap.from_labels(labels, source, source_surface, target, target_surface)
+    # The filter lets matched neighbours vote for them, and would spread the map over what has no counterpart.
+    refined = replace(refined, vertices=np.where(noisy.vertices == UNMATCHED, UNMATCHED, refined.vertices))
     if output is not None:
         write_map(refined, Path(output))
     return refined
@@ -50,4 +59,4 @@ def as_map(point_map: PointMap | PathLike, source: Mesh, target: Mesh, index_bas
     if not isinstance(point_map, PointMap):
         return read_map(Path(point_map), source, target, index_base)
     check_map(point_map, source, target, "the map")
-    return point_map
+    return agreeing_on_unmatched(point_map)

@@ -13,6 +13,7 @@ from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent
+from meshcorr.core.unmatched import UNMATCHED_MATERIAL, with_unmatched_marked
 from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.export.images import is_grey
@@ -28,7 +29,7 @@ from meshcorr.workflows.batches import Landmarks, pins_for
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
 from meshcorr.workflows.matcher import Matcher
-from meshcorr.workflows.pair_maps import for_texture, is_steered
+from meshcorr.workflows.pair_maps import for_texture, is_steered, warn_of_unmatched
 from meshcorr.workflows.refinement import as_map
 
 _TASK = "Retargeting"
@@ -52,6 +53,7 @@ def retarget_texture(
     method: str = "auto",
     landmarks: Landmarks = None,
     mirror: str = "no",
+    scale: float | None = None,
     refine: str = "auto",
     index_base: int | None = None,
     device: str = "auto",
@@ -65,12 +67,14 @@ def retarget_texture(
     mesh's own UVs or on new ones. `auto` bakes if the mesh has UVs, if seams would cross its faces, or with `unwrap`.
 
     The correspondence comes from `point_map` (`mesh` to `textured`), from the two meshes having the same triangles, or
-    from matching them as `match` does.
+    from matching them as `match` does. Where it has no match, the result has a black material named `unmatched`,
+    transparent black vertex colours, and 0 in the attribute `matched`.
     """
-    must_match = is_steered(model, method, landmarks, mirror, refine, has_map=point_map is not None)
+    must_match = is_steered(model, method, landmarks, mirror, refine, scale, has_map=point_map is not None)
     if output is not None and Path(output).suffix.lower() not in _SUFFIXES:
         raise MeshcorrError(f"{output}: a textured mesh's name must end in .obj or .glb, or .ply for vertex colours")
-    vertex_colors |= output is not None and Path(output).suffix.lower() == ".ply"
+    is_ply = output is not None and Path(output).suffix.lower() == ".ply"
+    vertex_colors |= is_ply
     _check_options(mode, size, padding, unwrap, vertex_colors)
     bare, given, torch_device = as_mesh(mesh), as_mesh(textured), choose_device(device)
     inputs = [*paths_among(mesh, textured, model, point_map, landmarks, texture), *bare.side_files, *given.side_files]
@@ -90,11 +94,11 @@ def retarget_texture(
     elif not must_match and shares_triangles(bare, source):
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
-        matcher, pins = Matcher(model, method, refine, mirror, device, report), pins_for(landmarks, bare, source)
-        specimens = Specimen(bare), Specimen(source)
+        matcher = Matcher(model, method, refine, mirror, device, report, scale=scale)
+        pins, specimens = pins_for(landmarks, bare, source), (Specimen(bare), Specimen(source))
         matches = for_texture(matcher.match(*specimens, pins).point_map(bare), *specimens, landmarks, refine)
-    if unmatched := int((matches.vertices == UNMATCHED).sum()):
-        warn(f"{bare.name}: {unmatched} vertices have no match, and their faces are left without texture")
+    mark = "are transparent black" if is_ply else f"their faces have the material `{UNMATCHED_MATERIAL.name}`"
+    warn_of_unmatched(bare, matches.vertices != UNMATCHED, mark)
     progress(_TASK, 0.5, "transferring")
     overlay = Overlay(bare, source, matches, torch_device)
     if vertex_colors:
@@ -102,6 +106,7 @@ def retarget_texture(
     else:
         size, padding = size or DEFAULT_SIZE, DEFAULT_PADDING if padding is None else padding
         result = _textured(overlay, mode, size, padding, unwrap, progress)
+    result = with_unmatched_marked(result, overlay.is_matched)
     if output is not None:
         check_outputs(output_files(result, Path(output)), inputs=inputs, overwrite=overwrite)
         write_mesh(result, Path(output))

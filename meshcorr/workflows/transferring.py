@@ -57,6 +57,7 @@ def transfer(
     method: str = "auto",
     landmarks: Landmarks = None,
     mirror: str = "no",
+    scale: float | None = None,
     refine: str = "auto",
     device: str = "auto",
     overwrite: bool = False,
@@ -75,7 +76,7 @@ def transfer(
         check_choice("--space", space, SPACES)
     if not tolerance > 0:
         raise MeshcorrError(f"--tolerance is {tolerance}; expected a share of the square root of the area above 0")
-    must_match = is_steered(model, method, landmarks, mirror, refine, has_map=point_map is not None)
+    must_match = is_steered(model, method, landmarks, mirror, refine, scale, has_map=point_map is not None)
     sources, map_folders = as_sources(meshes), [path for path in paths_among(point_map) if path.is_dir()]
     if output is not None and (out_dir is not None or len(sources) != 1):
         raise MeshcorrError("-o names the one file of one mesh; for several, give --out-dir alone")
@@ -124,7 +125,7 @@ def transfer(
         return match_each(
             sources,
             target,
-            Matcher(model, method, refine, mirror, device, report),
+            Matcher(model, method, refine, mirror, device, report, scale=scale),
             lambda position, mesh, found: finish(position, mesh, by_match(mesh, found)),
             landmarks=landmarks,
             out_dir=out_dir,

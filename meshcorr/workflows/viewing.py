@@ -49,6 +49,7 @@ def view(
     method: str = "auto",
     landmarks: Landmarks = None,
     mirror: str = "no",
+    scale: float | None = None,
     refine: str = "auto",
     index_base: int | None = None,
     up: str | None = None,
@@ -68,7 +69,7 @@ def view(
     sources, maps, true_maps = as_sources(meshes), as_list(maps), as_list(true_maps)
     show = show or ("patch" if vertex is not None else "texture" if len(sources) == 1 else "colors")
     matching_model = None if show in ("patch", "kernels") else model
-    steers_match = is_steered(matching_model, method, landmarks, mirror, refine, has_map=bool(maps))
+    steers_match = is_steered(matching_model, method, landmarks, mirror, refine, scale, has_map=bool(maps))
     _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match)
     _check_picture(show, screenshot, up, turn, size)
     check_landmarks(landmarks, len(sources) - 1)
@@ -102,7 +103,7 @@ def view(
     if show == "error":
         known: Sequence[PointMap | None] = read(true_maps) or [None] * len(others)
         truths = [truth_between(one, target, true, truth or "auto") for one, true in zip(others, known, strict=True)]
-    matcher = Matcher(model, method, refine, mirror, device, report)
+    matcher = Matcher(model, method, refine, mirror, device, report, scale=scale)
     # Shared triangles give a map that has no error and no confidence, so those are of a real match.
     must_match = steers_match or show in ("error", "confidence")
 

@@ -144,13 +144,13 @@ def test_match_on_a_nearby_fold_stretches_no_face():
 
 @pytest.mark.parametrize("unmatched", [[7], slice(None)])
 def test_unmatched_corners_get_nothing(unmatched):
-    source = replace(sheet(4, 4), colors=np.zeros((25, 4), "f4"))
+    source = replace(sheet(4, 4), colors=np.ones((25, 4), "f4"))
     matches = np.arange(25)
     matches[unmatched] = UNMATCHED
     result, is_bare = copied(source, source, matches), (matches[source.faces] < 0).any(axis=1)
     np.testing.assert_array_equal(result.corner_uvs, np.where(is_bare[:, None, None], np.nan, source.corner_uvs))
     np.testing.assert_array_equal(result.face_materials, np.where(is_bare, -1, 0))
-    np.testing.assert_array_equal(result.colors[:, 0], matches < 0)
+    np.testing.assert_array_equal(result.colors[:, 0], matches >= 0)
 
 
 def test_source_faces_without_uvs_do_not_spoil_their_neighbours():
