@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scipy import sparse
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Ints
 
 
 class Split(NamedTuple):

@@ -5,7 +5,7 @@ NODE_EPOCHS = 200
 SCALINGS = ("auto", "rows", "columns")
 IMAGE_ARCHITECTURES = ("monet", "chebnet", "lenet")
 IMAGE_GRAPHS = ("grid", "quarter-grid", "superpixels")
-IMAGE_EPOCHS = 8
+IMAGE_EPOCHS = 6
 IMAGE_SIDES = (8, 64)
 """The least and the most pixels."""
 SUPERPIXELS = 75

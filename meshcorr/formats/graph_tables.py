@@ -1,6 +1,7 @@
 """A user's graph as three tables in one folder: `features`, `edges` and `labels`."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from meshcorr.formats.tables import (
 _NODE = {"node", "nodeid", "id", "name", "vertex"}
 _EDGE_COLUMNS = ({"source", "src", "from"}, {"target", "dst", "to"}, {"weight"})
 _LABEL_COLUMNS = (_NODE, {"label", "class"}, {"split", "set"})
+_TITLES = set[str]().union(*_EDGE_COLUMNS, *_LABEL_COLUMNS)
 _SPLITS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "test": 2, "testing": 2}
 _LARGEST = 1e30  # sums of such numbers stay within float32
 
@@ -36,20 +38,20 @@ class _Nodes(NamedTuple):
     numbers: dict[str, int]
 
     def number(self, table: Table, row: Row, cell: str) -> int:
-        if (number := self.numbers.get(as_name(cell))) is None:
+        if (number := self.numbers.get(_name(cell))) is None:
             raise table.refusal(row, f"the node {cell!r} has no row in {self.path.name}, whose first column names them")
         return number
 
     def is_among(self, row: Row) -> bool:
         """Whether the row is data, and not a title or a heading."""
-        return any(as_name(cell) in self.numbers for cell in row.cells) or all(map(NUMBER.fullmatch, row.words))
+        return any(_name(cell) in self.numbers for cell in row.cells) or all(map(NUMBER.fullmatch, row.words))
 
 
 def graph_table_files(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise MeshcorrError(
-            f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder with Planetoid files, "
-            "or with features.csv, edges.csv and labels.csv"
+            f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder with Planetoid "
+            "files, or with features.csv, edges.csv and labels.csv"
         )
     tables, files = sorted(path for path in folder.iterdir() if path.suffix.lower() in TABLE_SUFFIXES), {}
     for kind in ("features", "edges", "labels"):
@@ -66,7 +68,10 @@ def read_graph_tables(files: Mapping[str, Path]) -> tuple[LabelledGraph, Style]:
     """With the style of the features' table."""
     nodes, features, style = _read_features(files["features"])
     adjacency, labelling = _read_edges(files["edges"], nodes), _read_labels(files["labels"], nodes)
-    return LabelledGraph(list(nodes.numbers), adjacency, sparse.csr_array(features), *labelling), style
+    names = list(nodes.numbers)
+    if alone := [names[node] for node in np.flatnonzero(adjacency.sum(axis=1) == 0)]:
+        warn(f"{files['features']}: no edge leads to {listed(alone)}; such a node is labelled by its features alone")
+    return LabelledGraph(names, adjacency, sparse.csr_array(features), *labelling), style
 
 
 def predictions_table(data: LabelledGraph, probabilities: Floats, style: Style) -> bytes:
@@ -95,7 +100,7 @@ def _read_features(path: Path) -> tuple[_Nodes, Floats, Style]:
         raise table.refusal(rows[0], "expected a node and at least one feature")
     numbers: dict[str, int] = {}
     for number, row in enumerate(rows):
-        if not (name := as_name(row.cells[column])):
+        if not (name := _name(row.cells[column])):
             raise table.refusal(row, "it names no node")
         if (first := numbers.setdefault(name, number)) != number:
             raise table.refusal(row, f"line {rows[first].line} has that node too. The first column must name the nodes")
@@ -135,15 +140,15 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | No
             continue
         if part is None:
             raise table.refusal(row, "the split of a node with a label must be train, validation or test")
-        if given.setdefault(number, entry := (as_name(label), part)) != entry:
+        if given.setdefault(number, entry := (_name(label), part)) != entry:
             raise table.refusal(row, "an earlier line gives this node another label or split")
     if len({label for label, part in given.values() if part == 0}) < 2:
         raise MeshcorrError(f"{path}: has fewer than two classes to train on; label nodes of each class")
     classes = {label: place for place, label in enumerate(dict.fromkeys(given[node][0] for node in sorted(given)))}
     spellings: dict[str | float, str] = {}
     for label in classes:
-        first = spellings.setdefault(as_number(label) if NUMBER.fullmatch(label) else label.casefold(), label)
-        if first != label:
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (first := spellings.setdefault(as_number(plain) if NUMBER.fullmatch(plain) else plain, label)) != label:
             warn(f"{path}: {first!r} and {label!r} count as two classes; spell them alike if they are one")
     labels, parts = np.full((2, len(nodes.numbers)), -1)
     for number, (label, part) in given.items():
@@ -157,14 +162,14 @@ def _body(table: Table, is_data: Callable[[Row], bool], expected: str) -> tuple[
     start = next((place for place, row in enumerate(table.rows) if is_data(row)), None)
     if start is None:
         raise MeshcorrError(f"{table.path}: has no row with {expected}")
-    if (
-        start
-        and len(table.rows[start - 1].words) > 1
-        and len(table.rows[start - 1].cells) <= max(len(row.cells) for row in table.rows[start:])
-    ):
-        heading, *rows = squared(table.rows[start - 1 :])
-        return list(map(_key, heading.cells)), rows
-    return [], squared(table.rows[start:])
+    rows, above = table.rows[start:], table.rows[start - 1] if start else Row(0, [])
+    is_known = not _TITLES.isdisjoint(map(_key, above.cells))
+    if len(above.words) < 2 or not (is_known or len(above.cells) <= len(rows[0].cells)):
+        return [], squared(rows)
+    heading, *rows = squared([above, *rows])
+    if is_known and not heading.cells[-1]:  # R leaves out the first title, and people the last
+        raise table.refusal(above, "the rows below have more columns than it has headings; give each column one")
+    return list(map(_key, heading.cells)), rows
 
 
 def _columns(table: Table, nodes: _Nodes, titles: tuple[Collection[str], ...], expected: str) -> list[Row]:
@@ -175,16 +180,21 @@ def _columns(table: Table, nodes: _Nodes, titles: tuple[Collection[str], ...], e
         width = len(rows[0].cells)
         is_numbered = width > 2 and bool(heading) and not heading[0]  # the row numbers of pandas or R
         places = list(range(is_numbered, width))
-        if len(places) not in (2, 3) or (len(places) == 3 and heading and heading[-1] not in titles[2]):
-            raise table.refusal(
-                max(rows, key=lambda row: len(row.words)), f"expected the columns {expected}, under those headings"
-            )
+        # A third column must not be taken for what it is not, nor an optional one for a missing second.
+        is_mistitled = bool(heading) and (heading[-1] in titles[2]) != (len(places) == 3)
+        if len(places) not in (2, 3) or is_mistitled:
+            widest = max(rows, key=lambda row: len(row.words))
+            raise table.refusal(widest, f"expected the columns {expected}, under those headings")
     elif unused := [title for place, title in enumerate(heading) if title and place not in places]:
         warn(f"{table.path}: left out the column {listed(unused)}; only {expected} are read")
     used = [place for place in places[:2] if place is not None]
     if places[2:] and (third := places[2]) is not None and any(row.cells[third] for row in rows):
         used.append(third)
     return [Row(row.line, [row.cells[place] for place in used]) for row in rows]
+
+
+def _name(cell: str) -> str:
+    return unicodedata.normalize("NFC", as_name(cell))  # programs differ in how they store an accent
 
 
 def _key(title: str) -> str:

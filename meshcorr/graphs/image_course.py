@@ -12,7 +12,7 @@ from meshcorr.graphs.seeding import seeded
 from meshcorr.models.network import Network
 from meshcorr.models.tensors import sent
 
-_BATCH = 128
+BATCH = 128
 _WARP = 0.15  # the most that an entry of the random linear map differs from the identity's
 _SHIFT = 0.1  # in half widths of the image
 _LABEL_SMOOTHING = 0.05
@@ -32,7 +32,7 @@ class ImageCourse:
     ) -> None:
         """`examples` are what `superpixels` returns if `graph` is that, and otherwise what `squared` does."""
         self.title, self._graph, self._seed, self._device = f"Training {arch}", graph, seed, device
-        self._augment, self._batch = augment, min(_BATCH, len(labels))
+        self._augment, self._batch = augment, min(BATCH, len(labels))
         self.epoch_steps = len(labels) // self._batch
         self._examples, self._labels = torch.as_tensor(examples, device=device), torch.as_tensor(labels, device=device)
         self.nodes = self._as_graphs(self._examples[:1], warp=False)[0].shape[1]
@@ -50,8 +50,8 @@ class ImageCourse:
     def loss(self, *inputs: Tensor) -> Tensor:
         (chosen,) = inputs
         logits = self.network(*self._as_graphs(self._examples.index_select(0, chosen), warp=self._augment))
-        labels = self._labels.index_select(0, chosen).long()
-        return functional.cross_entropy(logits, labels, label_smoothing=_LABEL_SMOOTHING)
+        surprises, labels = -logits.log_softmax(dim=1), self._labels.index_select(0, chosen).long()
+        return surprises.gather(1, labels[:, None]).mean().lerp(surprises.mean(), _LABEL_SMOOTHING)
 
     def validate(self) -> tuple[None, None]:
         return None, None
@@ -59,7 +59,7 @@ class ImageCourse:
     @torch.no_grad()
     def classify(self, examples: Floats) -> Ints:
         self.network.eval()
-        batches = torch.as_tensor(examples, device=self._device).split(_BATCH)
+        batches = torch.as_tensor(examples, device=self._device).split(BATCH)
         logits = torch.cat([self.network(*self._as_graphs(batch, warp=False)) for batch in batches])
         return logits.argmax(dim=1).cpu().numpy()
 

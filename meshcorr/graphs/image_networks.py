@@ -50,12 +50,15 @@ class PatchNetwork(ImageNetwork):
         self.norms = nn.ModuleList(map(nn.BatchNorm1d, _CHANNELS[1:]))
 
     def convolved(self, values: Tensor, positions: Tensor) -> Tensor:
-        features, levels = values.reshape(-1, 1), pyramid(positions, len(values), len(self.convolutions))
+        # Superpixels are one signal on a batch of graphs, and pixels a batch of signals on one graph.
+        graphs, levels = len(positions), pyramid(positions, len(self.convolutions))
+        features = values.unflatten(0, (graphs, -1)).mT.flatten(0, 1)[..., None]  # (graphs V, signals, 1)
         with mixed_precision(values.device):
             for convolution, norm, (patches, members) in zip(self.convolutions, self.norms, levels, strict=True):
                 features = convolution(features, patches if self._is_polar else weighted_graph(patches))
-                features = norm(max_pooled(features, members)).relu()
-        return features
+                features = max_pooled(features, members)
+                features = norm(features.flatten(0, 1)).relu().view_as(features)
+        return features.unflatten(0, (graphs, -1)).transpose(1, 2)
 
 
 class LeNet(ImageNetwork):

@@ -25,13 +25,13 @@ from meshcorr.models.graph_tensors import GraphTensors
 from meshcorr.models.network import Network
 
 _OPERATORS: dict[str, Callable[[], GraphOperator]] = {
-    "monet": GraphMoNetOperator,
+    "monet": partial(GraphMoNetOperator, kernels=2),
     "gcn": GCNOperator,
     "dcnn": partial(DCNNOperator, hops=2),
     "chebnet": partial(ChebNetOperator, hops=2),
 }
-_HIDDEN = 16
-_DROPOUT = 0.5
+_HIDDEN = 32
+_DROPOUT = 0.75
 _PENALTY = 5e-4
 _DENSEST_COUNTS = 0.2  # the share of non-zero features up to which they are taken for counts of words
 _HELD_OUT = 0.2
@@ -58,7 +58,7 @@ class NodeNetwork(Network):
 
 
 class NodeCourse:
-    """Keeps the weights that did best on the validation nodes. It is given no other labels than theirs and the training nodes'."""
+    """Keeps the weights that did best on the validation nodes."""
 
     epoch_steps, is_replayable = 1, False
 
@@ -69,7 +69,7 @@ class NodeCourse:
         with seeded(seed):
             network = NodeNetwork(arch, features.shape[1], len(data.classes)).to(device)
         self.network: Network = network
-        self._penalised, operator = network.first.mix.weight, network.first.operator
+        self._penalised, operator = (network.first.mix.weight, network.second.mix.weight), network.first.operator
         on_device, links = partial(torch.as_tensor, device=device), data.adjacency.tocoo()
         self._features = features.to(device)
         self._graph = operator.patches(on_device(np.stack(links.coords)), len(features), on_device(links.data))
@@ -88,7 +88,7 @@ class NodeCourse:
 
     def loss(self, *inputs: Tensor) -> Tensor:
         features, graph, rows, labels = inputs
-        penalty = _PENALTY / 2 * self._penalised.square().sum()
+        penalty = _PENALTY / 2 * sum(weight.square().sum() for weight in self._penalised)
         return functional.cross_entropy(self.network(features, graph)[rows], labels) + penalty
 
     def validate(self) -> tuple[float | None, None]:

@@ -41,8 +41,8 @@ def pixel_centres(side: int, device: torch.device) -> Tensor:
     return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=2).flatten(0, 1)
 
 
-def pyramid(positions: Tensor, batch: int, depth: int) -> list[Level]:
-    """From (B, V, 2) positions between -1 and 1, or (1, V, 2) if all the images share them.
+def pyramid(positions: Tensor, depth: int) -> list[Level]:
+    """From (B, V, 2) positions between -1 and 1.
 
     A pooled node takes the four nodes nearest to a point of a square grid and lies at their barycentre. On pixels that
     is the usual pooling of 2 by 2.
@@ -53,12 +53,12 @@ def pyramid(positions: Tensor, batch: int, depth: int) -> list[Level]:
         neighbors, around = _nearest(positions, positions, _NEIGHBORS)
         x, y = (around - positions[:, :, None]).unbind(-1)
         polar = torch.stack([torch.hypot(x, y) * (count**0.5 / (2 * _RADIUS)), torch.atan2(y, x)], dim=-1)
-        polar = polar.expand(batch, -1, -1, -1).flatten(0, 1)
-        patches = PatchTensors(_numbered_through(neighbors, batch, count), polar, torch.ones_like(polar[..., 0]))
+        polar = polar.flatten(0, 1)
+        patches = PatchTensors(_numbered_through(neighbors, count), polar, torch.ones_like(polar[..., 0]))
         members = None
         if pooled_count != count:
             members, around = _nearest(pixel_centres(math.isqrt(pooled_count), x.device)[None], positions, _POOLED)
-            members, positions = _numbered_through(members, batch, count), around.mean(dim=2)
+            members, positions = _numbered_through(members, count), around.mean(dim=2)
         levels.append(Level(patches, members))
     return levels
 
@@ -81,7 +81,7 @@ def max_pooled(features: Tensor, members: Tensor | None) -> Tensor:
 
 
 def _nearest(points: Tensor, positions: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The (B, P, count) numbers of the `positions` nearest to each of the `points`, and their (B, P, count, 2) places."""
+    """The (B, P, count) numbers and (B, P, count, 2) places of the `positions` nearest to each of the `points`."""
     squares = positions.square().sum(dim=2)[:, None]
     # The squared distance, less a term that is the same along each row.
     distances = torch.baddbmm(squares, points.expand(len(positions), -1, -1), positions.mT, alpha=-2)
@@ -90,5 +90,5 @@ def _nearest(points: Tensor, positions: Tensor, count: int) -> tuple[Tensor, Ten
     return numbers, places.unflatten(1, numbers.shape[1:])
 
 
-def _numbered_through(numbers: Tensor, batch: int, count: int) -> Tensor:
-    return (numbers + count * torch.arange(batch, device=numbers.device)[:, None, None]).flatten(0, 1)
+def _numbered_through(numbers: Tensor, count: int) -> Tensor:
+    return (numbers + count * torch.arange(len(numbers), device=numbers.device)[:, None, None]).flatten(0, 1)

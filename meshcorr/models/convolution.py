@@ -19,7 +19,8 @@ _ROWS_AT_ONCE = 2**15  # bounds the memory that labelling a large mesh takes
 class PatchConvolution(nn.Module):
     """(f * g)(x) = sum over j of g_j D_j(x)f, from (V, C) to (R, C').
 
-    Where the operator has rotations, the result is the maximum over all turns of the filter g.
+    Where the operator has rotations, the result is the maximum over all turns of the filter g. A batch of signals
+    on the same patches is (V, B, C), and shares the kernels' weights.
     """
 
     def __init__(self, operator: PatchOperator, in_channels: int, out_channels: int) -> None:
@@ -34,14 +35,15 @@ class PatchConvolution(nn.Module):
         return torch.cat([self._convolve(features, PatchTensors(*part)) for part in parts])
 
     def _convolve(self, features: Tensor, patches: Domain) -> Tensor:
-        sampled = self.operator(features, patches).flatten(1)
+        sampled = self.operator(features.flatten(1), patches)
+        sampled = sampled.unflatten(2, features.shape[1:]).movedim(1, -2).flatten(-2)
         rotations = self.operator.rotations
         if rotations == 1:
             return self.mix(sampled)
-        filters = self.mix.weight.unflatten(1, (-1, rotations, features.shape[1]))
+        filters = self.mix.weight.unflatten(1, (-1, rotations, features.shape[-1]))
         turned = torch.cat([filters.roll(turn, dims=2) for turn in range(rotations)]).flatten(1)
-        responses = functional.linear(sampled, turned).unflatten(1, (rotations, -1))
-        return responses.max(dim=1).values + self.mix.bias
+        responses = functional.linear(sampled, turned).unflatten(-1, (rotations, -1))
+        return responses.max(dim=-2).values + self.mix.bias
 
 
 class GraphConvolution(PatchConvolution):
@@ -55,7 +57,7 @@ class GraphConvolution(PatchConvolution):
         if isinstance(graph, Tensor):
             graph = self.operator.patches(graph, len(features), edge_weight)
         filters = self.mix.weight.unflatten(1, (self.operator.kernel_count, -1)).permute(2, 1, 0)  # (C, J, C')
-        if features.layout == torch.strided and filters[0].numel() >= len(filters):
+        if features.ndim > 2 or (features.layout == torch.strided and filters[0].numel() >= len(filters)):
             return super().forward(features, graph)
         # The operator is linear, so many channels can be mixed down to few before they are gathered.
         return (

@@ -140,7 +140,7 @@ class GraphMoNetOperator(GraphOperator):
 
 def _inverse_roots(degrees: Tensor) -> Tensor:
     """0 for a node without edges."""
-    return torch.where(degrees > 0, degrees, torch.inf).rsqrt()
+    return degrees.masked_fill(degrees <= 0, torch.inf).rsqrt()
 
 
 def _symmetrically_normalised(patches: PatchTensors) -> Tensor:

@@ -141,3 +141,10 @@ def test_a_large_mesh_is_convolved_in_parts(features, patches, monkeypatch):
     whole = layer(features, patches)
     monkeypatch.setattr(convolution, "_ROWS_AT_ONCE", 3)
     torch.testing.assert_close(layer(features, patches), whole)
+
+
+@pytest.mark.parametrize("kind", OPERATORS)
+def test_a_batch_of_signals_shares_the_patches(kind, patches):
+    layer, signals = PatchConvolution(kind(), CHANNELS, 4), torch.randn(ROWS, 5, CHANNELS)
+    expected = torch.stack([layer(signal, patches) for signal in signals.unbind(1)], dim=1)
+    torch.testing.assert_close(layer(signals, patches), expected)
