@@ -13,6 +13,8 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.core.verdict import Verdict
 
+_STRAY = 0.05  # square roots of the area: a cloud's point this far from its surface is an outlier
+
 
 @dataclass(frozen=True)
 class MeshIdentity:
@@ -67,6 +69,10 @@ class PointMap:
     ) -> "PointMap":
         """From the (V,) target surface vertex of each source surface vertex."""
         vertices = np.where(labels == UNMATCHED, UNMATCHED, target_surface.to_file[labels])[source_surface.from_file]
+        if source.is_cloud:
+            places = (source.vertices - source_surface.center) / source_surface.scale
+            gaps = np.linalg.norm(places - source_surface.vertices[source_surface.from_file], axis=1)
+            vertices[gaps > _STRAY * source_surface.coarseness] = UNMATCHED
         return cls(vertices, MeshIdentity.of(source), MeshIdentity.of(target))
 
     @classmethod
@@ -83,8 +89,9 @@ class PointMap:
             np.where(points.faces == UNMATCHED, UNMATCHED, faces),
             np.where(is_turned[:, None], points.barycentric[:, ::-1], points.barycentric),
         )
-        rows = source_surface.from_file
-        return replace(rounded, points=in_file.at(rows), confidence=confidence[rows].astype(np.float32))
+        rows, is_matched = source_surface.from_file, rounded.vertices != UNMATCHED
+        in_file = FacePoints(np.where(is_matched, in_file.faces[rows], UNMATCHED), in_file.barycentric[rows])
+        return replace(rounded, points=in_file, confidence=(confidence[rows] * is_matched).astype(np.float32))
 
     def labels(self, source_surface: Surface, target_surface: Surface) -> Ints:
         """(V,) the target surface vertex of each source surface vertex."""

@@ -12,7 +12,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.truth import Marks
 from meshcorr.formats.index_lists import read_index_list
 from meshcorr.formats.map_files import is_result
-from meshcorr.formats.meshes import MESH_SUFFIXES, read_mesh
+from meshcorr.formats.meshes import MESH_SUFFIXES, is_shape_file, read_mesh
 from meshcorr.formats.view_index import (
     REFERENCE_FOLDER,
     VIEW_FOLDER,
@@ -143,7 +143,7 @@ def _files_in(folder: Path) -> list[Path]:
 def _meshes_in(folder: Path) -> dict[str, Path]:
     meshes: dict[str, Path] = {}
     for path in _files_in(folder):
-        if path.suffix.lower() in MESH_SUFFIXES:
+        if is_shape_file(path):
             other = meshes.setdefault(path.stem, path)
             # TOSCA ships every shape in both of these forms.
             if other != path and {other.suffix.lower(), path.suffix.lower()} != {".mat", ".vert"}:

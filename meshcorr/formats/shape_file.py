@@ -29,6 +29,7 @@ def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats
             _store(file, "mesh/colors", shape.mesh.colors)
         if shape.mesh.scale is not None:
             _store(file, "mesh/scale", shape.mesh.scale)
+        file["mesh"].attrs["is_cloud"] = shape.mesh.is_cloud
         file["mesh"].attrs["attributes"] = json.dumps(list(shape.mesh.attributes))
         for place, values in enumerate(shape.mesh.attributes.values()):
             _store(file, f"mesh/attribute_{place}", values)
@@ -58,6 +59,7 @@ class ShapeFile:
                 colors=arrays.get("colors"),
                 attributes={name: arrays[f"attribute_{place}"] for place, name in enumerate(names)},
                 scale=float(arrays["scale"]) if "scale" in arrays else None,
+                is_cloud=bool(file["mesh"].attrs.get("is_cloud")),
             )
 
     def settings(self) -> ShapeSettings:

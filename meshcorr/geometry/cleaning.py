@@ -11,6 +11,7 @@ from meshcorr.geometry.topology import half_edges, label_components, twin_half_e
 
 _EMPTY_FACE = 1e-9  # of the mean face area
 _SHARES = (0.005, 4)  # of the whole, beyond which a stated scale is in the wrong units
+_SHEET = 0.4  # the opening over the area; 0.5 for a hemisphere
 _SHALLOW = 0.05  # the volume of a cap of about 30 degrees, for an area of 1
 
 
@@ -69,6 +70,7 @@ def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
     """Wind each piece consistently, the way that encloses a positive volume.
 
     Flat pieces and shallow open ones keep their usual winding, as a slight bend would decide their volume's sign.
+    Lesser sheets, such as the scraps of a single view, may truly be hollow: they turn only with the largest piece.
     """
     count = len(faces)
     left, right = twin_half_edges(faces)
@@ -88,5 +90,8 @@ def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
     volumes = np.bincount(pieces, signs * np.einsum("fi,fi->f", centroids - middles, vectors))[pieces] / 3
     openings = np.linalg.norm([np.bincount(pieces, signs * axis) for axis in vectors.T], axis=0)[pieces]
     is_flat = np.abs(volumes) < (1e-3 + _SHALLOW * openings / piece_areas) * piece_areas**1.5
-    outward = np.where(is_flat, np.bincount(pieces, signs * areas)[pieces], volumes)
+    usual = np.bincount(pieces, signs * areas)[pieces]
+    outward, largest = np.where(is_flat, usual, volumes), piece_areas.argmax()
+    follows = (openings > _SHEET * piece_areas) & (np.abs(usual) > 0.99 * piece_areas) & (pieces != pieces[largest])
+    outward = np.where(follows, usual * (1 if usual[largest] * outward[largest] >= 0 else -1), outward)
     return np.where((signs * outward < 0)[:, None], faces[:, ::-1], faces)

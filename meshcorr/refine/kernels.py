@@ -47,7 +47,7 @@ def torch_sparse_product(left: csr_array, right: csr_array, device: torch.device
     factors = [
         torch.sparse_coo_tensor(
             torch.as_tensor(np.stack(factor.coords), device=device),
-            factor.data,
+            factor.data.astype(np.float32),
             factor.shape,
             device=device,
             check_invariants=False,

@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from meshcorr.core.arrays import Floats
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress
+from meshcorr.core.settings import DIFFUSION_SIZES
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.models.inference import build_labeler, soft_labels
@@ -42,7 +44,10 @@ def train_labeler(
     """Spend what is left of the model's budget, calling `save` as `Trainer.run` does."""
 
     def as_model(checkpoint: Checkpoint) -> Model:
-        return replace(model, **checkpoint._asdict())
+        training, weights, state = checkpoint
+        if model.arch in DIFFUSION_SIZES and training.share_done >= 1:
+            weights = halved(weights)
+        return replace(model, training=training, weights=weights, optimizer_state=state)
 
     training, threads, workers = model.training, torch.get_num_threads(), 0
     if training.augment and training.budget.share_spent(*_SHORT_RUN) < 1:
@@ -54,6 +59,11 @@ def train_labeler(
             return as_model(trainer.run(progress, lambda checkpoint: save(as_model(checkpoint))))
     finally:
         torch.set_num_threads(threads)
+
+
+def halved(weights: dict[str, Floats]) -> dict[str, Floats]:
+    """Matrices in float16, which halves the file and is still finer than the bfloat16 that they were trained in."""
+    return {key: array.astype(np.float16) if key.endswith(".weight") else array for key, array in weights.items()}
 
 
 class ShapeCourse:

@@ -29,7 +29,7 @@ class Stepper:
         self._network, self._optimizer, self._batch_size = network, optimizer, batch_size
         self._shared = None
         if Team.current().size > 1:
-            self._shared = DistributedDataParallel(_Loss(network, loss), broadcast_buffers=False)
+            self._shared = DistributedDataParallel(_Loss(network, loss))
         self._loss = self._shared or loss
 
     def step(self, batch: Sequence[Inputs], rate: float) -> Tensor:

@@ -15,6 +15,7 @@ from meshcorr.core.settings import SHIPPED_MODEL
 from meshcorr.formats.datasets import find_meshes
 from meshcorr.formats.meshes import files_read_with, read_mesh
 from meshcorr.formats.model_file import read_model
+from meshcorr.formats.view_index import with_indexed_scale
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -23,7 +24,7 @@ _SHIPPED_FILE = Path(__file__).parents[1] / "data" / f"{SHIPPED_MODEL}.model"
 
 def as_mesh(mesh: Mesh | PathLike) -> Mesh:
     if not isinstance(mesh, Mesh):
-        return read_mesh(Path(mesh))
+        return with_indexed_scale(read_mesh(Path(mesh)), Path(mesh))
     # The readers check what they read; a mesh made in Python gets its check here.
     vertices, faces = np.asarray(mesh.vertices, np.float64), np.asarray(mesh.faces)
     if vertices.shape[1:] != (3,) or not np.isfinite(vertices).all():

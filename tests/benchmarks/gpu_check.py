@@ -22,6 +22,7 @@ from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES, FILTERS, Shap
 from meshcorr.formats.export.images import decode
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.spectrum import laplace_spectrum
+from meshcorr.models.euclidean import GRID_LABELERS, GRID_SETTINGS
 from meshcorr.models.inference import new_labeler, soft_labels
 from meshcorr.models.labeler import SmoothHead
 from meshcorr.models.tensors import to_tensors
@@ -33,6 +34,7 @@ from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.unwrap import unwrap
 from meshcorr.transfer.uv_copy import UvCopy
+from tests.views import view_of
 
 SAMPLE_DATA = Path(__file__).parents[2] / "sample_data"
 CPU = torch.device("cpu")
@@ -98,6 +100,7 @@ def checks():
     published_shape, pair = make_shape(body, ShapeSettings()), noisy_pair(body, textured)
     for arch in ARCHITECTURES:
         shape = make_shape(body, diffusion_settings()) if arch in DIFFUSION_SIZES else published_shape
+        shape = make_shape(view_of(body, size=(100, 180)), GRID_SETTINGS) if arch in GRID_LABELERS else shape
         yield Check(
             f"{arch} training step, float32",
             partial(train, arch, shape, training_in_float32),

@@ -19,6 +19,7 @@ TOPICS = {
     "preprocess": ["FAUST"],
     "filters": ["FAUST", "FAUST_R"],
     "matching": ["FAUST_R", "TOSCA_R"],
+    "range_maps": ["FAUST"],
     "textures": ["TEXTURED"],
 }
 DATA_SETS = {

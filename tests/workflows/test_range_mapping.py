@@ -17,7 +17,7 @@ from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.workflows.collection import ShapeCollection
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.range_mapping import range_maps
-from meshcorr.workflows.training import _split
+from meshcorr.workflows.training_plans import split
 from meshcorr.workflows.true_maps import truth_between
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 from tests.shapes import BLOB_VERTICES, COARSE, blob, contents, plane, save, save_all, save_numbers, shuffled, twin_blob
@@ -173,7 +173,7 @@ def test_training_splits_by_source_and_resumes(view_model, view_cache, views, tm
 def test_the_default_validation_stays_small(count, expected, views):
     shapes = ShapeCollection(views)
     shapes.source_of = lambda name: name[0]
-    fitted, held_out = _split(shapes, [(source, view) for source in range(60) for view in range(count)], None)
+    fitted, held_out = split(shapes, [(source, view) for source in range(60) for view in range(count)], None)
     assert len(held_out) == expected and len(fitted) == (held_out[0][0]) * count
 
 
