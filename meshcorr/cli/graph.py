@@ -35,7 +35,7 @@ def graph() -> None:
     "--scale",
     type=click.Choice(settings.SCALINGS),
     default="auto",
-    help="rows suits counts of words, and columns measurements; auto takes rows if most features are 0.",
+    help="rows suits counts of words, and columns measurements; auto tells them apart.",
 )
 @_seed
 @options.device

@@ -96,6 +96,10 @@ def _read_features(path: Path) -> tuple[_Nodes, Floats, Style]:
     used = [place for place in range(len(rows[0].cells)) if place != column]
     if heading and not heading[0] and column:  # the row numbers of pandas or R
         used.remove(0)
+    if leaks := _LABEL_COLUMNS[1].intersection(heading):
+        raise MeshcorrError(
+            f"{path}: has the column {leaks.pop()}, which would give the answers away; remove or rename it"
+        )
     if not used:
         raise table.refusal(rows[0], "expected a node and at least one feature")
     numbers: dict[str, int] = {}
@@ -150,6 +154,8 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | No
         plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
         if (first := spellings.setdefault(as_number(plain) if NUMBER.fullmatch(plain) else plain, label)) != label:
             warn(f"{path}: {first!r} and {label!r} count as two classes; spell them alike if they are one")
+    if len(classes) > 2 and (marks := {"-1", "?"}.intersection(classes)):
+        warn(f"{path}: {min(marks)} counts as a class; if it marks nodes without a label, leave those cells empty")
     labels, parts = np.full((2, len(nodes.numbers)), -1)
     for number, (label, part) in given.items():
         labels[number], parts[number] = classes[label], part

@@ -34,6 +34,7 @@ _HIDDEN = 32
 _DROPOUT = 0.75
 _PENALTY = 5e-4
 _DENSEST_COUNTS = 0.2  # the share of non-zero features up to which they are taken for counts of words
+_COMMONEST_WORD = 0.1  # a feature with more of the total than this would drown the others in its rows
 _HELD_OUT = 0.2
 
 
@@ -115,7 +116,8 @@ class NodeCourse:
 def usual_scaling(features: sparse.csr_array) -> str:
     """`rows` for what look like counts of words, and `columns` for measurements."""
     is_sparse = features.count_nonzero() <= _DENSEST_COUNTS * features.shape[0] * features.shape[1]
-    return "rows" if is_sparse and features.min() >= 0 else "columns"
+    is_even = features.sum(axis=0).max() <= _COMMONEST_WORD * features.sum()
+    return "rows" if is_sparse and is_even and features.min() >= 0 else "columns"
 
 
 def scaled(features: sparse.csr_array, scaling: str) -> Tensor:

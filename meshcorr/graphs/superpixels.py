@@ -1,6 +1,7 @@
 """Images as a fixed number of SLIC superpixels. The worker processes import this module, so it loads no torch."""
 
 import math
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 
@@ -25,7 +26,7 @@ def superpixels(images: Ints, count: int, workers: int = 1, progress: Progress =
     batches = [images[start : start + _IMAGES_AT_ONCE] for start in range(0, len(images), _IMAGES_AT_ONCE)]
     work, done = partial(_segmented, count=count), []
     with ExitStack() as stack:
-        results = map(work, batches)
+        results: Iterator[Floats] = map(work, batches)
         if workers > 1 and len(images) >= _FEWEST_FOR_WORKERS:
             one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
             pool = loky.ProcessPoolExecutor(workers, initializer=ignore_interrupts, env=one_thread)

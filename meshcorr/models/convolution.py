@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.models.graph_operators import GraphOperator
 from meshcorr.models.graph_tensors import GraphTensors
 from meshcorr.models.operators import PatchOperator
@@ -51,15 +52,16 @@ class GraphConvolution(PatchConvolution):
 
     operator: GraphOperator
 
-    def forward(self, features: Tensor, edge_index: Tensor | Domain, edge_weight: Tensor | None = None) -> Tensor:
+    def forward(self, features: Tensor, edge_index: Tensor | GraphTensors, edge_weight: Tensor | None = None) -> Tensor:  # type: ignore[override]
         """In place of (2, M) edges it takes what `operator.patches` made of them, which saves making that again."""
         graph = edge_index
         if isinstance(graph, Tensor):
             graph = self.operator.patches(graph, len(features), edge_weight)
+        elif edge_weight is not None:
+            raise MeshcorrError("edge_weight goes with edge_index; give it to `patches` when you make the graph")
         filters = self.mix.weight.unflatten(1, (self.operator.kernel_count, -1)).permute(2, 1, 0)  # (C, J, C')
         if features.ndim > 2 or (features.layout == torch.strided and filters[0].numel() >= len(filters)):
             return super().forward(features, graph)
         # The operator is linear, so many channels can be mixed down to few before they are gathered.
-        return (
-            self.operator.summed((features @ filters.flatten(1)).unflatten(1, filters.shape[1:]), graph) + self.mix.bias
-        )
+        mixed = (features @ filters.flatten(1)).unflatten(1, filters.shape[1:])
+        return self.operator.summed(mixed, graph) + self.mix.bias

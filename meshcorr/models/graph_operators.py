@@ -4,17 +4,13 @@ A is the matrix of the edges' weights and D that of the degrees. The operators t
 as the patches of several hops may hold the whole graph.
 """
 
-from collections.abc import Callable
-from typing import TypeAlias
-
 import torch
 from torch import Tensor, nn
 
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.models.graph_tensors import GraphTensors, graph_tensors
 from meshcorr.models.operators import PatchOperator, weighted_sums
 from meshcorr.models.tensors import PatchTensors
-
-Hop: TypeAlias = Callable[[Tensor], Tensor]
 
 
 class GraphOperator(PatchOperator):
@@ -34,22 +30,19 @@ class GraphOperator(PatchOperator):
         raise NotImplementedError
 
     def forward(self, features: Tensor, graph: GraphTensors) -> Tensor:
-        weights = self._weights_for(features, graph)
-
-        def hop(values: Tensor) -> Tensor:
-            return graph.summed_by_node(weighted_sums(values, graph.patches.neighbors, weights))
-
-        return self._kernels(features, hop)
+        return _sums(features, graph, self._weights_for(features, graph))
 
     def summed(self, features: Tensor, graph: GraphTensors) -> Tensor:
         """(V, C) the sum over j of D_j f_j, from (V, J, C) features f_j."""
-        every_pair = self(features.flatten(1), graph).unflatten(2, features.shape[1:])
-        return every_pair.diagonal(dim1=1, dim2=2).sum(dim=2)
-
-    def _kernels(self, features: Tensor, hop: Hop) -> Tensor:
-        return hop(features)
+        # A node's J sets of features act as J neighbours under one kernel.
+        kernels = torch.arange(self.kernel_count, device=features.device)
+        neighbors = (graph.patches.neighbors[..., None] * self.kernel_count + kernels).flatten(1)
+        weights = self._weights_for(features, graph).flatten(1)[..., None]
+        return graph.summed_by_node(weighted_sums(features.flatten(0, 1), neighbors, weights))[:, 0]
 
     def _weights_for(self, features: Tensor, graph: GraphTensors) -> Tensor:
+        if graph.has_loops not in (None, self.has_loops):
+            raise MeshcorrError(f"the graph was made for another operator; use {type(self).__name__}'s own `patches`")
         with torch.autocast(features.device.type, enabled=False):
             return self.weights(graph.patches).to(features.dtype)
 
@@ -63,49 +56,57 @@ class GCNOperator(GraphOperator):
         return _symmetrically_normalised(patches)
 
 
-class DCNNOperator(GraphOperator):
+class _PolynomialOperator(GraphOperator):
+    """D_j = p_j(H) for the matrix H of one hop, where p_0 = 1, p_1 = H and p_j+1 = a H p_j - b p_j-1."""
+
+    has_loops = False
+    recurrence: tuple[int, int]
+    """a and b."""
+
+    def __init__(self, hops: int = 3) -> None:
+        super().__init__()
+        self.kernel_count, self.hops = hops + 1, hops
+
+    def forward(self, features: Tensor, graph: GraphTensors) -> Tensor:
+        weights, (a, b), terms = self._weights_for(features, graph), self.recurrence, [features]
+        for order in range(self.hops):
+            moved = _sums(terms[-1], graph, weights)[:, 0]
+            terms.append(a * moved - b * terms[-2] if order else moved)
+        return torch.stack(terms, dim=1)
+
+    def summed(self, features: Tensor, graph: GraphTensors) -> Tensor:
+        """By Clenshaw's recurrence, which takes one hop for each order."""
+        weights, (a, b) = self._weights_for(features, graph), self.recurrence
+        *lower, total = features.unbind(1)
+        previous = torch.zeros_like(total)
+        for order in reversed(range(self.hops)):
+            moved = _sums(total, graph, weights)[:, 0]
+            total, previous = lower[order] + (a if order else 1) * moved - b * previous, total
+        return total
+
+
+class DCNNOperator(_PolynomialOperator):
     """Atwood and Towsley 2016: u_j is the probability that a walk from x is at y after j hops, and w_j = u_j.
 
     That is (D^-1 A)^j, for j from 0 to `hops`.
     """
 
-    has_loops = False
-
-    def __init__(self, hops: int = 3) -> None:
-        super().__init__()
-        self.kernel_count, self.hops = hops + 1, hops
+    recurrence = 1, 0
 
     def weights(self, patches: PatchTensors) -> Tensor:
         return patches.weights[..., None] * _inverse_roots(patches.coordinates[..., :1]).square()
 
-    def _kernels(self, features: Tensor, hop: Hop) -> Tensor:
-        terms = [features]
-        for _ in range(self.hops):
-            terms.append(hop(terms[-1])[:, 0])
-        return torch.stack(terms, dim=1)
 
-
-class ChebNetOperator(GraphOperator):
+class ChebNetOperator(_PolynomialOperator):
     """Defferrard et al. 2016: the Chebyshev polynomials T_j(L - I), for j from 0 to `hops`.
 
     L = I - D^-1/2 A D^-1/2 is the normalised Laplacian, whose eigenvalues lie between 0 and 2.
     """
 
-    has_loops = False
-
-    def __init__(self, hops: int = 3) -> None:
-        super().__init__()
-        self.kernel_count, self.hops = hops + 1, hops
+    recurrence = 2, 1
 
     def weights(self, patches: PatchTensors) -> Tensor:
         return -_symmetrically_normalised(patches)
-
-    def _kernels(self, features: Tensor, hop: Hop) -> Tensor:
-        terms = [features]
-        for order in range(self.hops):
-            moved = hop(terms[-1])[:, 0]
-            terms.append(2 * moved - terms[-2] if order else moved)
-        return torch.stack(terms, dim=1)
 
 
 class GraphMoNetOperator(GraphOperator):
@@ -130,12 +131,9 @@ class GraphMoNetOperator(GraphOperator):
         exponents = torch.cat([u * u, u], dim=-1) @ factors.T - (precisions * self.means**2).sum(dim=1) / 2
         return exponents.exp() * _symmetrically_normalised(patches)
 
-    def summed(self, features: Tensor, graph: GraphTensors) -> Tensor:
-        """A node's J sets of features act as J neighbours under one kernel, which saves the pairs of unlike j."""
-        kernels = torch.arange(self.kernel_count, device=features.device)
-        neighbors = (graph.patches.neighbors[..., None] * self.kernel_count + kernels).flatten(1)
-        weights = self._weights_for(features, graph).flatten(1)[..., None]
-        return graph.summed_by_node(weighted_sums(features.flatten(0, 1), neighbors, weights))[:, 0]
+
+def _sums(features: Tensor, graph: GraphTensors, weights: Tensor) -> Tensor:
+    return graph.summed_by_node(weighted_sums(features, graph.patches.neighbors, weights))
 
 
 def _inverse_roots(degrees: Tensor) -> Tensor:

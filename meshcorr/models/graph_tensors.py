@@ -23,6 +23,8 @@ class GraphTensors(NamedTuple):
     """V + X rows. The coordinates are the degrees of the node and of its neighbour, and the weights the edges'."""
     owners: Tensor
     """(X,) int64 the node that each further row belongs to."""
+    has_loops: bool | None = None
+    """Whether each node is in its own patch, if that is known."""
 
     @property
     def node_count(self) -> int:
@@ -45,7 +47,7 @@ class GraphTensors(NamedTuple):
             reached[neighbors[reached[owners]]] = True
         rows, numbers = reached[owners], (reached.cumsum(0) - 1).clamp(min=0)
         part = PatchTensors(numbers[neighbors], coordinates, weights * reached[neighbors]).at(rows)
-        return GraphTensors(part, numbers[self.owners[reached[self.owners]]]), reached.nonzero()[:, 0]
+        return self._replace(patches=part, owners=numbers[self.owners[reached[self.owners]]]), reached.nonzero()[:, 0]
 
 
 def graph_tensors(edge_index: Tensor, count: int, edge_weight: Tensor | None = None, *, loops: bool) -> GraphTensors:
@@ -76,7 +78,8 @@ def graph_tensors(edge_index: Tensor, count: int, edge_weight: Tensor | None = N
     neighbors = centres.index_put((rows, places % width), sources)
     degrees = weights.new_zeros(count).index_add(0, targets, weights)
     padded = weights.new_zeros(centres.shape).index_put((rows, places % width), weights)
-    return GraphTensors(PatchTensors(neighbors, torch.stack([degrees[centres], degrees[neighbors]], 2), padded), owners)
+    coordinates = torch.stack([degrees[centres], degrees[neighbors]], dim=2)
+    return GraphTensors(PatchTensors(neighbors, coordinates, padded), owners, loops)
 
 
 def _check(edge_index: Tensor, count: int, edge_weight: Tensor | None) -> None:

@@ -52,7 +52,7 @@ class PublishedLabeler(Labeler):
         count, faces = len(shape.descriptors), torch.as_tensor(shape.surface.faces, device="cpu")
         ahead = faces.roll(1, dims=1)
         keys = torch.cat([faces * count + ahead, ahead * count + faces]).unique()
-        patches, owners = operator.patches(torch.stack([keys % count, keys // count]), count)
+        patches, owners, _ = operator.patches(torch.stack([keys % count, keys // count]), count)
         *fields, owners = (sent(field.numpy(), device) for field in (*patches, owners))
         return ShapeTensors(sent(shape.descriptors, device), PatchTensors(*fields), extras=(owners,))
 

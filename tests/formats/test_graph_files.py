@@ -136,6 +136,7 @@ def test_weights_and_splits(tmp_path):
         ({"edges": "a,b,year\n0,1,1999"}, "source, target and perhaps weight"),
         ({"edges": "source target\n1 0 1\n2 1 2"}, "more columns than it has headings"),
         ({"labels": "node,split\n0,train\n1,test"}, "node, label and perhaps split"),
+        ({"features": "node,age,Label\n0,1,0\n1,3,1\n2,5,1"}, "give the answers away"),
         ({"edges": "source,target"}, "has no row"),
         ({"features": "0,1,2\n1,,4\n2,5,6"}, "line 2 .* missing"),
         ({"features": "0,one,2\n1,3,4\n2,5,6"}, "line 1 .* not 'one'"),
@@ -154,6 +155,7 @@ def test_mistaken_tables_are_refused(texts, cause, tmp_path):
 @pytest.mark.parametrize(
     ("texts", "cause"),
     [
+        ({"labels": "0,0\n1,-1\n2,1"}, "-1 counts as a class"),
         ({"labels": "0,cat\n1,Cat."}, "two classes"),
         ({"edges": "source,target,year\n0,1,1999\n1,2,2000"}, "left out .* year"),
         ({"features": CLEAN["features"] + "Total,9.5,6"}, "no edge leads to Total"),

@@ -166,3 +166,11 @@ def test_mistaken_edges_are_refused(edge_index, weights, cause):
     layer = GraphConvolution(GCNOperator(), 2, 2)
     with pytest.raises(MeshcorrError, match=cause):
         layer(torch.ones(3, 2), torch.tensor(edge_index), weights and torch.tensor(weights))
+
+
+def test_a_graph_that_is_made_already_must_suit_the_layer():
+    layer, edge_index = GraphConvolution(GCNOperator(), 2, 2), torch.tensor([[0], [1]])
+    with pytest.raises(MeshcorrError, match="another operator"):
+        layer(torch.ones(3, 2), ChebNetOperator().patches(edge_index, 3))
+    with pytest.raises(MeshcorrError, match="edge_weight goes with edge_index"):
+        layer(torch.ones(3, 2), layer.operator.patches(edge_index, 3), torch.ones(1))
