@@ -9,7 +9,7 @@ import torch
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.graph_data import LabelledImages
 from meshcorr.core.graph_settings import IMAGE_ARCHITECTURES, IMAGE_EPOCHS, IMAGE_GRAPHS, SUPERPIXEL_RANGE, SUPERPIXELS
 from meshcorr.core.model import Budget, Training
@@ -19,6 +19,8 @@ from meshcorr.graphs.image_course import ImageCourse, squared
 from meshcorr.graphs.superpixels import superpixels
 from meshcorr.train.loop import Trainer
 from meshcorr.workflows.inputs import PathLike, check_choice
+
+_FEWEST_STEPS = 60  # the rate warms up, and the normalisation's running means settle
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +75,11 @@ def graph_images(
     if graph == "superpixels":
         examples = superpixels(examples, nodes or SUPERPIXELS, torch.get_num_threads(), progress)
     course = ImageCourse(arch, graph, examples[:count], train.labels, seed, torch_device, augment=augment)
+    if (steps := epochs * course.epoch_steps) < _FEWEST_STEPS:
+        enough = -(-_FEWEST_STEPS // course.epoch_steps)
+        warn(f"{data}: {count} images make only {steps} steps, too few to learn from; give --epochs {enough} or more")
     prepared = time.monotonic()
-    Trainer(course, Training(seed=seed, budget=Budget(epochs * course.epoch_steps))).run(progress)
+    Trainer(course, Training(seed=seed, budget=Budget(steps))).run(progress)
     trained = time.monotonic()
     labels = course.classify(examples[count:])
     return ImageResult(

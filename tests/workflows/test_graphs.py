@@ -69,7 +69,8 @@ def test_validation_leaves_the_test_images_alone(run, refused, tmp_path):
     (save_images(tmp_path) / "t10k-images-idx3-ubyte").unlink()
     command = "graph", "images", tmp_path, "--graph", "grid", "--arch", "lenet", "--epochs", 1
     assert "has no test images" in refused(*command)
-    assert "of 4 validation images" in run(*command, "--validation", 4).stdout
+    result = run(*command, "--validation", 4)
+    assert "of 4 validation images" in result.stdout and "give --epochs 60 or more" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -90,10 +91,11 @@ def test_a_mistaken_request_gets_one_message(command, cause, refused, tmp_path):
 
 
 @pytest.mark.parametrize("arch", ["gcn", "dcnn", "chebnet"])
-def test_the_graph_operators_label_meshes(arch, blob_cache, tmp_path):
+def test_the_graph_operators_label_meshes(arch, blob_cache, tmp_path, refused):
     workflows.train(blob_cache, tmp_path / "model", arch=arch, shapes="0-5", epochs=8, device="cpu")
     scores = workflows.evaluate(blob_cache, tmp_path / "model", shapes="7", refine="none", device="cpu")
     assert scores.results[0].overall.accuracy > 0.3
+    assert "no polar kernels" in refused("view", "--model", "model", "--show", "kernels", "--screenshot", "k.png")
 
 
 def test_the_examples_in_the_docs_print_what_they_say(capsys):
