@@ -18,7 +18,7 @@ help:
 	@echo 'make demo         match and retexture sample bodies, then train and evaluate MoNet, into demo/'
 	@echo 'make test         run the tests'
 	@echo 'make lint         check style, types and the layering of imports'
-	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= (folders) [ONLY=topic,topic]'
+	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= MNIST= (folders) [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
 	@echo 'make pictures     render the pictures in the README and the docs'
 	@echo 'make sample-data  generate sample_data/ again'
@@ -63,7 +63,7 @@ human-model: $(HUMAN)/bodies/body_1999.ply
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
 bench: $(call installed,bench)
 	@$(SCRIPT) tests/benchmarks/run.py --faust "$(FAUST)" --faust-r "$(FAUST_R)" --tosca-r "$(TOSCA_R)" \
-		--textured "$(TEXTURED)" --only "$(ONLY)"
+		--textured "$(TEXTURED)" --mnist "$(MNIST)" --only "$(ONLY)"
 
 gpu-check: $(call installed,base)
 	@$(SCRIPT) tests/benchmarks/gpu_check.py $(if $(DEVICE),--device $(DEVICE))

@@ -46,6 +46,10 @@ class _Commands(click.Group):
 def _describe(error: Exception) -> str:
     if isinstance(error, MeshcorrError):
         return str(error)
+    if type(error).__name__ == "OutOfMemoryError":  # torch's, which is not loaded here
+        return (
+            "the GPU ran out of memory; close other programs that use it, lower --batch or --size, or pass --device cpu"
+        )
     if isinstance(error, OSError) and error.filename:
         return f"{os.fsdecode(error.filename)}: {error.strerror}"
     return f"{type(error).__name__}: {error} (run `meshcorr -v ...` for the traceback)"

@@ -44,7 +44,6 @@ def range_maps(data: Path, output: Path, **choices: Any) -> None:
     \b
     Example:
       meshcorr range-maps MPI-FAUST -o views
-      meshcorr train views -o views.model --arch monet --train 0-79
     """
     from meshcorr.workflows.range_mapping import range_maps as run
 

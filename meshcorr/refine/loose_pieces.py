@@ -1,21 +1,34 @@
-"""Placing the pieces that lie apart from a fitted surface: debris gets no place at all."""
+"""Placing the pieces that lie apart from a fitted surface: debris gets no place at all.
+
+Lengths are in units of the square root of the whole's area.
+"""
 
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
-from meshcorr.geometry.topology import face_pieces, main_pieces
+from meshcorr.geometry.topology import edge_graph, face_pieces, main_pieces, rim_vertices
 
-_FLOATING = 0.03  # in square roots of the area: 4 cm on a person
+_FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one piece
+_SURE = 0.2  # a mean confidence
+_LEAST_LIMB = 0.08  # how far an unseen place must be from all seen ones for its position to be in doubt
+_SWING = 0.7  # how far it may then be from the fit, as a share of that distance
 
 
 def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Placement:
-    """A piece that is mostly well outside the fit is UNMATCHED. Other bits, such as eyes, go to its nearest point."""
+    """Bits that the network did not see, such as eyes, take the fit's nearest point.
+
+    A piece that is mostly well outside the fit is UNMATCHED, unless its labels are sure, or it was cut off from
+    something and lies where a missing limb could reach.
+    """
     surface, fitted = placement.surface, placement.fitted
     if fitted is None or not (of_faces := face_pieces(surface.faces)).any():
         return placement
@@ -23,17 +36,38 @@ def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Place
     pieces[surface.faces] = of_faces[:, None]
     is_bit[surface.faces] = ~main_pieces(surface.faces, surface.face_areas)[:, None]
     areas = np.bincount(pieces, surface.vertex_areas)
-    rows = np.flatnonzero((areas < min(areas.max(), _MOST_DEBRIS * surface.area))[pieces])
-    if not len(rows):
-        return placement
-    search, places = ClosestPoints(fitted, reference.faces), surface.vertices[rows]
-    nearest, gaps = search.find(places)
-    outward = area_vectors(fitted, reference.faces[nearest.faces])
-    is_outside = np.einsum("pi,pi->p", places - nearest.interpolate(reference.faces, fitted), outward) > 0
-    floating = np.bincount(pieces[rows], surface.vertex_areas[rows] * (is_outside & (gaps > _FLOATING)), len(areas))
-    is_debris = (floating > areas / 2)[pieces]
+
+    def piece_means(values: Floats | Bools) -> Floats:
+        return (np.bincount(pieces, surface.vertex_areas * values) / areas)[pieces]
+
+    is_lesser = (areas < min(areas.max(), _MOST_DEBRIS * surface.area))[pieces]
+    search, is_away = ClosestPoints(fitted, reference.faces), is_lesser.copy()
+    nearest, gaps = search.find(surface.vertices[is_lesser])
+    offsets = surface.vertices[is_lesser] - nearest.interpolate(reference.faces, fitted)
+    is_outside = np.einsum("pi,pi->p", offsets, area_vectors(fitted, reference.faces[nearest.faces])) > 0
+    is_away[is_lesser] = is_outside & (gaps > _FLOATING)
+    floats = (piece_means(is_away) > 0.5) & (is_bit | (piece_means(placement.confidence) < _SURE))
 
     faces, barycentric = (field.copy() for field in placement.points)
     faces[is_bit], barycentric[is_bit] = search.find(surface.vertices[is_bit], surface.normals[is_bit], TURN_COST)[0]
-    faces[is_debris] = UNMATCHED
-    return replace(placement, points=FacePoints(faces, barycentric), confidence=placement.confidence * ~is_debris)
+    faces[floats] = UNMATCHED
+    if (is_severed := floats & (piece_means(rim_vertices(surface.faces)) > 0)).any():
+        labels = np.full(len(faces), UNMATCHED)
+        seen = np.unique(reference.faces[faces[~floats & ~is_bit]])
+        labels[is_severed] = _on_missing_limbs(surface.vertices[is_severed], seen, fitted, reference)
+        rows = (labels != UNMATCHED) & (piece_means(labels != UNMATCHED) > 0.9)
+        faces[rows], barycentric[rows] = FacePoints.at_vertices(reference.faces, labels[rows])
+    return replace(placement, points=FacePoints(faces, barycentric), confidence=placement.confidence * ~floats)
+
+
+def _on_missing_limbs(places: Floats, seen: Ints, fitted: Floats, reference: Surface) -> Ints:
+    """(P,) the unseen vertex of the reference that could most easily swing to each of (P, 3) `places`, or UNMATCHED."""
+    slack = dijkstra(edge_graph(reference.vertices, reference.faces), indices=seen, min_only=True)
+    free = np.flatnonzero((slack > _LEAST_LIMB) & np.isfinite(slack))
+    if not len(free):
+        return np.full(len(places), UNMATCHED)
+    # The nearest in four dimensions has the least squared distance less squared reach.
+    reaches = _SWING * slack[free]
+    candidates = np.column_stack([fitted[free], np.sqrt(reaches.max() ** 2 - reaches**2)])
+    gaps, best = KDTree(candidates).query(np.pad(places, ((0, 0), (0, 1))))
+    return np.where(gaps < reaches.max(), free[best], UNMATCHED)

@@ -72,7 +72,7 @@ def cut(surface: Surface, random: np.random.Generator) -> tuple[Floats, Ints]:
         heights = surface.vertices @ _cut_direction(surface, random)
     else:
         heights = (
-            _distances(surface, 1, random) if style < 0.75 else -_distances(surface, random.integers(1, 4), random)
+            _distances(surface, 1, random) if style < 0.75 else -_distances(surface, int(random.integers(1, 4)), random)
         )
     return _lowest(surface, heights, random.uniform(0.15, 0.92), random)
 

@@ -55,7 +55,9 @@ class Variants:
         surface = original.lesson.surface
         if original.registered is None:
             return surface
-        others = [partner.registered for partner in self._partners.values() if partner is not original]
+        others = [
+            one.registered for one in self._partners.values() if one is not original and one.registered is not None
+        ]
         moves = self._smoothing @ random_blend(np.stack([original.registered, *others]), 0, random)
         moves = original.on_reference.interpolate(self._reference.faces, moves)
         return replace(surface, vertices=surface.vertices + moves).with_area(1)

@@ -21,12 +21,14 @@ TOPICS = {
     "matching": ["FAUST_R", "TOSCA_R"],
     "range_maps": ["FAUST"],
     "textures": ["TEXTURED"],
+    "graphs": ["MNIST"],
 }
 DATA_SETS = {
     "FAUST": "MPI-FAUST, or its folder of registrations, tr_reg_000.ply and so on",
     "FAUST_R": "remeshed FAUST, with off/ and corres/ in it",
     "TOSCA_R": "remeshed TOSCA, with off/, corres/ and test_pairs.txt in it",
     "TEXTURED": "Keenan Crane's models, with spot/, bob/ and blub/ in it",
+    "MNIST": "MNIST's four IDX files",
 }
 LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch-geometric", "potpourri3d", "pygeodesic", "pyfmaps", "pymeshlab")
 
@@ -66,7 +68,7 @@ def folders_for(topic, options) -> list[Path]:
                 f"the {topic} benchmark needs {name}, the folder of {DATA_SETS[name]}; run: make bench {name}=folder"
             )
     folders = {name: Path(options[name]).expanduser() for name in TOPICS[topic]}
-    return [folder if name == "TEXTURED" else Dataset(folder).mesh_folder for name, folder in folders.items()]
+    return [folder if name in ("TEXTURED", "MNIST") else Dataset(folder).mesh_folder for name, folder in folders.items()]
 
 
 if __name__ == "__main__":
