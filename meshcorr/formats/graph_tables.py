@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from scipy import sparse
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, listed, warn
 from meshcorr.core.graph_data import LabelledGraph, Split
+from meshcorr.formats.graph_doubts import warn_of_doubts
 from meshcorr.formats.tables import (
     NUMBER,
     TABLE_SUFFIXES,
@@ -25,10 +26,13 @@ from meshcorr.formats.tables import (
     squared,
 )
 
-_NODE = {"node", "nodeid", "id", "name", "vertex"}
-_EDGE_COLUMNS = ({"source", "src", "from"}, {"target", "dst", "to"}, {"weight"})
-_LABEL_COLUMNS = (_NODE, {"label", "class"}, {"split", "set"})
+# A column's titles, with the surest first.
+_NODE = ("node", "nodeid", "vertex", "id", "name")
+_LABEL = ("label", "class")
+_EDGE_COLUMNS = (("source", "src", "from"), ("target", "dst", "to"), ("weight",))
+_LABEL_COLUMNS = (_NODE, _LABEL, ("split", "set"))
 _TITLES = set[str]().union(*_EDGE_COLUMNS, *_LABEL_COLUMNS)
+_ROW_NUMBERS = ("", "unnamed:0")  # as pandas and R head them, and pandas once it has read them back
 _SPLITS = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "test": 2, "testing": 2}
 _LARGEST = 1e30  # sums of such numbers stay within float32
 
@@ -39,11 +43,11 @@ class _Nodes(NamedTuple):
 
     def number(self, table: Table, row: Row, cell: str) -> int:
         if (number := self.numbers.get(_name(cell))) is None:
-            raise table.refusal(row, f"the node {cell!r} has no row in {self.path.name}, whose first column names them")
+            raise table.refusal(row, f"the node {cell!r} has no row in {self.path.name}, which must list every node")
         return number
 
     def is_among(self, row: Row) -> bool:
-        """Whether the row is data, and not a title or a heading."""
+        """Whether the row names a node, or could be nothing but data."""
         return any(_name(cell) in self.numbers for cell in row.cells) or all(map(NUMBER.fullmatch, row.words))
 
 
@@ -66,12 +70,11 @@ def graph_table_files(folder: Path) -> dict[str, Path]:
 
 def read_graph_tables(files: Mapping[str, Path]) -> tuple[LabelledGraph, Style]:
     """With the style of the features' table."""
-    nodes, features, style = _read_features(files["features"])
+    nodes, feature_names, features, style = _read_features(files["features"])
     adjacency, labelling = _read_edges(files["edges"], nodes), _read_labels(files["labels"], nodes)
-    names = list(nodes.numbers)
-    if alone := [names[node] for node in np.flatnonzero(adjacency.sum(axis=1) == 0)]:
-        warn(f"{files['features']}: no edge leads to {listed(alone)}; such a node is labelled by its features alone")
-    return LabelledGraph(names, adjacency, sparse.csr_array(features), *labelling), style
+    graph = LabelledGraph(list(nodes.numbers), adjacency, sparse.csr_array(features), *labelling)
+    warn_of_doubts(graph, feature_names, files)
+    return graph, style
 
 
 def predictions_table(data: LabelledGraph, probabilities: Floats, style: Style) -> bytes:
@@ -84,21 +87,26 @@ def predictions_table(data: LabelledGraph, probabilities: Floats, style: Style) 
     return style.encode([["node", "label", "probability", "given"], *rows])
 
 
-def _read_features(path: Path) -> tuple[_Nodes, Floats, Style]:
+def _read_features(path: Path) -> tuple[_Nodes, list[str], Floats, Style]:
+    """With what to call each feature in a message."""
+
     def is_data(row: Row) -> bool:
         # Columns may be headed by numbers, so the first one's heading tells too.
-        is_numbered = row.words == list(map(str, range(len(row.cells) - 1))) and not row.cells[0]
-        return any(map(NUMBER.fullmatch, row.words[1:])) and _key(row.words[0]) not in _NODE and not is_numbered
+        return any(map(NUMBER.fullmatch, row.words[1:])) and _key(row.words[0]) not in _NODE
 
-    table = read_table(path, "a table of nodes and their features")
+    table = _read(path, "a table of nodes and their features")
     heading, rows = _body(table, is_data, "a node and its features")
-    column = next((place for place, title in enumerate(heading) if title in _NODE), 0)
+    titled = [place for place, title in enumerate(heading) if title in _NODE]
+    if len(titled) > 1:
+        titles = " and ".join(heading[place] for place in titled)
+        raise MeshcorrError(f"{path}: has the columns {titles}; keep only the one by which the edges name the nodes")
+    column = titled[0] if titled else 0
     used = [place for place in range(len(rows[0].cells)) if place != column]
-    if heading and not heading[0] and column:  # the row numbers of pandas or R
+    if column and heading[0] in _ROW_NUMBERS:
         used.remove(0)
-    if leaks := _LABEL_COLUMNS[1].intersection(heading):
+    if leaks := [title for title in heading if title in _LABEL]:
         raise MeshcorrError(
-            f"{path}: has the column {leaks.pop()}, which would give the answers away; remove or rename it"
+            f"{path}: has the column {leaks[0]}, which would give the answers away; remove or rename it"
         )
     if not used:
         raise table.refusal(rows[0], "expected a node and at least one feature")
@@ -108,15 +116,22 @@ def _read_features(path: Path) -> tuple[_Nodes, Floats, Style]:
             raise table.refusal(row, "it names no node")
         if (first := numbers.setdefault(name, number)) != number:
             raise table.refusal(row, f"line {rows[first].line} has that node too. The first column must name the nodes")
+    feature_names = [(heading and heading[place]) or str(place + 1) for place in used]
+    for place, title in zip(used, feature_names, strict=True):
+        # The first column may be only row numbers, and taking it would give the features to the wrong nodes.
+        if not titled and {row.cells[place] for row in rows} == numbers.keys():
+            raise MeshcorrError(
+                f"{path}: the first column and the column {title} could both name the nodes; head the right one 'node'"
+            )
     cells = [Row(row.line, [row.cells[place] for place in used]) for row in rows]
     style = table.style_of(cells)
     values = np.array([[_number(table, row, row.cells[place]) for place in used] for row in rows])
-    return _Nodes(path, numbers), values, style
+    return _Nodes(path, numbers), feature_names, values, style
 
 
 def _read_edges(path: Path, nodes: _Nodes) -> sparse.csr_array:
     """Undirected. An edge may be given again, in either direction, but not with another weight."""
-    table = read_table(path, "a table of edges")
+    table = _read(path, "a table of edges")
     rows = _columns(table, nodes, _EDGE_COLUMNS, "source, target and perhaps weight")
     table.style_of([Row(row.line, row.cells[2:]) for row in rows])
     edges: dict[tuple[int, ...], float] = {}
@@ -127,14 +142,16 @@ def _read_edges(path: Path, nodes: _Nodes) -> sparse.csr_array:
             raise table.refusal(row, "a weight must not be negative")
         if edges.setdefault(ends, weight) != weight:
             raise table.refusal(row, f"this edge already has the weight {edges[ends]:g}; edges are undirected")
-    weights, count = np.array(list(edges.values())), len(nodes.numbers)
+    (sources, targets), count = np.array(list(edges)).T, len(nodes.numbers)
+    weights = np.array(list(edges.values())) * (sources != targets)  # the operators leave loops out
     # GCN and MoNet add loops of weight 1, so the weights' unit would matter.
-    upper = sparse.csr_array((weights / (weights.mean() or 1), tuple(np.array(list(edges)).T)), shape=(count, count))
+    unit = weights[weights > 0].mean() if weights.any() else 1
+    upper = sparse.csr_array((weights / unit, (sources, targets)), shape=(count, count))
     return upper.maximum(upper.T).astype(np.float32)
 
 
 def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | None]:
-    table = read_table(path, "a table of nodes and their labels")
+    table = _read(path, "a table of nodes and their labels")
     rows = _columns(table, nodes, _LABEL_COLUMNS, "node, label and perhaps split")
     given: dict[int, tuple[str, int]] = {}
     for row in rows:
@@ -149,13 +166,6 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | No
     if len({label for label, part in given.values() if part == 0}) < 2:
         raise MeshcorrError(f"{path}: has fewer than two classes to train on; label nodes of each class")
     classes = {label: place for place, label in enumerate(dict.fromkeys(given[node][0] for node in sorted(given)))}
-    spellings: dict[str | float, str] = {}
-    for label in classes:
-        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-        if (first := spellings.setdefault(as_number(plain) if NUMBER.fullmatch(plain) else plain, label)) != label:
-            warn(f"{path}: {first!r} and {label!r} count as two classes; spell them alike if they are one")
-    if len(classes) > 2 and (marks := {"-1", "?"}.intersection(classes)):
-        warn(f"{path}: {min(marks)} counts as a class; if it marks nodes without a label, leave those cells empty")
     labels, parts = np.full((2, len(nodes.numbers)), -1)
     for number, (label, part) in given.items():
         labels[number], parts[number] = classes[label], part
@@ -163,14 +173,32 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | No
     return list(classes), labels, Split(*(np.flatnonzero(parts == part) for part in range(3))) if has_split else None
 
 
+def _read(path: Path, what: str) -> Table:
+    table = read_table(path, what)
+    if all(len(row.cells) == 1 for row in table.rows):  # each of these tables has two columns, so spaces part them
+        rows = [Row(row.line, row.cells[0].split()) for row in table.rows]
+        return Table(path, rows, table.style._replace(separator=" "))
+    return table
+
+
 def _body(table: Table, is_data: Callable[[Row], bool], expected: str) -> tuple[list[str], list[Row]]:
     """The titles of the columns, if there are any, and the rows from the first that is data, all of one width."""
-    start = next((place for place, row in enumerate(table.rows) if is_data(row)), None)
+
+    def is_numbered(row: Row) -> bool:
+        """As pandas heads columns that have no names."""
+        return row.cells == ["", *map(str, range(len(row.cells) - 1))]
+
+    start = next((place for place, row in enumerate(table.rows) if is_data(row) and not is_numbered(row)), None)
     if start is None:
         raise MeshcorrError(f"{table.path}: has no row with {expected}")
+    # All that follows a sure heading is data, so a faulty first row is refused and not taken for the heading.
+    width = len(table.rows[start].words)
+    for place, row in enumerate(table.rows[:start]):
+        if _has_titles(row) and len(row.words) >= max(2, width - 1):
+            start = place + 1
     rows, above = table.rows[start:], table.rows[start - 1] if start else Row(0, [])
-    is_known = not _TITLES.isdisjoint(map(_key, above.cells))
-    if len(above.words) < 2 or not (is_known or len(above.cells) <= len(rows[0].cells)):
+    is_known = _has_titles(above)
+    if not is_numbered(above) and (len(above.words) < 2 or not (is_known or len(above.cells) <= len(rows[0].cells))):
         return [], squared(rows)
     heading, *rows = squared([above, *rows])
     if is_known and not heading.cells[-1]:  # R leaves out the first title, and people the last
@@ -178,25 +206,40 @@ def _body(table: Table, is_data: Callable[[Row], bool], expected: str) -> tuple[
     return list(map(_key, heading.cells)), rows
 
 
-def _columns(table: Table, nodes: _Nodes, titles: tuple[Collection[str], ...], expected: str) -> list[Row]:
+def _columns(table: Table, nodes: _Nodes, titles: Sequence[Sequence[str]], expected: str) -> list[Row]:
     """Rows of two or three cells: from the columns with those titles, or else from the columns as they come."""
-    heading, rows = _body(table, nodes.is_among, f"a node that the first column of {nodes.path.name} names")
-    places = [next((place for place, title in enumerate(heading) if title in names), None) for names in titles]
+
+    def places_in(heading: list[str]) -> list[int | None]:
+        return [next((heading.index(name) for name in names if name in heading), None) for names in titles]
+
+    def is_data(row: Row) -> bool:
+        if None not in places_in(list(map(_key, row.cells)))[:2]:  # the heading, even if nodes have such names
+            return False
+        # A first row whose node is misspelt still has a label that other nodes have.
+        return nodes.is_among(row) or (len(row.words) > 1 and row.words[1] in second_cells)
+
+    second_cells = {row.cells[1] for row in table.rows if row.cells[1:] and _name(row.cells[0]) in nodes.numbers}
+    heading, rows = _body(table, is_data, f"a node that {nodes.path.name} names; expected the columns {expected}")
+    places = places_in(heading)
     if None in places[:2]:
         width = len(rows[0].cells)
-        is_numbered = width > 2 and bool(heading) and not heading[0]  # the row numbers of pandas or R
+        is_numbered = width > 2 and bool(heading) and heading[0] in _ROW_NUMBERS
         places = list(range(is_numbered, width))
         # A third column must not be taken for what it is not, nor an optional one for a missing second.
         is_mistitled = bool(heading) and (heading[-1] in titles[2]) != (len(places) == 3)
         if len(places) not in (2, 3) or is_mistitled:
             widest = max(rows, key=lambda row: len(row.words))
             raise table.refusal(widest, f"expected the columns {expected}, under those headings")
-    elif unused := [title for place, title in enumerate(heading) if title and place not in places]:
+    elif unused := [title for place, title in enumerate(heading) if title not in _ROW_NUMBERS and place not in places]:
         warn(f"{table.path}: left out the column {listed(unused)}; only {expected} are read")
     used = [place for place in places[:2] if place is not None]
     if places[2:] and (third := places[2]) is not None and any(row.cells[third] for row in rows):
         used.append(third)
     return [Row(row.line, [row.cells[place] for place in used]) for row in rows]
+
+
+def _has_titles(row: Row) -> bool:
+    return not _TITLES.isdisjoint(map(_key, row.cells))
 
 
 def _name(cell: str) -> str:

@@ -42,6 +42,8 @@ def read_planetoid(files: dict[str, Path]) -> LabelledGraph:
     with reading(files["graph"], _WHAT):
         lists = _unpickled(files["graph"])
         count = len(lists)
+        if sum(map(len, lists.values())) > files["graph"].stat().st_size:  # a pickle can repeat one list for nothing
+            raise ValueError("it has more edges than bytes")
         ends = np.array([(node, other) for node, others in lists.items() for other in others], np.int64).reshape(-1, 2)
         links = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), shape=(count, count))
     if not (

@@ -59,6 +59,8 @@ class GraphConvolution(PatchConvolution):
             graph = self.operator.patches(graph, len(features), edge_weight)
         elif edge_weight is not None:
             raise MeshcorrError("edge_weight goes with edge_index; give it to `patches` when you make the graph")
+        elif graph.node_count != len(features):
+            raise MeshcorrError(f"the graph has {graph.node_count} nodes, and the features {len(features)} rows")
         filters = self.mix.weight.unflatten(1, (self.operator.kernel_count, -1)).permute(2, 1, 0)  # (C, J, C')
         if features.ndim > 2 or (features.layout == torch.strided and filters[0].numel() >= len(filters)):
             return super().forward(features, graph)

@@ -9,7 +9,7 @@ import torch
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import MeshcorrError, listed, warn
 from meshcorr.core.graph_data import LabelledImages
 from meshcorr.core.graph_settings import IMAGE_ARCHITECTURES, IMAGE_EPOCHS, IMAGE_GRAPHS, SUPERPIXEL_RANGE, SUPERPIXELS
 from meshcorr.core.model import Budget, Training
@@ -113,4 +113,7 @@ def _read_parts(folder: Path, validation: int) -> tuple[LabelledImages, Labelled
         raise MeshcorrError(f"{folder}: its training images are {sizes[0]} and its test images {sizes[1]}")
     if len(np.unique(train.labels)) < 2:
         raise MeshcorrError(f"{folder}: all the images to train on have one label; expected at least two classes")
+    if untaught := list(map(str, np.setdiff1d(scored.labels, train.labels))):
+        advice = "; --validation takes the last images, so shuffle them first" if validation else ""
+        warn(f"{folder}: no training image is labelled {listed(untaught)}, so that cannot be learnt{advice}")
     return train, scored

@@ -60,6 +60,7 @@ def test_a_pickle_runs_nothing(tmp_path):
         ("ty", np.eye(3), "sizes disagree"),
         ("ty", np.array([[None]]), "expected numbers"),
         ("tx", sparse.csr_matrix(([1.0], [7], [0, 1]), shape=(1, 3)), r"ind\.toy\.tx: is damaged"),
+        ("graph", dict(enumerate([[*range(90)]] * 90)), "more edges than bytes"),
         ("graph", {0: [5]}, r"ind\.toy\.graph: is damaged"),
     ],
 )
@@ -107,13 +108,30 @@ def test_damaged_idx_is_refused(data, cause, tmp_path):
         {"edges": ",a,b\n0,0,1\n1,1,2", "labels": ",node,label\n0,0,cat\n1,2,dog"},
         {"edges": "Links of 2,024\nWeight,Target,Source\n7,0,1\n7,1,2"},
         {"labels": "label,node\ncat,0\n,1\ndog,2\ndog,2"},
+        {"labels": "id,node,label\n0,2,dog\n1,0,cat"},
+        {"features": "Unnamed: 0,node,age,size\n0,0,1.5,2\n1,1,3,4\n2,2,5,0"},
+        {"edges": ",0,1\n0,0,1\n1,1,2", "labels": ",0\n0,cat\n2,dog"},
+        {"edges": "0,1,2\n1,2,2\n2,2,50"},
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*left out the column id")
 def test_tables_as_people_save_them(texts, tmp_path):
     graph = tables(tmp_path, **texts)
     assert graph.names == ["0", "1", "2"] and graph.features.toarray().tolist() == [[1.5, 2], [3, 4], [5, 0]]
     assert graph.adjacency.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
     assert (graph.classes, graph.labels.tolist(), graph.split) == (["cat", "dog"], [0, -1, 1], None)
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_nodes_may_be_words_even_those_of_a_heading(separator, tmp_path):
+    texts = {
+        "features": "source,1\ntarget,2\npipe,3",
+        "edges": "source,target\nsource,pipe\npipe,target".replace(",", separator),
+        "labels": "source,cat\npipe,dog".replace(",", separator),
+    }
+    graph = tables(tmp_path, **texts)
+    assert graph.adjacency.toarray().tolist() == [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
+    assert graph.labels.tolist() == [0, -1, 1]
 
 
 def test_an_accent_is_the_same_however_it_is_stored(tmp_path):
@@ -131,6 +149,13 @@ def test_weights_and_splits(tmp_path):
     [
         ({"edges": "0,1\n1,3"}, "line 2 .* '3' has no row in features.csv"),
         ({"edges": "7,8\n0,1"}, "line 1 .* '7' has no row"),
+        ({"edges": "source,target\nx,y\n0,1"}, "line 2 .* 'x' has no row"),
+        ({"labels": "node,label\nx,bird\n0,cat\n2,dog"}, "line 2 .* 'x' has no row"),
+        ({"labels": "x,dog\n0,cat\n2,dog"}, "line 1 .* 'x' has no row"),
+        ({"features": "node,age,size\n0,NA,NA\n1,3,4\n2,5,6"}, "line 2 .* missing"),
+        ({"features": "age,size,node\nyears,cm,\n1,2,0\n3,4,1\n5,6,2"}, "line 2 .* names no node"),
+        ({"features": ",paper,age\n0,2,5\n1,0,6\n2,1,7"}, "column paper could both name the nodes"),
+        ({"features": "id,node,age\n0,2,5\n1,0,6\n2,1,7"}, "columns id and node"),
         ({"edges": "0,1,1\n1,0,2"}, "edges are undirected"),
         ({"edges": "0,1,-1"}, "negative"),
         ({"edges": "a,b,year\n0,1,1999"}, "source, target and perhaps weight"),
@@ -156,6 +181,9 @@ def test_mistaken_tables_are_refused(texts, cause, tmp_path):
     ("texts", "cause"),
     [
         ({"labels": "0,0\n1,-1\n2,1"}, "-1 counts as a class"),
+        ({"labels": "0,cat\n1,Unknown\n2,dog"}, "Unknown counts as a class"),
+        ({"features": "0,1\n1,1\n2,1"}, "all nodes have the same features"),
+        ({"edges": "0,1\n2,2"}, "no edge leads to 2"),
         ({"labels": "0,cat\n1,Cat."}, "two classes"),
         ({"edges": "source,target,year\n0,1,1999\n1,2,2000"}, "left out .* year"),
         ({"features": CLEAN["features"] + "Total,9.5,6"}, "no edge leads to Total"),
@@ -164,3 +192,21 @@ def test_mistaken_tables_are_refused(texts, cause, tmp_path):
 def test_doubtful_tables_get_a_warning(texts, cause, tmp_path):
     with pytest.warns(MeshcorrWarning, match=cause):
         tables(tmp_path, **texts)
+
+
+def test_the_label_among_the_features_gets_a_warning_under_any_name(tmp_path):
+    lines = [f"n{node},{node % 7},{node % 3},1,{int(node % 3 == 1)}" for node in range(90)]
+    save_tables(tmp_path, features="\n".join(["node,age,kind,one,isy", *lines]))
+    with pytest.warns(MeshcorrWarning, match="the column kind, isy has one value for each class"):
+        read_graph_tables(graph_table_files(tmp_path))
+
+
+def test_measurements_as_labels_get_a_warning(tmp_path):
+    save_tables(tmp_path, labels="\n".join(f"n{node},{node / 8}" for node in range(30)))
+    with pytest.warns(MeshcorrWarning, match="30 labels are of 30 classes"):
+        read_graph_tables(graph_table_files(tmp_path))
+
+
+@pytest.mark.filterwarnings("error")
+def test_sound_tables_get_no_warning(tmp_path):
+    assert len(read_graph_tables(graph_table_files(save_tables(tmp_path)))[0].names) == 90

@@ -56,6 +56,7 @@ def test_patches_are_polar_about_each_node_and_stay_within_its_image():
 
 @pytest.mark.parametrize("jitter", [0, 0.1])
 def test_chebnets_graph_is_symmetric(jitter):
+    torch.manual_seed(0)
     positions = pixel_centres(7, torch.device("cpu"))[None] + jitter * torch.randn(1, 49, 2)
     neighbors, degrees, weights = weighted_graph(pyramid(positions, 1)[0].patches).patches
     dense = torch.zeros(49, 49).scatter_add(1, neighbors, weights)

@@ -1,9 +1,12 @@
-"""What is decided for a user's graph before training."""
+"""What is decided for a user's graph before and after training."""
 
 import numpy as np
+import torch
 from scipy import sparse
 
-from meshcorr.graphs.node_course import drawn_split, scaled, usual_scaling
+from meshcorr.formats.planetoid import planetoid_files, read_planetoid
+from meshcorr.graphs.node_course import NodeCourse, drawn_split, scaled, usual_scaling
+from tests.graph_samples import save_planetoid
 
 
 def test_words_are_scaled_by_rows_and_measurements_by_columns():
@@ -20,3 +23,17 @@ def test_a_drawn_split_parts_each_class_and_trains_on_a_rare_one():
     split = drawn_split(labels)
     assert [np.bincount(labels[part]).tolist() for part in split] == [[6, 1, 12], [2, 0, 4], [2, 0, 4]]
     assert sorted(np.concatenate(split)) == np.flatnonzero(labels >= 0).tolist()
+
+
+def test_the_answers_are_of_the_checkpoint_that_validated_best(tmp_path):
+    graph = read_planetoid(planetoid_files(save_planetoid(tmp_path)))
+    course = NodeCourse("gcn", graph, graph.split, scaled(graph.features, "columns"), 0, torch.device("cpu"))
+    network, accuracies = course.network, []
+    for shift in (1, 0, 2):  # the features name the class, so only the second checkpoint is right
+        with torch.no_grad():
+            for layer, turn in ((network.first, 0), (network.second, shift)):
+                layer.mix.weight.copy_(torch.eye(*layer.mix.weight.shape).roll(turn, dims=0))
+                layer.mix.bias.zero_()
+        accuracies.append(course.validate()[0])
+    assert accuracies == [0, 1, 0]
+    assert np.array_equal(course.probabilities().argmax(axis=1)[graph.split.test], graph.labels[graph.split.test])

@@ -172,5 +172,7 @@ def test_a_graph_that_is_made_already_must_suit_the_layer():
     layer, edge_index = GraphConvolution(GCNOperator(), 2, 2), torch.tensor([[0], [1]])
     with pytest.raises(MeshcorrError, match="another operator"):
         layer(torch.ones(3, 2), ChebNetOperator().patches(edge_index, 3))
+    with pytest.raises(MeshcorrError, match="has 2 nodes, and the features 3 rows"):
+        layer(torch.ones(3, 2), layer.operator.patches(edge_index, 2))
     with pytest.raises(MeshcorrError, match="edge_weight goes with edge_index"):
         layer(torch.ones(3, 2), layer.operator.patches(edge_index, 3), torch.ones(1))

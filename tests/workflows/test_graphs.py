@@ -1,6 +1,7 @@
 """`graph nodes`, `graph images`, and the graph operators on meshes."""
 
 import csv
+import gzip
 import json
 import re
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from meshcorr import workflows
 from meshcorr.core.graph_settings import NODE_ARCHITECTURES
-from tests.graph_samples import save_images, save_planetoid, save_tables
+from tests.graph_samples import idx, save_images, save_planetoid, save_tables
 
 
 @pytest.mark.parametrize("arch", NODE_ARCHITECTURES)
@@ -46,6 +47,14 @@ def test_the_test_labels_do_not_bear_on_the_predictions(scale, tmp_path):
     assert not np.array_equal(right.probabilities, result(0, seed=1).probabilities)
 
 
+def test_names_stay_text_in_the_predictions(run, tmp_path):
+    save_tables(tmp_path, features="=A1,1\n@b,2\n-3,4", edges="=A1,@b\n@b,-3", labels="=A1,+x\n@b,+y")
+    run("graph", "nodes", tmp_path, "--epochs", 1, "-o", "out.csv")
+    _, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
+    assert [(row[0], row[3]) for row in rows] == [("'=A1", "'+x"), ("'@b", "'+y"), ("-3", "")]
+    assert {row[1] for row in rows} <= {"'+x", "'+y"}
+
+
 def test_too_few_labels_to_hold_any_out(run, tmp_path):
     data = save_tables(tmp_path, labels="n0,x\nn1,y\nn2,z")
     assert json.loads(run("graph", "nodes", data, "--epochs", 2, "--json").stdout)["accuracy"] is None
@@ -71,6 +80,13 @@ def test_validation_leaves_the_test_images_alone(run, refused, tmp_path):
     assert "has no test images" in refused(*command)
     result = run(*command, "--validation", 4)
     assert "of 4 validation images" in result.stdout and "give --epochs 60 or more" in result.stderr
+
+
+def test_holding_out_a_whole_class_of_sorted_images_gets_a_warning(run, tmp_path):
+    labels = np.arange(24, dtype=np.uint8) // 8
+    (save_images(tmp_path) / "train-labels-idx1-ubyte.gz").write_bytes(gzip.compress(idx(labels)))
+    result = run("graph", "images", tmp_path, "--graph", "grid", "--arch", "lenet", "--epochs", 1, "--validation", 8)
+    assert "no training image is labelled 2" in result.stderr and "shuffle" in result.stderr
 
 
 @pytest.mark.parametrize(
