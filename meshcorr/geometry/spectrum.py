@@ -14,6 +14,8 @@ from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.topology import face_pieces, main_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
+# A sliver at a rim can have an eigenvector to itself, and gradients whose products overflow.
+_HIGHEST, _LEAST_AREA = 300.0, 1e-3
 _MOST_LINKED_PIECES = 64
 _LINKS = 4
 _LINK_WEIGHT = 0.1  # together they conduct about as well as an arm does
@@ -45,7 +47,7 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
         inverted, vectors = eigsh(inverse, count, v0=start, tol=1e-4)
         values, vectors = 1 / inverted[::-1] - _SHIFT, vectors[:, ::-1]
     missing = (0, count - len(values))
-    vectors = np.pad(scaling @ vectors, ((0, 0), missing))[stand_ins].astype(np.float32)
+    vectors = np.pad(scaling @ vectors, ((0, 0), missing))[stand_ins].clip(-_HIGHEST, _HIGHEST).astype(np.float32)
     return Spectrum(
         np.pad(np.maximum(values, 0), missing, "edge").astype(np.float32),
         vectors,
@@ -83,7 +85,8 @@ def factorize(matrix: csr_array) -> SuperLU:
 def _gradient_matrix(surface: Surface) -> csr_array:
     """(2V, V) the area-weighted mean gradient around each vertex, along the first and then the second tangent axes."""
     count = len(surface.vertices)
-    bases = tangent_bases(surface.normals) / (3 * surface.vertex_areas[:, None, None])
+    areas = np.maximum(surface.vertex_areas, _LEAST_AREA * surface.vertex_areas.mean())
+    bases = tangent_bases(surface.normals) / (3 * areas[:, None, None])
     entries = bases[surface.faces] @ surface.hat_gradients.transpose(0, 2, 1)[:, None]  # (F, corner, axis, corner)
     rows = surface.faces[:, :, None, None] + count * np.arange(2)[:, None]
     rows, columns = np.broadcast_arrays(rows, surface.faces[:, None, None, :])

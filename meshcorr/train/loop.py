@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from meshcorr.core.arrays import Floats
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.interrupts import uninterrupted
 from meshcorr.core.memory import keep_freed_memory
 from meshcorr.core.model import Training, Validation
@@ -123,7 +124,8 @@ class Trainer:
         if not self._course.network.training:
             self._course.network.train()
         loss = self._stepper.step(batch, self._optimizer.rate(training.steps // training.batch, training.share_done))
-        self._loss = torch.where(self._loss > 0, self._loss.lerp(loss, 0.05), loss)
+        running = torch.where(self._loss > 0, self._loss.lerp(loss, 0.05), loss)
+        self._loss = torch.where(running.isfinite(), running, self._loss)
 
     def _status(self, step: int) -> str:
         status = f"epoch {step // self._course.epoch_steps + 1}"
@@ -134,4 +136,8 @@ class Trainer:
 
     def _checkpoint(self) -> Checkpoint:
         weights = {key: value.cpu().numpy().copy() for key, value in self._course.network.state_dict().items()}
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise MeshcorrError(
+                f"training diverged by step {self._training.steps}; anything saved before that is kept. Try another --seed"
+            )
         return Checkpoint(self._training, weights, self._optimizer.state() if self._training.share_done < 1 else {})

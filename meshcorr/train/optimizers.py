@@ -47,6 +47,9 @@ class Optimizer:
         for part in self._parts.values():
             for group in part.param_groups:
                 group["lr"] = rate * self._peak_rate
+                for parameter in group["params"]:  # one example that overflows must not ruin every weight
+                    if parameter.grad is not None:
+                        parameter.grad.nan_to_num_(0, 0, 0)
             part.step()
 
     def state(self) -> dict[str, Floats]:

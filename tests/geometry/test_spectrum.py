@@ -6,7 +6,7 @@ import pytest
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.spectrum import laplace_spectrum
-from tests.shapes import blob, joined, loose_triangle, sphere
+from tests.shapes import blob, joined, loose_triangle, plane, sphere
 
 
 def gram(spectrum):
@@ -45,3 +45,10 @@ def test_pieces_are_linked_so_that_heat_passes_between_them():
     ball = sphere(400)
     values = laplace_spectrum(clean(joined(ball, replace(ball, vertices=ball.vertices + 2))), 4).values
     assert values[0] < 1e-3 and 0.3 < values[1] < 0.1 * values[2]
+
+
+def test_a_sliver_at_the_rim_keeps_the_gradients_within_range():
+    sheet = plane(8)
+    tip = sheet.vertices[:2].mean(axis=0) + 1e-9 * np.cross(sheet.vertices[1] - sheet.vertices[0], [0, 0, 1])
+    surface = clean(Mesh(np.vstack([sheet.vertices, tip]), np.vstack([sheet.faces, [0, 1, 64]])))
+    assert len(surface.vertices) == 65 and np.abs(laplace_spectrum(surface, 128).gradients).max() < 1e7
