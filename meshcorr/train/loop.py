@@ -138,6 +138,6 @@ class Trainer:
         weights = {key: value.cpu().numpy().copy() for key, value in self._course.network.state_dict().items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise MeshcorrError(
-                f"training diverged by step {self._training.steps}; anything saved before that is kept. Try another --seed"
+                f"training diverged by step {self._training.steps}; any earlier save is kept. Try another --seed"
             )
         return Checkpoint(self._training, weights, self._optimizer.state() if self._training.share_done < 1 else {})

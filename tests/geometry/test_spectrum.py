@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from meshcorr.core.mesh import Mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.spectrum import laplace_spectrum
@@ -34,6 +35,7 @@ def test_a_loose_bit_takes_no_eigenvector_and_borrows_its_values():
     assert not spectrum.masses[:3].any() and np.array_equal(spectrum.vectors[:3], spectrum.vectors[nearest])
 
 
+@pytest.mark.parametrize("mesh", [loose_triangle(), sphere(4), sphere(9)])
 def test_a_tiny_mesh_gets_zero_vectors_for_those_that_it_lacks(mesh):
     spectrum, count = laplace_spectrum(clean(mesh), 12), len(mesh.vertices)
     assert spectrum.gradients.shape == (2 * count, 12) and np.isfinite(spectrum.gradients).all()
