@@ -35,7 +35,7 @@ _SUPPLE_ROUNDS = (_Round(0.02, 0.05, 0), _Round(0.015, 0.04, 1), _Round(0.012, 0
 _NEAR = 0.015
 _DEFORMATION_STEPS = 2
 _AGREEING_MISS = 0.03
-_LEFT_BEHIND = 0.02
+_LEFT_BEHIND, _SURE = 0.02, 0.4
 _MOST_STRETCH = 1.6
 _SEEN, _HELD = 0.05, 0.4  # densities of labels
 _DENSITY_RINGS = 3
@@ -96,8 +96,8 @@ class Fitter:
         misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
         moves = points.interpolate(reference.faces, reference.vertices) - at_labels @ reference.vertices
         agrees = stays_near(misses / unit, np.linalg.norm(moves, axis=1) / unit)
-        if search.is_part:  # a piece that the fit left behind has nothing better than its labels
-            agrees &= residuals < unit * _LEFT_BEHIND
+        if search.is_part:  # a piece that the fit left behind has nothing better than sure labels
+            agrees &= (residuals < unit * _LEFT_BEHIND) | (trust < _SURE)
         points = FacePoints(
             np.where(agrees, points.faces, labels.faces),
             np.where(agrees[:, None], points.barycentric, labels.barycentric),

@@ -19,8 +19,8 @@ from meshcorr.geometry.topology import edge_graph, face_pieces, main_pieces, rim
 _FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one piece
 _SURE = 0.2  # a mean confidence
-_LEAST_LIMB = 0.08  # how far an unseen place must be from all seen ones for its position to be in doubt
-_SWING = 0.7  # how far it may then be from the fit, as a share of that distance
+_LEAST_LIMB = 0.05  # how far an unseen place must be from all seen ones for its position to be in doubt
+_SWING = 1.2  # how far it may then be from the fit, in multiples of that distance
 
 
 def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Placement:
@@ -52,22 +52,23 @@ def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Place
     faces[is_bit], barycentric[is_bit] = search.find(surface.vertices[is_bit], surface.normals[is_bit], TURN_COST)[0]
     faces[floats] = UNMATCHED
     if (is_severed := floats & (piece_means(rim_vertices(surface.faces)) > 0)).any():
-        labels = np.full(len(faces), UNMATCHED)
+        labels, is_in_reach = np.full(len(faces), UNMATCHED), np.zeros(len(faces), bool)
         seen = np.unique(reference.faces[faces[~floats & ~is_bit]])
-        labels[is_severed] = _on_missing_limbs(surface.vertices[is_severed], seen, fitted, reference)
-        rows = (labels != UNMATCHED) & (piece_means(labels != UNMATCHED) > 0.9)
+        places = surface.vertices[is_severed]
+        labels[is_severed], is_in_reach[is_severed] = _on_missing_limbs(places, seen, fitted, reference)
+        rows = piece_means(is_in_reach) > 0.5
         faces[rows], barycentric[rows] = FacePoints.at_vertices(reference.faces, labels[rows])
     return replace(placement, points=FacePoints(faces, barycentric), confidence=placement.confidence * ~floats)
 
 
-def _on_missing_limbs(places: Floats, seen: Ints, fitted: Floats, reference: Surface) -> Ints:
-    """(P,) the unseen vertex of the reference that could most easily swing to each of (P, 3) `places`, or UNMATCHED."""
+def _on_missing_limbs(places: Floats, seen: Ints, fitted: Floats, reference: Surface) -> tuple[Ints, Bools]:
+    """(P,) the unseen vertex that could most easily swing to each of (P, 3) `places`, and if it could."""
     slack = dijkstra(edge_graph(reference.vertices, reference.faces), indices=seen, min_only=True)
     free = np.flatnonzero((slack > _LEAST_LIMB) & np.isfinite(slack))
     if not len(free):
-        return np.full(len(places), UNMATCHED)
+        return np.full(len(places), UNMATCHED), np.zeros(len(places), bool)
     # The nearest in four dimensions has the least squared distance less squared reach.
     reaches = _SWING * slack[free]
     candidates = np.column_stack([fitted[free], np.sqrt(reaches.max() ** 2 - reaches**2)])
     gaps, best = KDTree(candidates).query(np.pad(places, ((0, 0), (0, 1))))
-    return np.where(gaps < reaches.max(), free[best], UNMATCHED)
+    return free[best], gaps < reaches.max()

@@ -28,6 +28,7 @@ from meshcorr.synthesize.variants import MOST_UNCHANGED_VERTICES
 
 _SECOND_TRY = (0.25, 0.975)  # agreements: below, it is another kind of shape, and above, there is nothing to gain
 _PERHAPS_INSIDE_OUT = 0.85  # an agreement
+_MOST_SHARE = 1.25  # labels that claim more are of another kind of shape, and not worth asking for again
 _SAME_SHARE = 0.25  # in its logarithm: what training allows for
 
 
@@ -86,7 +87,7 @@ class Answerer:
             return ask(surface)
         guessed = ask(surface.with_area(guessed_share(surface)))
         scaled = self._rescaled(guessed, pins)
-        if abs(np.log(scaled.proxy.area / guessed.proxy.area)) < _SAME_SHARE:
+        if abs(np.log(scaled.proxy.area / guessed.proxy.area)) < _SAME_SHARE or scaled.proxy.area > _MOST_SHARE:
             return scaled
         return self._rescaled(ask(scaled.surface), pins)
 

@@ -8,7 +8,7 @@ here, by other code than that which makes them for training.
 
 import argparse
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from meshcorr.formats.datasets import Dataset
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.geometry.reconstruction import outer_shell
+from meshcorr.geometry.topology import face_pieces
 from meshcorr.workflows.collection import select_names
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.matcher import Matcher
@@ -39,23 +40,29 @@ def whole(mesh, random):
     return mesh.vertices, mesh.faces, np.arange(len(mesh.vertices))
 
 
-def without_lowest(mesh, heights, share):
+def without_lowest(mesh, heights, share, *, in_one_piece):
     areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1)
-    used, faces = np.unique(
-        mesh.faces[heights > np.quantile(heights, share, weights=areas, method="inverted_cdf")], return_inverse=True
-    )
+    is_kept = heights > np.quantile(heights, share, weights=areas, method="inverted_cdf")
+    faces, pieces = mesh.faces[is_kept], face_pieces(mesh.faces[is_kept])
+    if in_one_piece:
+        faces = faces[pieces == np.bincount(pieces, areas[is_kept]).argmax()]
+    used, faces = np.unique(faces, return_inverse=True)
     return mesh.vertices[used], faces.reshape(-1, 3), used
 
 
-def cut(mesh, random):
-    centers = mesh.vertices[mesh.faces].mean(axis=1)
-    return without_lowest(mesh, centers @ random.normal(size=3), random.uniform(*CUT_AWAY))
+def cut(mesh, random, in_one_piece=True):
+    centers, whole_area = mesh.vertices[mesh.faces].mean(axis=1), clean(mesh).scale ** 2
+    while True:
+        heights, share = centers @ random.normal(size=3), random.uniform(*CUT_AWAY)
+        part = without_lowest(mesh, heights, share, in_one_piece=in_one_piece)
+        if clean(Mesh(*part[:2])).scale ** 2 >= (1 - CUT_AWAY[1]) * whole_area:
+            return part
 
 
-def holed(mesh, random):
+def holed(mesh, random, in_one_piece=True):
     centers, areas = mesh.vertices[mesh.faces].mean(axis=1), clean(mesh).face_areas
     seeds = random.choice(centers, random.integers(*HOLES), p=areas / areas.sum())
-    return without_lowest(mesh, KDTree(seeds).query(centers)[0], random.uniform(*HOLED_AWAY))
+    return without_lowest(mesh, KDTree(seeds).query(centers)[0], random.uniform(*HOLED_AWAY), in_one_piece=in_one_piece)
 
 
 def fused(mesh, random):
@@ -68,10 +75,19 @@ def fused(mesh, random):
     return vertices, faces.reshape(-1, 3), np.where(gaps < FUSED_GAP / 2, nearest, UNMATCHED)
 
 
+KINDS = {
+    "whole": whole,
+    "cut": cut,
+    "holed": holed,
+    "fused": fused,
+    "cut, with the severed pieces": partial(cut, in_one_piece=False),
+    "holed, with the severed pieces": partial(holed, in_one_piece=False),
+}
+
+
 def captures(name, mesh, views, every):
-    for kind in (whole, cut, holed, fused):
-        for repeat in range(3 if kind in (cut, holed) and every == 1 else 1):
-            yield kind.__name__, kind(mesh, np.random.default_rng([int(name[-3:]), repeat]))
+    for kind, make in KINDS.items():
+        yield kind, make(mesh, np.random.default_rng(int(name[-3:])))
     for view in [view for view in views.names if view.startswith(name)][int(name[-3:]) % every :: every]:
         seen, marks = views.mesh(view), views.marks(view)
         truth = np.full(len(seen.vertices), UNMATCHED)
@@ -109,7 +125,7 @@ def main():
     for name in ("faust", "views", "shapes"):
         parser.add_argument(name)
     parser.add_argument("--model", default="human")
-    parser.add_argument("--every", type=int, default=1, help="take fewer captures of each shape")
+    parser.add_argument("--every", type=int, default=1, help="take only every so many views")
     options = parser.parse_args()
     faust, views = Dataset(Path(options.faust)), Dataset(Path(options.views))
     names, matcher = select_names(options.shapes, faust.names, faust.folder), Matcher(options.model)
