@@ -25,6 +25,11 @@ class FitQuality(NamedTuple):
         return "good" if self.agreement >= 0.9 and self.likeness >= 0.78 else "doubtful"
 
     @property
+    def covers_whole(self) -> bool:
+        """Whether so much of the reference fits that an opening in the mesh is a hole, and not a missing part."""
+        return self.likeness >= 0.9
+
+    @property
     def misfit(self) -> float:
         """One figure to choose between fits of the same two shapes by."""
         return self.distortion + 10 * self.residual + 0.2 * (1 - self.agreement)

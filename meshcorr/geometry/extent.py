@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.topology import rim_vertices
+from meshcorr.geometry.topology import half_edges, label_components, rim_vertices, undirected_edges
 
 _WHOLE = 0.95
 _LEAST_GUESS = 0.25
@@ -15,11 +15,31 @@ _SAMPLES = 1500
 _REACH = 0.03  # of the samples: far enough to drown the labels' jitter, and near enough that limbs hardly bend
 _ALIKE_COSINE = 0.3
 
+WIDE_OPENING = 0.02
+"""Of the area: what a cut through a trunk leaves, and more than a hole in a scan."""
+
 
 def guessed_share(surface: Surface) -> float:
     """Before anything is known of the shape. Normals cancel on a closed surface, and add up on a single view."""
     share = 1 - np.linalg.norm(surface.face_vectors.sum(axis=0)) / surface.area
     return 1.0 if share > _WHOLE else max(float(share), _LEAST_GUESS)
+
+
+def widest_opening(surface: Surface) -> float:
+    """The most area that one rim encloses, as seen from any side, over the surface's own area; 0 if it is closed."""
+    _, edge_of_half, face_counts = undirected_edges(surface.faces)
+    rim = half_edges(surface.faces)[face_counts[edge_of_half] == 1]
+    loops = label_components(rim, len(surface.vertices))[rim[:, 0]]
+    origins = np.zeros_like(surface.vertices)  # one on each rim, as those that end at a branching edge do not close
+    origins[loops] = surface.vertices[rim[:, 0]]
+    fans = np.cross(*(surface.vertices[ends] - origins[loops] for ends in rim.T)) / 2
+    return float(np.linalg.norm([np.bincount(loops, axis) for axis in fans.T], axis=0).max(initial=0) / surface.area)
+
+
+def is_cut_from(surface: Surface, whole: Surface) -> bool:
+    """Whether it has a wide opening that `whole` has nothing like, as a single view or a cut scan has."""
+    opening = widest_opening(surface)
+    return opening > WIDE_OPENING and opening > WIDE_OPENING + 2 * widest_opening(whole)
 
 
 def labelled_share(surface: Surface, images: Floats, trust: Floats) -> float:

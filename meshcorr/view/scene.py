@@ -98,7 +98,7 @@ class Posed(NamedTuple):
 
     @property
     def positions(self) -> Floats:
-        """(N, 3) of area 1 and centred. Unused vertices lie on the surface, and so do not widen the view."""
+        """(N, 3) at the surface's scale, centred. Unused vertices lie on the surface, and so do not widen the view."""
         turned = self.surface.vertices @ self.rotation.T
         return (turned - (turned.min(axis=0) + turned.max(axis=0)) / 2)[self.surface.from_file]
 

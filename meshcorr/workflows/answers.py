@@ -14,7 +14,7 @@ from meshcorr.core.model import Model
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.extent import guessed_share, labelled_share
+from meshcorr.geometry.extent import WIDE_OPENING, guessed_share, labelled_share, widest_opening
 from meshcorr.geometry.proxy import is_in_pieces, make_proxy, remeshed
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.models.inference import build_labeler, soft_labels
@@ -30,6 +30,11 @@ _SECOND_TRY = (0.25, 0.975)  # agreements: below, it is another kind of shape, a
 _PERHAPS_INSIDE_OUT = 0.85  # an agreement
 _MOST_SHARE = 1.25  # labels that claim more are of another kind of shape, and not worth asking for again
 _SAME_SHARE = 0.25  # in its logarithm: what training allows for
+_SMALL_SHARES = (0.2, 0.08)  # a bust, and a head
+_SURE_IF_SMALL = (0.8, 0.95)  # agreement and likeness, which come easily to what is taken to be small
+
+LEAST_AGREEMENT = LEAST_LIKENESS = 0.6
+"""Of an answer that is not refused."""
 
 
 class Answer(NamedTuple):
@@ -74,7 +79,21 @@ class Answerer:
             takes_pieces = self._model.training.parts and is_in_pieces(best.surface)
             proxy = remeshed(best.surface if takes_pieces else best.proxy, self._vertex_count, seed=1)
             answers.append(self._ask(mesh, best.surface, proxy, pins))
-        return max(answers, key=lambda answer: answer.agreement)
+        best = max(answers, key=lambda answer: answer.agreement)
+        is_poor = best.agreement < LEAST_AGREEMENT or best.fit().quality.likeness < LEAST_LIKENESS
+        if is_poor and self._model.training.parts and not mesh.scale and widest_opening(surface) > WIDE_OPENING:
+            return self._as_small_part(mesh, surface, pins) or best
+        return best
+
+    def _as_small_part(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> Answer | None:
+        """A head is nearly closed, so it is guessed to be nearly whole, and labels at that scale say nothing."""
+        sure = []
+        for share in _SMALL_SHARES:
+            small = surface.with_area(share)
+            answer = self._rescaled(self._ask(mesh, small, make_proxy(small, self._vertex_count), pins), pins)
+            if answer.proxy.area < 2 * share and np.greater(answer.fit().quality[:2], _SURE_IF_SMALL).all():
+                sure.append(answer)
+        return max(sure, key=lambda answer: answer.agreement, default=None)
 
     def _ask_to_scale(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> Answer:
         """Unless the scale is stated, the labels give it, and they are asked for again if the guess was far off."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.errors import Unexplained
+from meshcorr.core.errors import Unexplained, warn
 from meshcorr.core.maps import Placement, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import FacePoints
@@ -17,6 +17,8 @@ from meshcorr.geometry.deformation import distortion
 from meshcorr.refine.composition import InversePlacement, laid_on
 from meshcorr.refine.templates import laid_template
 from meshcorr.workflows.pairwise import PairwiseShape
+
+_NEARLY_WHOLE = 0.9  # a share of the whole's area
 
 
 class Anchor:
@@ -101,6 +103,8 @@ class Correspondence:
         if self.source is self.target:
             return Mesh(template.vertices, template.faces, template.name, template.corner_uvs)
         anchor = self.anchor
+        if self.placement.fitted is None and surface.area < _NEARLY_WHOLE:
+            warn(f"{self.source.mesh.name}: is a part, and only --refine fit completes it; the rest lies on its rim")
         positions = laid_template(anchor.placement, anchor.reference, anchor.laid_on, self._laid_on, surface)
         vertices = surface.center + surface.scale * positions[self.target.surface.from_file]
         registered = Mesh(vertices, template.faces, self.source.mesh.name, template.corner_uvs)

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError, Unexplained
+from meshcorr.core.errors import MeshcorrError, Unexplained, warn
 from meshcorr.core.maps import Pins, Placement
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
@@ -17,17 +17,16 @@ from meshcorr.core.settings import REFINEMENTS
 from meshcorr.core.surface import Surface
 from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.extent import is_cut_from
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.refine.filters import MapFilter
 from meshcorr.refine.lifting import lift
 from meshcorr.refine.loose_pieces import with_loose_pieces_settled
 from meshcorr.refine.soft_points import support
-from meshcorr.workflows.answers import Answer, Answerer
+from meshcorr.workflows.answers import LEAST_AGREEMENT, LEAST_LIKENESS, Answer, Answerer
 from meshcorr.workflows.inputs import check_choice
 
-_LEAST_AGREEMENT = 0.6
 _LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
-_LEAST_LIKENESS = 0.6
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 
 
@@ -75,7 +74,7 @@ class Labeling:
     def _verdict(self, answer: Answer, name: str) -> Verdict | None:
         """Refuse labels that no mild deformation of the reference explains."""
         if self.model.takes_any_triangulation or self.model.training.parts:
-            least, cause = _LEAST_AGREEMENT, "It may be another kind of shape than the model knows"
+            least, cause = LEAST_AGREEMENT, "It may be another kind of shape than the model knows"
         elif self._answerer.is_native(answer.proxy):
             return None
         else:
@@ -85,8 +84,14 @@ class Labeling:
         verdict = Verdict(
             name, self.model.name, quality.grade, quality, share=answer.proxy.area, scale=answer.proxy.scale
         )
-        if quality.agreement < least or quality.likeness < _LEAST_LIKENESS:
+        takes_it_for_whole = not (self.model.training.parts or quality.covers_whole)
+        if is_unlearnt := takes_it_for_whole and is_cut_from(answer.surface, self.reference.surface):
+            cause = "It has a wide opening, so it seems to be a part, and the model was trained without --parts"
+        if quality.agreement < least or quality.likeness < LEAST_LIKENESS:
             raise Unexplained(f"{name}: {self.model.name} cannot label it: {verdict.figures}. {cause}")
+        if is_unlearnt:
+            warn(f"{name}: {self.model.name} may stretch it over the whole reference. {cause}")
+            return replace(verdict, grade="doubtful")
         return verdict
 
     def _refine(self, answer: Answer, refinement: str) -> Placement:

@@ -35,15 +35,16 @@ class LandmarkTransfer:
         self._unmarked_are_turned = self._seating.is_turned if space is None else landmarks.space == "RAS"
 
     def by_match(self, found: Correspondence, mesh: Mesh, space: str | None) -> LandmarkSet:
-        points, surface = self._seating.points, found.source.surface
+        # A placement's surface may be wound the other way, and points on faces hold only for their own winding.
+        points, faces = self._seating.points, self._surface.faces
         anchor, reference = found.anchor.placement, found.anchor.reference
         laid_out = anchor.points.interpolate(reference.faces, reference.vertices)
-        wanted = onto_reference(points, anchor.surface.faces, laid_out, sound_faces(anchor, reference), reference)
-        is_lost = (anchor.points.faces == UNMATCHED)[anchor.surface.faces[points.faces]].any(axis=1)
+        wanted = onto_reference(points, faces, laid_out, sound_faces(anchor, reference), reference)
+        is_lost = (anchor.points.faces == UNMATCHED)[faces[points.faces]].any(axis=1)
         wanted = wanted._replace(faces=np.where(is_lost, UNMATCHED, wanted.faces))
         located, confidence = _located(wanted, found.placement, reference)
-        confidence *= self._confidence * points.interpolate(anchor.surface.faces, anchor.confidence[:, None])[:, 0]
-        return self._result(located, confidence, mesh, surface, space)
+        confidence *= self._confidence * points.interpolate(faces, anchor.confidence[:, None])[:, 0]
+        return self._result(located, confidence, mesh, found.placement.surface, space)
 
     def by_map(self, point_map: PointMap, mesh: Mesh, space: str | None) -> LandmarkSet:
         surface, target, wanted = clean(mesh), self._surface, self._seating.points

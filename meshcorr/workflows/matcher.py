@@ -8,11 +8,13 @@ import numpy as np
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError, Unexplained, warn
-from meshcorr.core.maps import Pins
+from meshcorr.core.maps import Pins, Placement
 from meshcorr.core.model import Model
+from meshcorr.core.points import UNMATCHED
 from meshcorr.core.settings import METHODS, MIRRORS, REFINEMENTS, SHIPPED_MODEL
 from meshcorr.core.threads import side_by_side
 from meshcorr.core.verdict import Report, unreported
+from meshcorr.geometry.extent import is_cut_from
 from meshcorr.workflows.correspondence import Anchor, Correspondence, Specimen
 from meshcorr.workflows.inputs import PathLike, as_model, check_choice
 from meshcorr.workflows.pairwise import place_pairwise
@@ -106,6 +108,11 @@ class Matcher:
             if landmarks is None:
                 return None
             on_reference = anchor.placement.points.at(target.surface.from_file[landmarks[:, 1]])
+            if len(lost := np.flatnonzero(on_reference.faces == UNMATCHED)):
+                raise MeshcorrError(
+                    f"{target.mesh.name}: landmark {lost[0] + 1} is on a loose piece that was taken for debris; "
+                    "move it onto the shape, or leave it out"
+                )
             return Pins(source.surface.from_file[landmarks[:, 0]], on_reference)
 
         if self._method != "spectral":
@@ -119,13 +126,8 @@ class Matcher:
                 if self._method == "model":
                     raise
         placement = place_pairwise(source.pairwise, target.pairwise, pins(target.by_itself), source.mesh.name)
-        verdict, is_asked_for = placement.verdict, self._method == "spectral" or landmarks is not None
-        if verdict and verdict.quality.likeness < _LEAST_LIKENESS and not is_asked_for:
-            raise Unexplained(
-                f"{source.mesh.name}: is too unlike {target.mesh.name} to be matched: {verdict.figures}. "
-                "Give --landmarks to steer the match, or --method spectral to take it as it is"
-            )
-        return Correspondence(source, placement, target, target.by_itself)
+        is_asked_for = self._method == "spectral" or landmarks is not None
+        return Correspondence(source, _checked(placement, source, target, is_asked_for), target, target.by_itself)
 
     def _by_model(self, specimen: Specimen) -> Anchor:
         found = self._label(self.labeling, specimen)
@@ -141,6 +143,33 @@ class Matcher:
             except Unexplained as error:
                 specimen.by_model = error.with_traceback(None)
         return specimen.by_model
+
+
+def _checked(placement: Placement, source: Specimen, target: Specimen, is_asked_for: bool) -> Placement:
+    """Refuses a placement by the spectral route that is likely to be wrong, or if it `is_asked_for`, doubts it."""
+    if (verdict := placement.verdict) is None:
+        return placement
+    # The route stretches a part over the whole, which can look like a fair fit.
+    for part, whole in () if verdict.quality.covers_whole else ((source, target), (target, source)):
+        if is_cut_from(part.surface, whole.surface):
+            cause = (
+                f"{part.mesh.name}: has a wide opening that {whole.mesh.name} has not, so it seems to be a part, and "
+                "the spectral route needs whole shapes"
+            )
+            if is_asked_for:
+                warn(f"{cause}; check the map")
+                return replace(placement, verdict=replace(verdict, grade="doubtful"))
+            raise Unexplained(
+                f"{cause}. {SHIPPED_MODEL} does not explain both: for a person, cut away any floor or wall, or give "
+                "--scale. For other shapes give a --model trained with --parts, or --method spectral to take the map "
+                "as it is"
+            )
+    if verdict.quality.likeness < _LEAST_LIKENESS and not is_asked_for:
+        raise Unexplained(
+            f"{source.mesh.name}: is too unlike {target.mesh.name} to be matched: {verdict.figures}. "
+            "Give --landmarks to steer the match, or --method spectral to take it as it is"
+        )
+    return placement
 
 
 def _missed_pins(found: Correspondence, landmarks: Ints | None) -> tuple[int, ...]:

@@ -38,10 +38,18 @@ class Lineup:
     """Meshes that are mapped to one target, each turned as the target is. The target is shown last."""
 
     def __init__(self, mapped: Sequence[Mapped], target: Posed) -> None:
-        self._target, self._maps = target, [point_map for _, point_map in mapped]
+        self._maps = [point_map for _, point_map in mapped]
+        shares = {verdict.mesh: verdict.share for point_map in self._maps for verdict in point_map.verdicts}
+
+        def to_scale(posed: Posed) -> Posed:
+            """A part is as large as it would be on its whole."""
+            share = shares.get(posed.mesh.name, 1)
+            return posed._replace(surface=posed.surface.with_area(share)) if share < 1 else posed
+
+        self._target = target = to_scale(target)
         self._labels = [point_map.labels(source.surface, target.surface) for source, point_map in mapped]
         self._sources = [
-            Posed(source.mesh, source.surface, like(source.surface, labels, target.surface, target.rotation))
+            to_scale(Posed(source.mesh, source.surface, like(source.surface, labels, target.surface, target.rotation)))
             for (source, _), labels in zip(mapped, self._labels, strict=True)
         ]
         names = [Path(posed.mesh.name) for posed in (*self._sources, target)]

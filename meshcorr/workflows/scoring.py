@@ -107,7 +107,8 @@ class Scorer:
                 warn(f"scored as unmatched: {error}")
                 return np.full(len(surface.vertices), UNMATCHED), np.zeros(len(surface.vertices))
             rows = np.argsort(order)[surface.to_file]
-            labels = self.surface(target).from_file[target_order[found.vertices[rows]]]
+            matches = found.vertices[rows]
+            labels = np.where(matches == UNMATCHED, UNMATCHED, self.surface(target).from_file[target_order[matches]])
             return labels, None if found.confidence is None else found.confidence[rows]
 
         return Entrant(Result(title, "fit", {}), lambda target: partial(answer, target))

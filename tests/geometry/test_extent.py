@@ -5,7 +5,7 @@ import pytest
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.extent import guessed_share, labelled_share
+from meshcorr.geometry.extent import guessed_share, is_cut_from, labelled_share, widest_opening
 from meshcorr.geometry.proxy import make_proxy
 from tests.shapes import joined, part_of, sphere
 
@@ -49,3 +49,16 @@ def test_a_stated_scale_gives_the_wholes_units_to_the_surface_and_its_proxy():
 def test_a_scale_in_other_units_is_refused():
     with pytest.raises(MeshcorrError, match=r"own units; its own is 3\.5"):
         clean(replace(BALL, scale=WHOLE.scale / 1000))
+
+
+def test_the_widest_opening_is_that_of_one_rim():
+    assert widest_opening(WHOLE) == 0
+    assert widest_opening(clean(cap(0)[0])) == pytest.approx(0.5, abs=0.03)
+    belt = clean(part_of(BALL, np.abs(BALL.vertices[:, 2]) < 0.8)[0])  # whose two openings cancel in its normals
+    assert widest_opening(belt) == pytest.approx(0.36 / 3.2, abs=0.025)
+
+
+def test_a_cut_is_neither_a_small_hole_nor_an_opening_that_both_shapes_have():
+    holed, cut, cut_further = (clean(cap(height)[0]) for height in (-0.99, -0.2, 0))
+    assert is_cut_from(cut, WHOLE) and is_cut_from(cut, holed) and not is_cut_from(WHOLE, cut)
+    assert widest_opening(holed) > 0 and not is_cut_from(holed, WHOLE) and not is_cut_from(cut_further, cut)

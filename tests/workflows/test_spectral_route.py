@@ -13,7 +13,7 @@ from meshcorr.core.errors import BatchError, MeshcorrError, MeshcorrWarning
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.workflows import pairwise
-from tests.shapes import cylinder, gaps, joined, knobbly, mirrored, moved, save, save_all, shuffled, sphere
+from tests.shapes import cylinder, gaps, joined, knobbly, mirrored, moved, part_of, save, save_all, shuffled, sphere
 
 BODIES = Path(__file__).parents[2] / "sample_data/bodies"
 SOURCE, TARGET = knobbly(7, 900, sampling=1), moved(knobbly(6, 1000, sampling=2))
@@ -136,3 +136,11 @@ def test_a_templates_separate_piece_moves_with_the_rest():
     template = joined(knobbly(0, 1000), Mesh(0.1 * sphere(40).vertices + np.array([0.3, 0, 0]), sphere(40).faces))
     (registered,) = workflows.register(moved(template), template=template, method="spectral")
     assert gaps(registered.vertices, moved(template).vertices)[1000:].max() < 0.2 * EDGE
+
+
+def test_a_part_on_either_side_is_refused_by_default_and_doubted_on_request():
+    part = replace(part_of(SOURCE, SOURCE.vertices[:, 0] > np.quantile(SOURCE.vertices[:, 0], 0.4))[0], name="cut")
+    with pytest.raises(MeshcorrError, match=r"^cut: has a wide opening.*--parts"):
+        workflows.match(part, TARGET)
+    with pytest.warns(MeshcorrWarning, match="cut: has a wide opening"):
+        assert workflows.match(TARGET, part, method="spectral")[0].verdicts[0].grade == "doubtful"
