@@ -31,6 +31,8 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.03, 0), _Round(0.02, 0.025, 2), _Round(0.02, 0.025, 4))
+# A network that has also had to learn parts gives rougher labels, on whole shapes too.
+_STIFF_ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.04, 0.03, 0), _Round(0.03, 0.025, 3), _Round(0.03, 0.025, 6))
 _SUPPLE_ROUNDS = (_Round(0.02, 0.05, 0), _Round(0.015, 0.04, 1), _Round(0.012, 0.03, 3))
 _NEAR = 0.015
 _DEFORMATION_STEPS = 2
@@ -56,7 +58,7 @@ class Fitter:
 
         With `parts`, what a surface lacks is completed from the reference instead of being drawn onto the surface.
         """
-        self._rounds, self._parts = _SUPPLE_ROUNDS if supple else _ROUNDS, parts
+        self._rounds, self._parts = _SUPPLE_ROUNDS if supple else _STIFF_ROUNDS if parts else _ROUNDS, parts
         self._reference, self._deformer = reference, Deformer(reference)
         self._average = neighbor_means(reference.faces)
 
