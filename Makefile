@@ -57,7 +57,7 @@ $(HUMAN)/bodies/body_1999.ply: | $(call installed,bodies)
 
 human-model: $(HUMAN)/bodies/body_1999.ply
 	$(MESHCORR) train $(HUMAN) -o $(HUMAN).model --arch diffusion-large --reference $(HUMAN)/textured/reference.obj \
-		--epochs 12 --resume
+		--parts --epochs 19 --resume
 	cp $(HUMAN).model meshcorr/data/human.model
 
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
