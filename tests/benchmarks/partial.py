@@ -65,10 +65,10 @@ def holed(mesh, random, in_one_piece=True):
     return without_lowest(mesh, KDTree(seeds).query(centers)[0], random.uniform(*HOLED_AWAY), in_one_piece=in_one_piece)
 
 
-def fused(mesh, random):
+def fused(mesh, random, gap=FUSED_GAP):
     """Its truth is the nearest vertex, where that is near: the webs between fused parts have none."""
     surface = clean(mesh)
-    vertices, faces = outer_shell(surface, CELL, round(FUSED_GAP / (CELL * surface.scale)) + 1, random)
+    vertices, faces = outer_shell(surface, CELL, round(gap / (CELL * surface.scale)) + 1, random)
     used, faces = np.unique(faces, return_inverse=True)
     vertices = surface.center + surface.scale * vertices[used]
     gaps, nearest = KDTree(mesh.vertices).query(vertices)
@@ -80,15 +80,16 @@ KINDS = {
     "cut": cut,
     "holed": holed,
     "fused": fused,
+    "reconstructed alike, with no gap closed": partial(fused, gap=0),
     "cut, with the severed pieces": partial(cut, in_one_piece=False),
     "holed, with the severed pieces": partial(holed, in_one_piece=False),
 }
 
 
-def captures(name, mesh, views, every):
-    for kind, make in KINDS.items():
-        yield kind, make(mesh, np.random.default_rng(int(name[-3:])))
-    for view in [view for view in views.names if view.startswith(name)][int(name[-3:]) % every :: every]:
+def captures(name, mesh, views, only):
+    for kind in [kind for kind in KINDS if only in kind]:
+        yield kind, KINDS[kind](mesh, np.random.default_rng(int(name[-3:])))
+    for view in [view for view in views.names if view.startswith(name) and only in "view"]:
         seen, marks = views.mesh(view), views.marks(view)
         truth = np.full(len(seen.vertices), UNMATCHED)
         truth[marks.vertices] = marks.marks
@@ -125,7 +126,7 @@ def main():
     for name in ("faust", "views", "shapes"):
         parser.add_argument(name)
     parser.add_argument("--model", default="human")
-    parser.add_argument("--every", type=int, default=1, help="take only every so many views")
+    parser.add_argument("--only", default="", help="take only the kinds of capture with this in their name")
     options = parser.parse_args()
     faust, views = Dataset(Path(options.faust)), Dataset(Path(options.views))
     names, matcher = select_names(options.shapes, faust.names, faust.folder), Matcher(options.model)
@@ -134,7 +135,7 @@ def main():
     for place, name in enumerate(names):
         target = specimen(names[(place + PARTNER) % len(names)])
         geodesics = Geodesics(target.surface)
-        for kind, capture in captures(name, specimen(name).mesh, views, options.every):
+        for kind, capture in captures(name, specimen(name).mesh, views, options.only):
             for key, value in measure(matcher, capture, specimen(name), target, geodesics).items():
                 figures[kind][key].append(value)
 
