@@ -68,7 +68,9 @@ def folders_for(topic, options) -> list[Path]:
                 f"the {topic} benchmark needs {name}, the folder of {DATA_SETS[name]}; run: make bench {name}=folder"
             )
     folders = {name: Path(options[name]).expanduser() for name in TOPICS[topic]}
-    return [folder if name in ("TEXTURED", "MNIST") else Dataset(folder).mesh_folder for name, folder in folders.items()]
+    return [
+        folder if name in ("TEXTURED", "MNIST") else Dataset(folder).mesh_folder for name, folder in folders.items()
+    ]
 
 
 if __name__ == "__main__":

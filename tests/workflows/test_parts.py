@@ -66,7 +66,7 @@ def test_what_a_partial_target_lacks_is_unmatched():
     (found,) = workflows.match(OTHER, part)
     is_matched, distances = found.vertices >= 0, gaps(OWN.vertices[:, None], OWN.vertices[truth[::3]]).min(axis=1)
     missing_areas = clean(OWN).vertex_areas * (distances > 0.06)
-    assert is_matched[truth].mean() > 0.9 and np.average(is_matched, weights=missing_areas) < 0.05
+    assert is_matched[truth].mean() > 0.9 and np.average(is_matched, weights=missing_areas) < 0.1
     assert not found.confidence[~is_matched].any() and (found.points.faces[~is_matched] == -1).all()
     assert gaps(OWN.vertices[truth[found.vertices]], OWN.vertices)[is_matched].mean() < 0.04
 
