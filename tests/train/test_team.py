@@ -6,7 +6,7 @@ import numpy as np
 from meshcorr import workflows
 from meshcorr.formats.model_file import read_model
 
-TOLERANCE = 1e-3  # of the weights' norm: only the order of one sum differs
+TOLERANCE = 0.025  # of the weights' norm: other thread counts round otherwise, and bfloat16 magnifies that
 
 
 def test_two_processes_give_the_weights_of_one_with_the_same_batch(blob_cache, tmp_path):
