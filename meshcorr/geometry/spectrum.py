@@ -11,7 +11,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.curvature import tangent_bases
-from meshcorr.geometry.topology import face_pieces, main_pieces
+from meshcorr.geometry.topology import main_pieces, vertex_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
 # A sliver at a rim can have an eigenvector to itself, and gradients whose products overflow.
@@ -61,8 +61,7 @@ def _links(vertices: Floats, faces: Ints) -> csr_array:
 
     A forearm that a view cuts off could not otherwise tell which side of the body it is on.
     """
-    count, pieces = len(vertices), np.empty(len(vertices), np.int64)
-    pieces[faces] = face_pieces(faces)[:, None]
+    count, pieces = len(vertices), vertex_pieces(faces)
     is_joined, pairs = pieces == np.bincount(pieces).argmax(), [np.empty((2, 0), np.int64)]
     for _ in range(pieces.max() if pieces.max() < _MOST_LINKED_PIECES else 0):
         joined, rest = np.flatnonzero(is_joined), np.flatnonzero(~is_joined)

@@ -37,9 +37,14 @@ def label_components(links: Ints, count: int) -> Ints:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
+def vertex_pieces(faces: Ints) -> Ints:
+    """(V,) the connected piece of each vertex."""
+    return label_components(half_edges(faces), int(faces.max(initial=0)) + 1)
+
+
 def face_pieces(faces: Ints) -> Ints:
     """(F,) the connected piece of each face."""
-    return label_components(half_edges(faces), int(faces.max(initial=0)) + 1)[faces[:, 0]]
+    return vertex_pieces(faces)[faces[:, 0]]
 
 
 def main_pieces(faces: Ints, areas: Floats) -> Bools:

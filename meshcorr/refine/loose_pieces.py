@@ -14,7 +14,7 @@ from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
-from meshcorr.geometry.topology import edge_graph, face_pieces, main_pieces, rim_vertices
+from meshcorr.geometry.topology import edge_graph, main_pieces, rim_vertices, vertex_pieces
 
 _FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one piece
@@ -30,10 +30,9 @@ def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Place
     something and lies where a missing limb could reach.
     """
     surface, fitted = placement.surface, placement.fitted
-    if fitted is None or not (of_faces := face_pieces(surface.faces)).any():
+    if fitted is None or not (pieces := vertex_pieces(surface.faces)).any():
         return placement
-    pieces, is_bit = np.empty(len(surface.vertices), np.int64), np.empty(len(surface.vertices), bool)
-    pieces[surface.faces] = of_faces[:, None]
+    is_bit = np.empty(len(surface.vertices), bool)
     is_bit[surface.faces] = ~main_pieces(surface.faces, surface.face_areas)[:, None]
     areas = np.bincount(pieces, surface.vertex_areas)
 
