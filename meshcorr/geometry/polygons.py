@@ -1,5 +1,9 @@
 """Cutting polygons and strips into triangles."""
 
+from bisect import bisect_left
+from collections import deque
+from itertools import combinations
+
 import mapbox_earcut
 import numpy as np
 
@@ -7,6 +11,7 @@ from meshcorr.core.arrays import Floats, Ints
 
 _FLAT = 1e-5  # a triangle's height over its longest side, below which its corners count as in line
 _QUAD_OTHER_DIAGONAL = np.array([[0, 1, 3], [1, 2, 3]])
+_BATCH_CORNERS = 2**14  # so that the working arrays stay in the processor's cache
 
 _Triangle = tuple[int, ...]
 
@@ -26,11 +31,12 @@ def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> tuple[Ints, Int
     counts = np.maximum(sizes - 2, 0)
     first_corners, first_triangles = np.cumsum(sizes) - sizes, np.cumsum(counts) - counts
     triangles = np.empty((counts.sum(), 3), np.int64)
-    for size in np.unique(sizes[sizes >= 3]):
-        chosen = np.flatnonzero(sizes == size)
-        starts = first_corners[chosen, None]
-        cuts = _cut(vertices[corners[starts + np.arange(size)]])
-        triangles[first_triangles[chosen, None] + np.arange(size - 2)] = starts[:, :, None] + cuts
+    for size in np.flatnonzero(np.bincount(sizes[sizes >= 3])):
+        of_size = np.flatnonzero(sizes == size)
+        for chosen in np.array_split(of_size, min(len(of_size), 1 + len(of_size) * size // _BATCH_CORNERS)):
+            starts = first_corners[chosen, None]
+            cuts = _cut(vertices.take(corners[starts + np.arange(size)], axis=0))
+            triangles[first_triangles[chosen, None] + np.arange(size - 2)] = starts[:, :, None] + cuts
     return triangles, np.repeat(np.arange(len(sizes)), counts)
 
 
@@ -85,12 +91,13 @@ def _complete(ears: list[list[int]], size: int) -> list[_Triangle]:
     for low, middle, high in ears:
         reach[low] |= {middle, high}
         reach[middle].add(high)
+    in_order = [sorted(corners) for corners in reach]
     triangles: list[_Triangle] = []
     spans = [(0, size - 1)]
     while spans:
         low, high = spans.pop()
         if high - low > 1:
-            middle = max(corner for corner in reach[low] if corner < high)
+            middle = in_order[low][bisect_left(in_order[low], high) - 1]
             triangles.append((low, middle, high))
             spans += [(low, middle), (middle, high)]
     return triangles
@@ -98,22 +105,26 @@ def _complete(ears: list[list[int]], size: int) -> list[_Triangle]:
 
 def _flip_flat(triangles: list[_Triangle], outline: Floats, normal: Floats) -> list[_Triangle]:
     """Trade each flat triangle and its neighbour for two with an area, as dropping it later would leave a slit."""
-    is_flat = np.abs(_plumpness(outline[triangles], normal)) < _FLAT
-    flat = [triangle for triangle, chosen in zip(triangles, is_flat, strict=True) if chosen]
-    sound = [triangle for triangle, chosen in zip(triangles, is_flat, strict=True) if not chosen]
-    while flat:
-        waiting = []
-        for triangle in flat:
-            points = outline[list(triangle)]
-            tip = triangle[np.linalg.norm(points[[1, 2, 0]] - points[[2, 0, 1]], axis=1).argmax()]
-            base = set(triangle) - {tip}
-            neighbour = next((other for other in sound if base.issubset(other)), None)
-            if neighbour is None:
-                waiting.append(triangle)
-            else:
-                sound.remove(neighbour)
-                sound += [tuple(sorted({*neighbour, tip} - {end})) for end in base]
-        if len(waiting) == len(flat):
-            break
-        flat = waiting
-    return sound + flat
+    points = outline[triangles]
+    is_flat = np.abs(_plumpness(points, normal)) < _FLAT
+    tips = np.linalg.norm(points[:, [1, 2, 0]] - points[:, [2, 0, 1]], axis=2).argmax(axis=1)
+    sound_at: dict[tuple[int, ...], set[_Triangle]] = {}
+    flat_at: dict[tuple[int, ...], list[tuple[_Triangle, int]]] = {}  # by the side opposite the tip
+    for triangle, chosen, tip in zip(triangles, is_flat, tips, strict=True):
+        if chosen:
+            flat_at.setdefault(triangle[:tip] + triangle[tip + 1 :], []).append((triangle, triangle[tip]))
+        else:
+            for side in combinations(triangle, 2):
+                sound_at.setdefault(side, set()).add(triangle)
+    waiting = deque(flat_at)
+    while waiting:
+        base = waiting.popleft()
+        if flat_at.get(base) and sound_at.get(base):
+            neighbour, (_, tip) = min(sound_at[base]), flat_at[base].pop()
+            for side in combinations(neighbour, 2):
+                sound_at[side].remove(neighbour)
+            for triangle in (tuple(sorted({*neighbour, tip} - {end})) for end in base):
+                for side in combinations(triangle, 2):
+                    sound_at.setdefault(side, set()).add(triangle)
+                    waiting.append(side)
+    return [*set().union(*sound_at.values()), *(triangle for flat in flat_at.values() for triangle, _ in flat)]

@@ -8,6 +8,7 @@ from PIL import Image, ImageChops
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Texture
+from meshcorr.formats.meshes.image_files import open_image
 
 _PORTABLE_SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg"}
 _PNG_EFFORT = 3  # zlib's usual 6 would take longer than the bake
@@ -56,11 +57,13 @@ def is_grey(texture: Texture) -> bool:
 
 
 def decode(texture: Texture) -> Image.Image:
+    unreadable = MeshcorrError(f"{texture.name}: cannot be read as an image; save the texture as PNG or JPEG")
+    if (image := open_image(io.BytesIO(texture.data), texture.name)) is None:
+        raise unreadable
     try:
-        image = Image.open(io.BytesIO(texture.data))
         image.load()
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise MeshcorrError(f"{texture.name}: cannot be read as an image; save the texture as PNG or JPEG") from error
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise unreadable from error
     if image.mode in ("I", "F"):
         raise MeshcorrError(f"{texture.name}: has 32 bits to a pixel in no known range; save the texture as PNG")
     if image.mode.startswith("I;16"):  # Pillow's own conversion clips at 255 instead of scaling

@@ -1,8 +1,10 @@
 """Reading meshes, point clouds and depth images, with the vertices numbered as their files number them."""
 
+import codecs
 import re
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -10,8 +12,10 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes.depth import is_depth_image
 from meshcorr.formats.meshes.intrinsics import find_intrinsics
+from meshcorr.formats.meshes.limits import checked_size
 
 # Each module has `read(data, path) -> PolygonMesh`. They are imported on use, as some stand on slow imports.
+# Those whose files begin with counts have `check_start(start, size)` too, which spares reading a file past the limits.
 _READERS = {
     ".off": "off",
     ".ply": "ply",
@@ -31,6 +35,7 @@ _READERS = {
 MESH_SUFFIXES = tuple(suffix for suffix in _READERS if suffix != ".png")
 """Those that alone make a file a shape. To list a folder, use `is_shape_file`."""
 
+_START_BYTES = 4096
 _NOT_MESHES = {
     rb"\s*\Z": "the file is empty",
     rb"\s*<(?i:!doctype html|html|head|body)": "is an HTML page, not a mesh; download the file itself again",
@@ -44,12 +49,14 @@ def read_mesh(path: Path | str) -> Mesh:
     """Read a mesh in the format that its suffix names. Raises MeshcorrError for a file that holds no sound mesh."""
     path = Path(path)
     try:
-        data = _contents(path)
-        reader = import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
+        reader = _reader(path)
+        data = _contents(path, reader)
         with np.errstate(invalid="ignore", over="ignore"):  # non-finite values get a message of their own
             return reader.read(data, path).to_mesh(str(path))
     except MeshcorrError as error:  # readers give the cause, and the file is named here, once
         raise MeshcorrError(f"{path}: {error}") from error
+    except MemoryError as error:
+        raise MeshcorrError(f"{path}: does not fit in memory; simplify it, or use a larger machine") from error
     except OSError as error:
         raise MeshcorrError(f"{error.filename or path}: cannot be read: {error.strerror or error}") from error
 
@@ -67,7 +74,7 @@ def files_read_with(path: Path) -> list[Path]:
     return [camera] if camera else []
 
 
-def _contents(path: Path) -> bytes:
+def _reader(path: Path) -> ModuleType:
     if path.is_dir():
         raise MeshcorrError("is a folder; give a mesh file")
     if not path.exists():
@@ -76,8 +83,19 @@ def _contents(path: Path) -> bytes:
         raise MeshcorrError(f"holds only triangles; give {path.stem}.vert, which is read together with it")
     if path.suffix.lower() not in _READERS:
         raise MeshcorrError(f"unknown mesh format; expected a name ending in {', '.join(_READERS)}")
-    data = path.read_bytes()
-    for start, cause in _NOT_MESHES.items():
-        if re.match(rb"(?:\xef\xbb\xbf)?(?:" + start + b")", data):
-            raise MeshcorrError(cause)
-    return data
+    return import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
+
+
+def _contents(path: Path, reader: ModuleType) -> bytes:
+    size = checked_size(path)
+    with path.open("rb", buffering=0) as file:
+        start = file.read(_START_BYTES)
+        if not start.removeprefix(codecs.BOM_UTF8).strip():
+            start += file.readall()
+        for pattern, cause in _NOT_MESHES.items():
+            if re.match(rb"(?:\xef\xbb\xbf)?(?:" + pattern + b")", start):
+                raise MeshcorrError(cause)
+        if hasattr(reader, "check_start"):
+            reader.check_start(start, size)
+        file.seek(0)
+        return file.readall()

@@ -11,11 +11,11 @@ from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import PIXEL_ATTRIBUTES
 from meshcorr.formats.meshes.intrinsics import EXAMPLE, find_intrinsics, read_camera
+from meshcorr.formats.meshes.limits import DEPTH_PIXELS
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
 
 _HEADER = struct.Struct(">8s4x4sIIBB")  # signature, chunk, width, height, bits, kind of colour
 _GREY = 0
-_MOST_PIXELS = 4096 * 4096
 _SATURATED = 65535  # what some sensors write for no reading
 
 
@@ -29,8 +29,6 @@ def is_depth_image(path: Path) -> bool:
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
-    from meshcorr.geometry.clouds.pixels import triangulate_pixels
-
     steps = _decoded(data)
     if (camera_path := find_intrinsics(path)) is None:
         raise MeshcorrError(
@@ -54,6 +52,8 @@ def read(data: bytes, path: Path) -> PolygonMesh:
             f"its depths are {depths[has_reading].min():g} to {depths[has_reading].max():g} m, and {camera_path.name} "
             f"keeps only {camera.near:g} to {camera.far:g} m; give near and far in metres, and check depth_unit"
         )
+    from meshcorr.geometry.clouds.pixels import triangulate_pixels  # slow to load, so only for a sound image
+
     faces = triangulate_pixels(np.where(is_kept, depths, np.nan), (camera.fx * camera.fy) ** 0.5)
     if not len(faces):
         raise MeshcorrError(f"its {is_kept.sum()} readings form no surface: no three neighbours are at a like depth")
@@ -88,8 +88,7 @@ def _decoded(data: bytes) -> Ints:
         raise MeshcorrError(
             f"{found}, so it is a picture and not a depth image; save the sensor's raw depths as a 16-bit grey PNG"
         )
-    if width * height > _MOST_PIXELS:
-        raise MeshcorrError(f"has {width} x {height} pixels; a depth image may have as many as 4096 x 4096")
+    DEPTH_PIXELS.check(width * height, f"has {width} x {height}, or")
     try:
         with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
             return np.asarray(image)

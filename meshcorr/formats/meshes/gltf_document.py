@@ -11,6 +11,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import truncated
 from meshcorr.formats.meshes.side_files import find_file
 from meshcorr.formats.meshes.text import quoted
@@ -20,13 +21,16 @@ Json: TypeAlias = dict[str, Any]
 _COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
+_BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
 
 
 class Document:
-    def __init__(self, data: bytes, folder: Path) -> None:
-        self.folder = folder
-        self._size = len(data)
+    def __init__(self, data: bytes, path: Path) -> None:
+        self.folder, self._path = path.parent, path
+        self.buffer_files: dict[Path, memoryview] = {}
+        self._size, self._values = len(data), 0
         self._buffers: dict[int, memoryview] = {}
+        self._arrays: dict[int, Floats] = {}
         if data.startswith(b"glTF"):
             text, *binary = _chunks(data)
             data = bytes(text).rstrip(b"\0")
@@ -35,6 +39,8 @@ class Document:
         self._binary = binary[0] if binary else memoryview(b"")
         try:
             self.json: Json = json.loads(data)
+        except RecursionError as error:
+            raise MeshcorrError("its JSON is nested far more deeply than any glTF; export it again") from error
         except ValueError as error:
             raise MeshcorrError(f"is truncated or not glTF: it starts with {quoted(data[:30])} ({error})") from error
         if not (version := str(self.json.get("asset", {}).get("version", "2.0"))).startswith("2"):
@@ -55,14 +61,28 @@ class Document:
             raise truncated(f"buffer view {index} ends beyond the {len(buffer)} bytes of its buffer")
         return buffer[start : start + view["byteLength"]]
 
+    def count(self, index: int) -> int:
+        """The rows that an accessor declares."""
+        count = self.item("accessors", index)["count"]
+        if not isinstance(count, int) or count < 0:
+            raise ValueError(f"the count of accessor {index} is not a whole number")
+        return count
+
     def array(self, index: int) -> Floats:
-        """(count, components) an accessor's values; normalised integers become fractions."""
+        """(count, components) an accessor's values, not to be changed; normalised integers become fractions."""
+        if index not in self._arrays:
+            self._arrays[index] = self._decoded(index)
+        return self._arrays[index]
+
+    def _decoded(self, index: int) -> Floats:
         accessor = self.item("accessors", index)
-        shape = accessor["count"], _WIDTHS[accessor["type"]]
+        shape = self.count(index), _WIDTHS[accessor["type"]]
+        self._values += shape[0] * shape[1]  # any number of accessors may lie on the same bytes, or on none
+        limits.GLTF_VALUES.check(self._values, "declares at least")
         dtype = np.dtype(_COMPONENT_TYPES[accessor["componentType"]])
         if "bufferView" in accessor:
             values = self._strided(accessor, shape, dtype)
-        elif "sparse" in accessor and shape[0] <= self._size + sum(map(len, self._buffers.values())):
+        elif "sparse" in accessor and shape[0] <= self._size:
             values = np.zeros(shape, dtype)
         else:
             raise MeshcorrError(f"accessor {index} declares {shape[0]} values, but holds no data for them")
@@ -78,6 +98,8 @@ class Document:
     def _strided(self, place: Json, shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats:
         data, start, row_bytes = self.view(place["bufferView"]), place.get("byteOffset", 0), shape[1] * dtype.itemsize
         stride = max(self.item("bufferViews", place["bufferView"]).get("byteStride", 0), row_bytes)
+        if min(start, shape[0]) < 0:
+            raise ValueError("an accessor has a negative offset or count")
         if start + (shape[0] - 1) * stride + row_bytes > len(data):
             raise truncated(f"an accessor declares {shape[0]} values, more than its {len(data)} bytes hold")
         return np.ndarray(shape, dtype, data, start, (stride, dtype.itemsize))
@@ -89,11 +111,26 @@ class Document:
                 self._buffers[index] = self._binary
             elif (data := inline_data(uri)) is not None:
                 self._buffers[index] = memoryview(data)
-            elif path := find_file(unquote(uri), self.folder):
-                self._buffers[index] = memoryview(path.read_bytes())
             else:
-                raise MeshcorrError(f"its geometry is in {unquote(uri)!r}, which was not found; put it beside the file")
+                self._buffers[index] = self._buffer_file(unquote(uri))
         return self._buffers[index]
+
+    def _buffer_file(self, name: str) -> memoryview:
+        """Any bytes pass for positions and would then be written out, so not every file may be a buffer."""
+        if (path := find_file(name, self.folder)) is None:
+            raise MeshcorrError(f"its geometry is in {name!r}, which was not found; put it beside the file")
+        target = path.resolve()
+        is_near = any(target.is_relative_to(folder) for folder in (self.folder.resolve(), self._path.resolve().parent))
+        if not is_near or target.suffix.lower() not in _BUFFER_SUFFIXES:
+            raise MeshcorrError(
+                f"its geometry is said to be in {name!r}, but only .bin files within its own folder are read; "
+                "if that is its buffer, put it there under such a name, or export a GLB"
+            )
+        if target not in self.buffer_files:
+            self._size += limits.checked_size(target)
+            limits.BYTES.check(self._size, "with its buffers it has")
+            self.buffer_files[target] = memoryview(limits.read_side_file(target))
+        return self.buffer_files[target]
 
 
 def inline_data(uri: str) -> bytes | None:

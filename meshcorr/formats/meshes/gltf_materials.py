@@ -1,15 +1,17 @@
 """glTF's materials, and how they place their textures."""
 
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import warn
 from meshcorr.core.mesh import AlphaMode, Material, Texture, TextureSlot, Wrap
 from meshcorr.formats.meshes.gltf_document import Document, Json, inline_data
-from meshcorr.formats.meshes.side_files import SideFiles, embedded_texture
+from meshcorr.formats.meshes.side_files import SideFiles
 
 _SLOTS: dict[str, TextureSlot] = {
     "diffuseTexture": "base_color",
@@ -23,7 +25,12 @@ WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _ALPHA_MODES: dict[str, AlphaMode] = {"MASK": "mask", "BLEND": "blend"}
 
 
-def read_material(document: Document, index: int, side_files: SideFiles) -> Material:
+def read_materials(document: Document, indices: Iterable[int], side_files: SideFiles) -> tuple[Material, ...]:
+    image = cache(partial(_image, document, side_files))
+    return tuple(_material(document, index, image) for index in indices)
+
+
+def _material(document: Document, index: int, image: Callable[[int], Texture | None]) -> Material:
     settings = _settings(document, index)
     name, uses = str(settings.get("name") or f"material_{index}"), _texture_uses(settings)
     first_use = next(iter(uses.values()), {})
@@ -31,7 +38,7 @@ def read_material(document: Document, index: int, side_files: SideFiles) -> Mate
     for slot, use in uses.items():
         if _placement(use) != _placement(first_use):
             warn(f"the {slot} map of material {name!r} is left out, as it has other UVs than the material's first map")
-        elif texture := _texture(document, use["index"], side_files):
+        elif (source := _source(document, use["index"])) is not None and (texture := image(source)):
             textures[slot] = texture
     red, green, blue, alpha = map(float, settings.get("baseColorFactor") or settings.get("diffuseFactor") or [1] * 4)
     glow = settings.get("extensions", {}).get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
@@ -51,18 +58,21 @@ def read_material(document: Document, index: int, side_files: SideFiles) -> Mate
     )
 
 
-def primitive_uvs(document: Document, primitive: Json) -> Floats | None:
-    """(vertices, 2) the UVs that the colour texture uses, with its transform, and the origin at the bottom left."""
+def primitive_uvs(document: Document, primitive: Json, corners: Ints) -> Floats | None:
+    """(corners, 2) the UVs that the colour texture uses, with its transform, and the origin at the bottom left."""
     uses = _texture_uses(_settings(document, primitive["material"])) if "material" in primitive else {}
     uv_set, scale, rotation, offset = _placement(next(iter(uses.values()), {}))
     accessor = primitive["attributes"].get(f"TEXCOORD_{uv_set}")
     if accessor is None:
         return None
-    uvs = document.array(accessor).astype(np.float64)
+    # Of a few corners on many vertices, only the corners are transformed, and otherwise only the vertices.
+    rows = document.array(accessor)
+    is_few = len(corners) < len(rows)
+    uvs = (rows[corners] if is_few else rows).astype(np.float64)
     cos, sin = np.cos(rotation), np.sin(rotation)
     uvs = uvs * scale @ [[cos, -sin], [sin, cos]] + offset
     uvs[:, 1] = 1 - uvs[:, 1]
-    return uvs
+    return uvs if is_few else uvs.take(corners, axis=0)
 
 
 def _placement(use: Json) -> tuple[int, list[float], float, list[float]]:
@@ -91,16 +101,16 @@ def _texture_uses(settings: Json) -> dict[TextureSlot, Json]:
     return {slot: settings[key] for key, slot in _SLOTS.items() if key in settings}
 
 
-def _texture(document: Document, index: int, side_files: SideFiles) -> Texture | None:
+def _source(document: Document, index: int) -> int | None:
+    """A texture's image."""
     texture = document.item("textures", index)
-    sources = [holder["source"] for holder in (texture, *texture.get("extensions", {}).values()) if "source" in holder]
-    if not sources:
-        return None
-    image = document.item("images", sources[0])
+    return next((one["source"] for one in (texture, *texture.get("extensions", {}).values()) if "source" in one), None)
+
+
+def _image(document: Document, side_files: SideFiles, index: int) -> Texture | None:
+    image = document.item("images", index)
     data = bytes(document.view(image["bufferView"])) if "bufferView" in image else inline_data(image["uri"])
     if data is None:
         return side_files.texture(unquote(image["uri"]), document.folder)
-    stem = PurePosixPath(str(image.get("name", "")).replace("\\", "/")).stem.strip(".") or f"image_{sources[0]}"
-    if not (found := embedded_texture(stem, data)):
-        side_files.missing.append(f"{stem} (embedded, in an image format that is not read)")
-    return found
+    stem = PurePosixPath(str(image.get("name", "")).replace("\\", "/")).stem.strip(".") or f"image_{index}"
+    return side_files.embedded_texture(stem, data)

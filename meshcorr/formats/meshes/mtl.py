@@ -1,12 +1,14 @@
 """Wavefront MTL, the materials of an OBJ file."""
 
 import codecs
+import math
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from meshcorr.core.mesh import Material, TextureSlot, Wrap
+from meshcorr.formats.meshes.limits import DESCRIPTION_BYTES, read_side_file
 from meshcorr.formats.meshes.side_files import SideFiles, find_file
 
 # Where two statements fill one slot, the later of this list wins. Exporters put normal maps under map_Bump.
@@ -21,7 +23,7 @@ _SLOTS: dict[bytes, TextureSlot] = {
     b"map_ke": "emissive",
     b"map_d": "opacity",
 }
-_NUMBER = rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\S)"
+_NUMBER = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?(?!\S)"
 _MAP_OPTION = re.compile(
     rb"-(?:(o|s|t|mm|bm|boost|texres)((?:\s+" + _NUMBER + rb"){1,3})"
     rb"|(?:blendu|blendv|cc|clamp|imfchan|type|colorspace)\s+\S+)\s+"
@@ -53,7 +55,7 @@ class Definition:
             metallic=next(iter(self._factor(b"pm", "metallic" in files)), None),
             roughness=[*self._factor(b"pr", "roughness" in files), 1.0][0],
             emissive=tuple(self._factor(b"ke", "emissive" in files) * 3)[:3] or None,
-            normal_scale=_split_map(self.statements.get(b"map_bump", b""))[1].get(b"bm", [1.0])[0],
+            normal_scale=[*_split_map(self.statements.get(b"map_bump", b""))[1].get(b"bm", []), 1.0][0],
             alpha_mode="blend" if has_own_alpha else None,
             wrap=(wrap, wrap),
         )
@@ -71,7 +73,7 @@ class Definition:
 
 def read_libraries(lines: list[bytes], folder: Path, side_files: SideFiles) -> dict[bytes, Definition]:
     """The materials, by name, of the files that these `mtllib` lines name."""
-    definitions: dict[bytes, Definition] = {}
+    libraries: dict[Path, Path] = {}
     for line in dict.fromkeys(map(os.fsdecode, lines)):
         # A line holds one name, which may have spaces, or several names.
         names = [line] if find_file(line, folder) else re.split(r"(?i)(?<=\.mtl)\"?\s+", line)
@@ -79,17 +81,18 @@ def read_libraries(lines: list[bytes], folder: Path, side_files: SideFiles) -> d
             if name.startswith("#"):
                 break
             if path := find_file(name, folder):
-                definitions = _read_library(path) | definitions
-                side_files.found.append(path)
+                libraries.setdefault(path.resolve(), path)
             else:
                 side_files.missing.append(name)
-    return definitions
+    side_files.found += libraries.values()
+    # Backwards, so that the first definition of a name wins.
+    return {name: one for path in reversed(libraries.values()) for name, one in _read_library(path).items()}
 
 
 def _read_library(path: Path) -> dict[bytes, Definition]:
     definitions: dict[bytes, Definition] = {}
     current = Definition(path.parent)
-    for line in path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines():
+    for line in read_side_file(path, DESCRIPTION_BYTES).removeprefix(codecs.BOM_UTF8).splitlines():
         keyword, value, *_ = [*line.strip().split(maxsplit=1), b"", b""]
         if keyword.lower() == b"newmtl":
             current = definitions[value] = Definition(path.parent)
@@ -100,14 +103,15 @@ def _read_library(path: Path) -> dict[bytes, Definition]:
 
 def _split_map(statement: bytes) -> tuple[str, dict[bytes, list[float]]]:
     """A map's file name, and those of the options before it that are numbers."""
-    options = {}
-    while option := _MAP_OPTION.match(statement):
+    options, start = {}, 0
+    while option := _MAP_OPTION.match(statement, start):
         if option[1]:
             options[option[1]] = _numbers(option[2])
-        statement = statement[option.end() :]
+        start = option.end()
     # Only what follows a whole file name is a comment or a late option: names may hold `#` and `-`.
-    return os.fsdecode(re.sub(rb"(\.[A-Za-z]{3,4}\"?)\s+(?:#|-bm\s).*", rb"\1", statement)), options
+    return os.fsdecode(re.sub(rb"(\.[A-Za-z]{3,4}\"?)\s+(?:#|-bm\s).*", rb"\1", statement[start:])), options
 
 
 def _numbers(text: bytes) -> list[float]:
-    return [float(word) for word in text.split(b"#")[0].split() if re.fullmatch(_NUMBER, word)]
+    numbers = [float(word) for word in text.split(b"#")[0].split() if re.fullmatch(_NUMBER, word)]
+    return numbers if all(map(math.isfinite, numbers)) else []

@@ -1,6 +1,7 @@
 """Wavefront OBJ. Vertices are the `v` lines in order, whatever UVs, normals, groups and materials do."""
 
 import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import Material
+from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.mtl import Definition, read_libraries
-from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, checked_indices, truncated, unit_colors
+from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, check_indices, truncated, unit_colors
 from meshcorr.formats.meshes.side_files import SideFiles
 from meshcorr.formats.meshes.text import (
     NEWLINE,
@@ -17,74 +19,98 @@ from meshcorr.formats.meshes.text import (
     Rows,
     count_by_line,
     parse_numbers,
+    pieces,
     plain_lines,
     quoted,
     without_comments,
     word_starts,
 )
 
-_SLASH = ord("/")
+_SLASH, _TAB = b"/\t"
+_BLOCK_LINES = 8192  # so that the working arrays stay in the processor's cache
 
 
 class _Lines:
     """The file's lines, to be picked out by their keyword."""
 
     def __init__(self, text: bytes) -> None:
-        text = b"\n" + text + b"\n"
         if b"\\" in text:  # a comment that ends in a Windows folder does not continue
-            text = re.sub(rb"\\[ \t]*\n", b" ", re.sub(rb"\n[ \t]*#[^\n]*", b"", text))
-        self._text = re.sub(rb"\n[ \t]+", b"\n", text)[1:]
-        self._bytes = np.frombuffer(self._text, np.uint8)
-        self._ends = np.flatnonzero(self._bytes == NEWLINE) + 1
-        self._lengths = np.diff(self._ends, prepend=0)
-        self._starts = self._ends - self._lengths
-        self._initials = self._bytes[self._starts]
+            text = re.sub(rb"\\[ \t]*\n", b" ", re.sub(rb"\n[ \t]*#[^\n]*", b"", b"\n" + text + b"\n"))
+        self._index(text if text.endswith(b"\n") else text + b"\n")
+        if ((self._initials == SPACE) | (self._initials == _TAB)).any():
+            self._index(b"".join(re.sub(rb"\n[ \t]+", b"\n", piece.lstrip(b" \t")) for piece in pieces(self._text)))
+        self._found: dict[bytes, Ints] = {}
+
+    def _index(self, text: bytes) -> None:
+        self._text, self._bytes = text, np.frombuffer(text, np.uint8)
+        bounds, offset = [np.zeros(1, np.int64)], 0
+        for piece in pieces(text):
+            bounds.append(np.flatnonzero(np.frombuffer(piece, np.uint8) == NEWLINE) + (offset + 1))
+            offset += len(piece)
+        joined = np.concatenate(bounds)
+        self._starts, self._ends = joined[:-1], joined[1:]
+        self._initials = self._bytes.take(self._starts)
 
     def find(self, keyword: bytes) -> Ints:
         """The numbers of the lines that start with `keyword` and no further letter."""
-        lines = np.flatnonzero(self._initials == keyword[0])
-        for place, letter in enumerate(keyword[1:], 1):
-            lines = lines[self._bytes[self._starts[lines] + place] == letter]
-        following = self._bytes[self._starts[lines] + len(keyword)] | 0x20  # in lower case
-        return lines[(following < ord("a")) | (following > ord("z"))]
+        if keyword not in self._found:
+            lines = np.flatnonzero(self._initials == keyword[0])
+            for place, letter in enumerate(keyword[1:], 1):
+                lines = lines[self._bytes[place:].take(self._starts.take(lines)) == letter]
+            following = self._bytes[len(keyword) :].take(self._starts.take(lines)) | 0x20  # in lower case
+            self._found[keyword] = lines[(following < ord("a")) | (following > ord("z"))]
+        return self._found[keyword]
 
     def arguments(self, keyword: bytes) -> list[bytes]:
         return [self._text[self._starts[line] + len(keyword) : self._ends[line]].strip() for line in self.find(keyword)]
 
-    def block(self, keyword: bytes) -> bytes:
-        """All lines that start with `keyword`, without it and without comments."""
-        lines = self.find(keyword)
-        is_chosen = np.zeros(len(self._starts), bool)
-        is_chosen[lines] = True
-        block = self._bytes[is_chosen.repeat(self._lengths)]
-        starts = np.cumsum(self._lengths[lines]) - self._lengths[lines]
-        for place in range(len(keyword)):
-            block[starts + place] = SPACE
-        return without_comments(block.tobytes())
+    def blocks(self, keyword: bytes) -> Iterator[bytes]:
+        """The lines that start with `keyword`, without it and without comments, some thousand at a time."""
+        found = self.find(keyword)
+        for first in range(0, len(found), _BLOCK_LINES):
+            lines = found[first : first + _BLOCK_LINES]
+            span = slice(lines[0], lines[-1] + 1)
+            block, lengths = (
+                self._bytes[self._starts[lines[0]] : self._ends[lines[-1]]],
+                self._ends[span] - self._starts[span],
+            )
+            if len(lengths) == len(lines):
+                block = block.copy()
+            else:
+                is_chosen = np.bincount(lines - lines[0]) > 0
+                block, lengths = block[is_chosen.repeat(lengths)], lengths[is_chosen]
+            starts = np.cumsum(lengths) - lengths
+            for place in range(len(keyword)):
+                block[starts + place] = SPACE
+            yield without_comments(block.tobytes())
 
     def rows(self, keyword: bytes) -> Rows:
-        block = self.block(keyword)
-        starts = word_starts(block)
-        return Rows(parse_numbers(block, len(starts)), count_by_line(block, starts)[:-1])
+        return Rows.joined(map(_rows, self.blocks(keyword)))
+
+
+def _rows(block: bytes) -> Rows:
+    starts = word_starts(block)
+    return Rows(parse_numbers(block, len(starts)), count_by_line(block, starts)[:-1])
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
     text = plain_lines(data)
     _check_last_line(text[text.rfind(b"\n") + 1 :])
     lines = _Lines(text)
+    limits.VERTICES.check(len(lines.find(b"v")))
+    limits.TRIANGLES.check(len(lines.find(b"f")))
     points = lines.rows(b"v")
     if not len(points):
         raise MeshcorrError(f"has no vertices: it starts with {quoted(text)}, and no line starts with `v`")
     face_lines = lines.find(b"f")
     if not len(face_lines) and not any(len(lines.find(keyword)) for keyword in (b"l", b"curv", b"surf")):
         return _cloud(text, lines, points, path)
-    corners, uv_indices, sizes = _faces(lines.block(b"f"))
-    corner_lines = face_lines.repeat(sizes)
-    uvs = _corner_uvs(lines.rows(b"vt"), _absolute(uv_indices, corner_lines, lines.find(b"vt")))
+    corners, uv_indices, sizes = map(np.concatenate, zip(_faces(b""), *map(_faces, lines.blocks(b"f")), strict=True))
+    uvs = _corner_uvs(lines.rows(b"vt"), _absolute(uv_indices, face_lines, sizes, lines.find(b"vt")))
 
     side_files = SideFiles()
     definitions = read_libraries([line for line in lines.arguments(b"mtllib") if line], path.parent, side_files)
-    names, polygon_materials = _material_names(lines, face_lines, list(definitions))
+    names, polygon_materials = _material_names(lines, face_lines, definitions)
     materials: list[Material] = []
     for name in names:
         definition = definitions.get(name, Definition(path.parent))
@@ -95,7 +121,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         materials.append(definition.material(name.decode(errors="replace"), path.parent, side_files))
     return PolygonMesh(
         points.columns(0, 3, "vertex"),
-        _absolute(corners, corner_lines, lines.find(b"v")),
+        _absolute(corners, face_lines, sizes, lines.find(b"v")),
         sizes,
         index_base=1,
         corner_uvs=uvs,
@@ -154,29 +180,31 @@ def _faces(block: bytes) -> tuple[Ints, Ints, Ints]:
     return indices[firsts], uv_indices, count_by_line(block, starts[firsts])[:-1]
 
 
-def _absolute(indices: Ints, corner_lines: Ints, item_lines: Ints) -> Ints:
+def _absolute(indices: Ints, face_lines: Ints, sizes: Ints, item_lines: Ints) -> Ints:
     """Negative indices count back from the face's line. One that reaches too far is kept, for the error to quote."""
-    relative = np.flatnonzero(indices < 0)
-    resolved = indices[relative] + np.searchsorted(item_lines, corner_lines[relative]) + 1
-    indices[relative[resolved > 0]] = resolved[resolved > 0]
+    if len(relative := np.flatnonzero(indices < 0)):
+        resolved = indices[relative] + np.searchsorted(item_lines, face_lines).repeat(sizes)[relative] + 1
+        indices[relative[resolved > 0]] = resolved[resolved > 0]
     return indices
 
 
 def _corner_uvs(rows: Rows, indices: Ints) -> Floats | None:
     if not len(rows) or not indices.any():  # some exporters write UV indices although they write no UVs
         return None
-    checked_indices(indices[indices != 0], len(rows), 1, "texture coordinates")
+    check_indices(indices[indices != 0], len(rows), 1, "texture coordinates")
     table = np.full((len(rows) + 1, 2), np.nan)
     table[1:, :1] = rows.columns(0, 1, "texture coordinate")
     table[1:, 1] = np.where(rows.sizes > 1, rows.values.take(rows.starts + 1, mode="clip"), 0)
     return table.take(indices, axis=0)
 
 
-def _material_names(lines: _Lines, face_lines: Ints, defined: list[bytes]) -> tuple[list[bytes], Ints]:
+def _material_names(lines: _Lines, face_lines: Ints, defined: Collection[bytes]) -> tuple[list[bytes], Ints]:
     """The materials that faces use, in order of first use, and the (P,) place of each face's among them."""
-    switches = [name if name in defined else re.sub(rb"\s+#\s.*", b"", name) for name in lines.arguments(b"usemtl")]
-    if not switches and len(defined) == 1:
-        return defined, np.zeros(len(face_lines), np.int64)
+    switches = [
+        name if name in defined else re.sub(rb"\s#\s.*", b"", name).rstrip() for name in lines.arguments(b"usemtl")
+    ]
+    if not switches:
+        return list(defined) if len(defined) == 1 else [], np.zeros(len(face_lines), np.int64)
     switch_of_face = np.searchsorted(lines.find(b"usemtl"), face_lines)  # from 1; 0 is before the first
     used = np.flatnonzero(np.bincount(switch_of_face)[1:])
     places = {name: place for place, name in enumerate(dict.fromkeys(switches[switch] for switch in used))}

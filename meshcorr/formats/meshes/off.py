@@ -7,17 +7,24 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated, unit_colors
 from meshcorr.formats.meshes.text import Rows, parse_rows, plain_lines, quoted, without_comments
 from meshcorr.geometry.polygons import ranges
 
 # The keyword is optional, and ModelNet writes the first count against it.
-_HEADER = re.compile(rb"\s*(?:(?P<kind>(?:ST|C|N)*)OFF)?\s*(?P<vertices>\d{1,30})\s+(?P<faces>\d{1,30})\b[^\n]*")
+_HEADER = re.compile(rb"\s*(?:(?P<kind>(?:ST|C|N)*)OFF\s*)?(?P<vertices>\d{1,30})\s+(?P<faces>\d{1,30})\b[^\n]*")
+
+
+def check_start(start: bytes, size: int) -> None:
+    if re.match(rb"\s*\w*OFF\s+BINARY", start):
+        raise MeshcorrError("is binary OFF, which is not read; save it as text OFF or as PLY")
+    if header := _HEADER.match(without_comments(plain_lines(start.partition(b"\0")[0]))):
+        limits.VERTICES.check(int(header["vertices"]), "declares")
+        limits.TRIANGLES.check(int(header["faces"]), "declares")
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
-    if re.match(rb"\s*\w*OFF\s+BINARY", data):
-        raise MeshcorrError("is binary OFF, which is not read; save it as text OFF or as PLY")
     text = without_comments(plain_lines(data))
     header = _HEADER.match(text)
     if header is None:
@@ -38,7 +45,8 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         warn(f"{path}: {declared}; the extra lines were ignored")
     sizes = sizes.astype(np.int64)
     colors, uvs = _attributes(points, header["kind"] or b"")
-    corners = faces.values[ranges(faces.starts + 1, sizes)]
+    is_triangles = (sizes == 3).all()
+    corners = faces.columns(1, 4, "face").ravel() if is_triangles else faces.values[ranges(faces.starts + 1, sizes)]
     has_normals = not face_count and vertex_count and b"N" in (header["kind"] or b"")
     return PolygonMesh(
         points.columns(0, 3, "vertex"),

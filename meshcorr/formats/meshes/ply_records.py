@@ -10,6 +10,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import truncated
 from meshcorr.formats.meshes.text import Rows, parse_rows, plain_lines, quoted, without_comments
 from meshcorr.geometry.polygons import ranges
@@ -49,7 +50,7 @@ class Element:
     values: dict[str, Floats] = field(default_factory=dict)
     """(count,) for single values; for lists, all of them in a row."""
     sizes: dict[str, Ints] = field(default_factory=dict)
-    """(count,) the length of each list."""
+    """(count,) the length of each list, of any integer type."""
 
     def declared_type(self, name: str) -> np.dtype[Any]:
         return next(np.dtype(item.value_type) for item in self.properties if item.name == name)
@@ -62,6 +63,7 @@ def read_elements(data: bytes, path: Path) -> tuple[dict[str, Element], bytes]:
     end = re.search(rb"[\r\n][ \t]*end_header[ \t]*(?:\r\n|\n|\r|\Z)", data)
     if end is None:
         raise truncated("the header has no end_header line")
+    limits.DESCRIPTION_BYTES.check(end.start(), "has a header of")
     header = plain_lines(data[: end.start()])
     is_text, elements = _parse_header(header)
     elements = [element for element in elements if element.properties]
@@ -118,7 +120,29 @@ def _read_text(elements: list[Element], rows: Rows) -> None:
         )
 
 
+def _read_table(element: Element, rows: Rows) -> bool:
+    """Fill `element` from lines of one length, if all of them are laid out like the first."""
+    table, column = rows.values.reshape(len(rows), -1), 0
+    for item in element.properties:
+        size = 1
+        if item.size_type:
+            if column >= table.shape[1] or (table[:, column] != table[0, column]).any():
+                return False
+            if table[0, column] < 0 or not table[0, column].is_integer():
+                return False
+            size, column = int(table[0, column]), column + 1
+        if column + size > table.shape[1]:
+            return False
+        if item.size_type:
+            element.sizes[item.name] = np.full(element.count, size)
+        element.values[item.name] = table[:, column : column + size].flatten()
+        column += size
+    return True
+
+
 def _read_lines(element: Element, rows: Rows) -> None:
+    if element.count and (rows.sizes == rows.sizes[0]).all() and _read_table(element, rows):
+        return
     starts, ends = rows.starts, rows.starts + rows.sizes
     for item in element.properties:
         sizes = np.ones(element.count)
@@ -163,14 +187,17 @@ def _read_equal_records(element: Element, layout: list[_Property], data: bytes, 
     for item in layout:
         size, width = 1, struct.calcsize(item.value_type)
         if item.size_type:
-            sizes: Ints = np.ndarray(element.count, item.size_type, data, offset, (stride,))
+            sizes: Ints = np.ndarray(element.count, item.size_type, data, offset, (stride,)).copy()
             if (sizes != sizes[0]).any():
                 return None
             size = int(sizes[0])
-            element.sizes[item.name] = np.full(element.count, size)
+            element.sizes[item.name] = sizes if sizes.dtype.kind in "iu" else sizes.astype(np.int64)
             offset += sizes.itemsize
-        values: Floats = np.ndarray((element.count, size), item.value_type, data, offset, (stride, width))
-        element.values[item.name] = values.reshape(-1)
+        if size > 1:  # numpy copies a list much faster as one opaque item
+            lists: Floats = np.ndarray(element.count, f"V{size * width}", data, offset, (stride,))
+            element.values[item.name] = lists.copy().view(item.value_type)
+        else:
+            element.values[item.name] = np.ndarray(element.count * size, item.value_type, data, offset, (stride,))
         offset += size * width
     return end
 

@@ -9,6 +9,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Material, Mesh, Polygons
 from meshcorr.core.vertex_data import full_brightness
+from meshcorr.formats.meshes import limits
 from meshcorr.geometry.polygons import triangulate
 
 _LARGEST_COORDINATE = 1e60  # squared areas must not overflow
@@ -23,7 +24,7 @@ class PolygonMesh:
     corners: Ints
     """(C,) the vertices of all polygons in a row, counted from `index_base`; of any number type."""
     sizes: Ints | None = None
-    """(P,) the corners of each polygon; None if all are triangles."""
+    """(P,) the corners of each polygon, of any integer type; None if all are triangles."""
     index_base: int = 0
     corner_uvs: Floats | None = None
     """(C, 2), NaN where there is none."""
@@ -44,26 +45,28 @@ class PolygonMesh:
     """(N, 3) of a cloud."""
 
     def to_mesh(self, name: str) -> Mesh:
+        limits.VERTICES.check(len(self.vertices))
         if self.is_cloud and not len(self.corners):
             return self._triangulated().to_mesh(name)
         if not len(self.corners) or (self.sizes is not None and self.sizes.max() < 3):
             raise MeshcorrError(
                 f"has no faces (vertices: {len(self.vertices)}); give a surface, or the points alone as PLY or XYZ"
             )
+        sizes = self._polygon_sizes()
         vertices = self._checked_vertices()
         corners = checked_indices(self.corners, len(vertices), self.index_base, "vertices")
         uvs = self.corner_uvs
         if uvs is None and self.vertex_uvs is not None:
-            uvs = self.vertex_uvs[corners]
+            uvs = self.vertex_uvs.astype(np.float64).take(corners, axis=0)
         face_materials = self.polygon_materials if self.materials else None
         cut_from = None
-        if self.sizes is not None and (self.sizes != 3).any():
-            triangles, polygons = triangulate(vertices, corners, self.sizes)
-            is_kept = self.sizes >= 3
-            kept_corners = np.cumsum(is_kept.repeat(self.sizes)) - 1
-            cut_from = Polygons(self.sizes[is_kept].astype(np.int64), kept_corners[triangles])
+        if sizes is not None:
+            triangles, polygons = triangulate(vertices, corners, sizes)
+            is_kept = sizes >= 3
+            kept_corners = np.cumsum(is_kept.repeat(sizes)) - 1
+            cut_from = Polygons(sizes[is_kept], kept_corners[triangles])
             corners = corners[triangles]
-            uvs = None if uvs is None else uvs[triangles]
+            uvs = None if uvs is None else uvs.take(triangles, axis=0)
             face_materials = None if face_materials is None else face_materials[polygons]
         return Mesh(
             vertices,
@@ -80,6 +83,16 @@ class PolygonMesh:
             is_cloud=self.is_cloud,
         )
 
+    def _polygon_sizes(self) -> Ints | None:
+        """(P,) int64, or None if all are triangles. Refuses too many triangles before any is made."""
+        if self.sizes is None or (self.sizes == 3).all():
+            limits.TRIANGLES.check(len(self.corners) // 3)
+            return None
+        sizes = self.sizes.astype(np.int64)
+        limits.POLYGON_CORNERS.check(int(sizes.max()))
+        limits.TRIANGLES.check(int(np.maximum(sizes - 2, 0).sum()))
+        return sizes
+
     def _triangulated(self) -> "PolygonMesh":
         from meshcorr.formats.meshes.cloud import cloud_faces  # it loads much of scipy
 
@@ -89,10 +102,9 @@ class PolygonMesh:
         return replace(self, corners=corners, sizes=None, materials=(), polygon_materials=None, attributes=attributes)
 
     def _checked_vertices(self) -> Floats:
-        vertices = np.ascontiguousarray(self.vertices, np.float64)
-        is_sound = np.abs(vertices) < _LARGEST_COORDINATE
-        if not is_sound.all():
-            vertex, axis = np.argwhere(~is_sound)[0]
+        vertices = np.require(self.vertices, np.float64, ["C_CONTIGUOUS", "OWNDATA"])
+        if not -_LARGEST_COORDINATE < vertices.min(initial=0) <= vertices.max(initial=0) < _LARGEST_COORDINATE:
+            vertex, axis = np.argwhere(~(np.abs(vertices) < _LARGEST_COORDINATE))[0]
             fault = "an absurdly large" if np.isfinite(vertices[vertex, axis]) else "a non-finite"
             raise MeshcorrError(
                 f"vertex {vertex + self.index_base} (counting from {self.index_base}) has {fault} coordinate, "
@@ -103,6 +115,11 @@ class PolygonMesh:
 
 def checked_indices(indices: Ints, count: int, base: int, items: str) -> Ints:
     """`indices`, which count from `base`, as int64 from 0."""
+    check_indices(indices, count, base, items)
+    return np.subtract(indices, base, dtype=np.int64, casting="unsafe") if base else np.require(indices, np.int64, "CW")
+
+
+def check_indices(indices: Ints, count: int, base: int, items: str) -> None:
     if indices.dtype.kind == "f" and (is_fraction := indices != np.floor(indices)).any():
         raise MeshcorrError(f"a face has the index {indices[is_fraction][0]}; expected a whole number")
     for extreme in (indices.max(), indices.min()) if indices.size else ():
@@ -110,7 +127,6 @@ def checked_indices(indices: Ints, count: int, base: int, items: str) -> Ints:
             raise MeshcorrError(
                 f"index out of range: a face uses {extreme:.0f}, but there are {count} {items}, numbered from {base}"
             )
-    return indices.astype(np.int64) - base if base else indices.astype(np.int64)
 
 
 def truncated(detail: str) -> MeshcorrError:
@@ -123,7 +139,9 @@ def unit_colors(colors: Floats) -> Floats:
 
 
 def _whole_face_uvs(uvs: Floats) -> Floats | None:
-    uvs = uvs.astype(np.float64).reshape(-1, 3, 2)
+    uvs = np.require(uvs, np.float64, "CW").reshape(-1, 3, 2)
+    if np.isfinite(uvs).all():
+        return uvs
     is_bare = ~np.isfinite(uvs).all(axis=(1, 2))
     uvs[is_bare] = np.nan
     return None if is_bare.all() else uvs

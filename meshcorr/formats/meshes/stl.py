@@ -5,22 +5,35 @@ from pathlib import Path
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
-from meshcorr.formats.meshes.text import parse_rows, plain_lines, quoted
+from meshcorr.formats.meshes.text import parse_rows, pieces, plain_lines, quoted
+from meshcorr.formats.meshes.welding import weld
 
 _HEADER_BYTES = 84
-_RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+_ENDING_BYTES = 4096
+# The corners are opaque, as numpy copies 36 bytes at once much faster than it copies nine numbers.
+_RECORD = np.dtype([("normal", "<f4", 3), ("corners", "V36"), ("attribute", "<u2")])
+
+
+def check_start(start: bytes, size: int) -> None:
+    if (count := _binary_count(start, size)) is not None:
+        limits.TRIANGLES.check(count, "declares")
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
+    count = _binary_count(data, len(data))
+    return PolygonMesh(*weld(_text_corners(data) if count is None else _binary_corners(data, count, path)))
+
+
+def _binary_count(start: bytes, size: int) -> int | None:
+    """The triangles that a binary file of `size` bytes declares; None for text."""
     # Binary headers may start with "solid" too, but the count after them has a zero byte up to 16 million triangles.
-    count = int.from_bytes(data[80:_HEADER_BYTES], "little")
-    is_binary = b"\0" in data[:_HEADER_BYTES] or len(data) == _HEADER_BYTES + count * _RECORD.itemsize
-    if is_binary or b"\0" in data[:1000].rstrip(b"\0"):
-        return _welded(_binary_corners(data, count, path))
-    return _welded(_text_corners(data))
+    count = int.from_bytes(start[80:_HEADER_BYTES], "little")
+    is_binary = b"\0" in start[:_HEADER_BYTES] or size == _HEADER_BYTES + count * _RECORD.itemsize
+    return count if is_binary or b"\0" in start[:1000].rstrip(b"\0") else None
 
 
 def _binary_corners(data: bytes, count: int, path: Path) -> Floats:
@@ -29,32 +42,37 @@ def _binary_corners(data: bytes, count: int, path: Path) -> Floats:
         raise truncated(f"the header declares {count} triangles, and {max(present, 0)} follow")
     if present > count:
         warn(f"{path}: the header declares {count} triangles, and there is data for {present}; the rest was ignored")
-    return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
+    return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"].copy().view("<f4").reshape(-1, 3)
 
 
 def _text_corners(data: bytes) -> Floats:
-    text = plain_lines(data.rstrip(b"\0")).lower()
-    if not re.match(rb"\s*solid", text):
+    text = plain_lines(data.rstrip(b"\0"))
+    if not re.match(rb"(?i)\s*solid", text):
         raise MeshcorrError(f"starts with {quoted(data[:60])}; expected `solid`, or a binary STL header")
-    if not re.search(rb"end ?solid", text[text.rfind(b"endloop") + 1 :]):
+    if not re.search(rb"(?i)end ?solid", _after_last_facet(text)):
         raise truncated("its last solid has no endsolid")
-    text = re.sub(rb"solid[^\n]*", b"", text)  # names may hold any keyword
-    corners = parse_rows(b"\n".join(re.findall(rb"vertex([^\n]*)", text)))
-    facets = text.count(b"endloop")
-    if len(corners) != 3 * facets or (corners.sizes > 3).any():
+    parts, facets = [], 0
+    for piece in map(bytes.lower, pieces(text)):
+        if b"solid" in piece:
+            piece = re.sub(rb"solid[^\n]*", b"", piece)  # names may hold any keyword
+        facets += piece.count(b"endloop")
+        parts.append(_positions(re.findall(rb"vertex([^\n]*)", piece)))
+    corners = np.concatenate(parts)
+    if len(corners) != 3 * facets:
         raise MeshcorrError(f"has {len(corners)} vertex lines for {facets} facets; expected three of x y z in each")
-    return corners.columns(0, 3, "vertex")
+    return corners
 
 
-def _welded(corners: Floats) -> PolygonMesh:
-    if not len(corners):
-        return PolygonMesh(corners, np.empty(0, np.int64))
-    words = (corners + 0).view(np.uint32)  # adding zero turns -0.0 into 0.0
-    # Sorting 64-bit keys, one word of the position more each time, is several times faster than sorting rows.
-    groups: Ints = words[:, 0]
-    for word in words.T[1:]:
-        keys, groups = np.unique(groups.astype(np.uint64) << np.uint64(32) | word, return_inverse=True)
-    firsts = np.full(len(keys), len(corners))
-    np.minimum.at(firsts, groups, np.arange(len(corners)))
-    order = np.argsort(firsts)
-    return PolygonMesh(corners[firsts[order]], np.argsort(order)[groups])
+def _after_last_facet(text: bytes) -> bytes:
+    ending = text[-_ENDING_BYTES:].lower()
+    return (ending if b"endloop" in ending else text.lower()).rpartition(b"endloop")[2]
+
+
+def _positions(lines: list[bytes]) -> Floats:
+    """(lines, 3). A vertex is spelt out for each of its facets, and reading numbers is the slow part."""
+    places = {line: place for place, line in enumerate(dict.fromkeys(lines))}
+    rows = parse_rows(b"\n".join(places))
+    if len(rows) != len(places) or (rows.sizes != 3).any():
+        odd = next((line for line in places if len(line.split()) != 3), b"")
+        raise MeshcorrError(f"has the line {quoted(b'vertex' + odd)}; expected three numbers, x y z")
+    return rows.values.reshape(-1, 3).take(np.fromiter(map(places.__getitem__, lines), np.intp, len(lines)), axis=0)

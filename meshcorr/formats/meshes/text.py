@@ -3,6 +3,7 @@
 import codecs
 import re
 import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +13,9 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 
 NEWLINE, SPACE = b"\n "
-_NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _INTEGER = re.compile(rb"[-+]?\d+")
+_PIECE_BYTES = 2**18  # so that the working arrays stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,11 @@ class Rows:
     """All numbers in a row."""
     sizes: Ints
     """(rows,) how many each line has."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
+        every = [cls(np.empty(0), np.empty(0, np.int64)), *parts]
+        return cls(np.concatenate([part.values for part in every]), np.concatenate([part.sizes for part in every]))
 
     @cached_property
     def starts(self) -> Ints:
@@ -41,6 +48,8 @@ class Rows:
             row = int(is_short.argmax())
             hint = "; the file may be truncated" if row == len(self) - 1 else ""
             raise MeshcorrError(f"{record} {row + 1} of {len(self)} has {self.sizes[row]} numbers, not {stop}{hint}")
+        if len(self) and (self.sizes == self.sizes[0]).all():
+            return self.values.reshape(len(self), -1)[:, start:stop]
         return self.values[self.starts[:, None] + np.arange(start, stop)]
 
 
@@ -69,7 +78,16 @@ def with_spaces(text: bytes) -> bytes:
 
 def quoted(text: bytes) -> str:
     """The start of `text`, safe to print in a message."""
-    return repr(text.strip()[:60].decode(errors="replace"))
+    return repr(text[:4096].strip()[:60].decode(errors="replace"))
+
+
+def pieces(text: bytes) -> Iterator[bytes]:
+    """`text`, some thousand whole lines at a time."""
+    start = 0
+    while start < len(text):
+        stop = text.find(b"\n", start + _PIECE_BYTES) + 1 or len(text)
+        yield text[start:stop]
+        start = stop
 
 
 def word_starts(text: bytes) -> Ints:
@@ -102,6 +120,10 @@ def parse_numbers(text: bytes, count: int, *, whole: bool = False) -> Floats:
 
 def parse_rows(text: bytes) -> Rows:
     """The numbers on each line that is not blank."""
+    return Rows.joined(map(_rows_of_piece, pieces(text)))
+
+
+def _rows_of_piece(text: bytes) -> Rows:
     starts = word_starts(text)
     sizes = count_by_line(text, starts)
     return Rows(parse_numbers(text, len(starts)), sizes[sizes > 0])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.formats.meshes.limits import read_side_file
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
 from meshcorr.formats.meshes.side_files import find_file
 from meshcorr.formats.meshes.text import parse_rows, plain_lines, without_comments
@@ -14,11 +15,12 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     triangle_path = find_file(f"./{path.stem}.tri", path.parent)
     if triangle_path is None:
         raise MeshcorrError(f"its triangles are missing; expected {path.stem}.tri in the same folder")
+    triangle_data = read_side_file(triangle_path)
     try:
-        triangles = _triples(triangle_path.read_bytes(), "triangle")
+        triangles = _triples(triangle_data, "triangle")
     except MeshcorrError as error:
         raise MeshcorrError(f"in {triangle_path.name}: {error}") from error
-    return PolygonMesh(vertices, triangles.ravel(), index_base=1)
+    return PolygonMesh(vertices, triangles.ravel(), index_base=1, side_files=(triangle_path,))
 
 
 def _triples(data: bytes, record: str) -> Floats:

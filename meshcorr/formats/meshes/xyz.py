@@ -7,10 +7,11 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated, unit_colors
 from meshcorr.formats.meshes.text import parse_rows, plain_lines, quoted, with_spaces, without_comments
 
-_NUMBER = r"[-+]?(?:(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan\b|inf\b)"
+_NUMBER = r"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?|nan\b|inf\b)"
 _BETWEEN = r"[ \t\",;|]"
 _FIRST_POINT = re.compile(rf"(?im)^{_BETWEEN}*(?:{_NUMBER}{_BETWEEN}+){{2}}{_NUMBER}".encode())
 _FAILED_CELL = re.compile(rb"#(?:N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?)")  # would pass for a comment
@@ -26,6 +27,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     first = _FIRST_POINT.search(text[:_MOST_HEADER_BYTES])
     if first is None:
         raise MeshcorrError(f"starts with {quoted(text)}; expected a point on each line, as the numbers x, y and z")
+    limits.VERTICES.check(text.count(b"\n", first.start()))
     header = [line for line in text[: first.start()].split(b"\n") if line.strip(b' \t",;|')]
     rows = parse_rows(with_spaces(without_comments(text[first.start() :])))
     width = int(np.bincount(rows.sizes).argmax())

@@ -78,7 +78,7 @@ def test_instances_of_a_sparse_accessor(read, document):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda document: document["accessors"][0].update(count=10**15), "truncated"),
+        (lambda document: document["accessors"][0].update(count=10**7), "truncated"),
         (lambda document: document["accessors"][0].pop("bufferView"), "holds no data"),
         (lambda document: document["accessors"][0].pop("type"), "not valid glTF"),
         (lambda document: document["buffers"][0].update(uri="absent.bin"), "absent.bin"),

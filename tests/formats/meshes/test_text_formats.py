@@ -62,9 +62,9 @@ def test_a_file_cut_anywhere_is_refused(read, name):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.off", f"OFF\n{10**18} 1 0\n{POINTS}", "truncated"),
-        ("a.ply", FILES["plain.ply"].replace("vertex 4", f"vertex {10**30}"), "truncated"),
-        ("a.stl", bytes(80) + struct.pack("<I", 2**32 - 1) + bytes(50), "truncated"),
+        ("a.off", f"OFF\n{10**7} 1 0\n{POINTS}", "truncated"),
+        ("a.ply", FILES["plain.ply"].replace("vertex 4", f"vertex {10**7}"), "truncated"),
+        ("a.stl", bytes(80) + struct.pack("<I", 10**7) + bytes(50), "truncated"),
         ("a.obj", f"{OBJ_POINTS}f 1 2 3\nf 1 3", "truncated"),
         ("a.obj", f"{OBJ_POINTS}vt 0 0\nf 1/1 2/1 3", "truncated"),
         ("a.obj", f"{OBJ_POINTS}f 0 1 2\n", "uses 0, but there are 4 vertices, numbered from 1"),

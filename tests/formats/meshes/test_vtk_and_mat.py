@@ -41,7 +41,7 @@ def test_unstructured_grid_keeps_its_numbering(read):
     [
         ("vtk_strips.vtk", lambda data: data[:150].rstrip()),
         ("vtk_strips.vtk", lambda data: data[:-10].rstrip()),
-        ("vtk_strips.vtk", lambda data: data.replace(b"POINTS 26", b"POINTS 2000000000")),
+        ("vtk_strips.vtk", lambda data: data.replace(b"POINTS 26", b"POINTS 20000000")),
         ("vtp_mixed.vtp", lambda data: data[:-100]),
         ("vtp_mixed.vtp", lambda data: data.replace(b'NumberOfPoints="26"', b'NumberOfPoints="27"')),
         ("tosca_struct.mat", lambda data: data[:-100]),
