@@ -1,9 +1,12 @@
 """The one way that meshcorr compiles a function with numba."""
 
+import logging
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,6 +21,7 @@ def jit(*, inline: bool = False) -> Callable[[Function], Function]:
         "fastmath": _FAST_MATH,
         "error_model": "numpy",
         "nogil": True,
+        "no_cfunc_wrapper": True,
     }
 
     def compile_lazily(function: Function) -> Function:
@@ -27,3 +31,22 @@ def jit(*, inline: bool = False) -> Callable[[Function], Function]:
             return cast(Function, numba.njit(**options)(function))
 
     return compile_lazily
+
+
+class _Announcer(event.Listener):
+    def on_start(self, compiling: event.Event) -> None:
+        dispatcher = compiling.data["dispatcher"]
+        if dispatcher.py_func.__module__.startswith("meshcorr."):
+            _announce(dispatcher.stats.cache_path is not None)
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+@cache
+def _announce(is_kept: bool) -> None:
+    later = "Later runs reuse it" if is_kept else "To keep it, set NUMBA_CACHE_DIR to a folder that can be written to"
+    logging.getLogger("meshcorr").warning("Compiling code for this machine, which takes some seconds. %s.", later)
+
+
+event.register("numba:compile", _Announcer())

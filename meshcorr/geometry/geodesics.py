@@ -13,7 +13,7 @@ from meshcorr.core.jit import jit
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
-from meshcorr.geometry.march import LANES, Front, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.march import LANES, Front, Steps, clear, lay_out_steps, march, new_front
 from meshcorr.geometry.sampling import farthest_points
 from meshcorr.geometry.topology import half_edges, label_components
 
@@ -55,7 +55,11 @@ class Geodesics:
         self.surface = surface
         self._stored = stored
         self._count = len(surface.vertices)
-        self._steps = lay_out_steps(surface.vertices, surface.faces, edges_only=edges_only)
+        self._edges_only = edges_only
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return lay_out_steps(self.surface.vertices, self.surface.faces, edges_only=self._edges_only)
 
     def from_sources(self, sources: Ints, dtype: type = np.float32) -> Floats:
         """(sources, V) distances."""
@@ -163,14 +167,14 @@ class Geodesics:
         sources = np.asarray(sources, np.int64)
         bending = np.float32(_FAR_BENDING if np.isinf(radii).all() else 0)
         reaches = np.broadcast_to(radii, sources.shape)
-        bundles = _bundles(self.surface.vertices[sources], np.arange(len(sources)))
+        steps, bundles = self._steps, _bundles(self.surface.vertices[sources], np.arange(len(sources)))
 
         def work(start: int, stop: int) -> None:
             front = new_front(self._count, with_directions=len(frames) > 0)
             for rows in bundles[start:stop]:
                 limits = np.zeros(LANES, np.float32)
                 limits[: len(rows)] = reaches[rows]
-                count = march(self._steps, front, sources[rows], limits, bending, self.surface.vertices, frames)
+                count = march(steps, front, sources[rows], limits, bending, self.surface.vertices, frames)
                 keep(rows, front, front.reached[:count])
                 clear(front, count)
 

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.models.gaussians import weighted_sums
 from meshcorr.models.graph_tensors import GraphTensors, graph_tensors
-from meshcorr.models.operators import PatchOperator, weighted_sums
+from meshcorr.models.operators import PatchOperator
 from meshcorr.models.tensors import PatchTensors
 
 

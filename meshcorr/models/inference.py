@@ -1,8 +1,6 @@
-"""Using a trained labeler."""
+"""Building a labeler, and using it with torch."""
 
 import torch
-from torch import Tensor
-from torch.nn import functional
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import SoftMap
@@ -13,13 +11,11 @@ from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.diffusion import DiffusionLabeler
 from meshcorr.models.euclidean import GRID_LABELERS
 from meshcorr.models.labeler import Labeler, SmoothHead
+from meshcorr.models.likeliest import likeliest_labels
 from meshcorr.models.precision import mixed_precision
+from meshcorr.models.predictor import unfit_weights
 from meshcorr.models.published import PublishedLabeler
 from meshcorr.models.tensors import ShapeTensors, padded
-
-_CANDIDATES = 32
-_GROUP = 12
-_CHUNK = 2**21  # logits at a time
 
 
 def new_labeler(arch: str, descriptor_size: int, label_count: int) -> Labeler:
@@ -42,7 +38,7 @@ def build_labeler(model: Model, reference: Surface, device: torch.device) -> Lab
         try:
             labeler.load_state_dict({key: torch.from_numpy(array) for key, array in model.weights.items()})
         except RuntimeError as error:
-            raise MeshcorrError(f"{model.name}: is damaged: its weights do not fit a {model.arch} network") from error
+            raise unfit_weights(model) from error
     elif isinstance(labeler.head, SmoothHead):
         labeler.head.set_reference(laplace_spectrum(reference, labeler.head.basis.shape[1]))
     return labeler
@@ -58,22 +54,4 @@ def soft_labels(labeler: Labeler, shape: ShapeTensors) -> SoftMap:
         shape = padded(shape)
         with mixed_precision(weight.device):
             embeddings = labeler(shape)[:count].float()
-    extra = -len(weight) % _GROUP
-    weight, bias = functional.pad(weight, (0, 0, 0, extra)), functional.pad(bias, (0, extra), value=-torch.inf)
-    most = min(_CANDIDATES, len(weight) - extra)
-    best = [_likeliest(torch.addmm(bias, rows, weight.T), most) for rows in embeddings.split(_CHUNK // len(weight) + 1)]
-    probabilities, labels = (torch.cat(parts).cpu().numpy() for parts in zip(*best, strict=True))
-    return SoftMap(labels, probabilities)
-
-
-def _likeliest(logits: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The (R, count) greatest probabilities and their labels, from (R, L) logits.
-
-    They lie in the `count` groups of labels with the greatest maxima, which are far quicker to find and hold nearly
-    all of the probability.
-    """
-    groups = logits.shape[1] // _GROUP
-    best_groups = logits.unflatten(1, (_GROUP, groups)).amax(dim=1).topk(min(count, groups), sorted=False).indices
-    labels = (best_groups[:, None] + groups * torch.arange(_GROUP, device=logits.device)[:, None]).flatten(1)
-    probabilities, places = logits.gather(1, labels).softmax(dim=1).topk(count)
-    return probabilities, labels.gather(1, places)
+    return SoftMap(*(part.cpu().numpy() for part in likeliest_labels(embeddings, weight, bias)))

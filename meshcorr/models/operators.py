@@ -1,8 +1,7 @@
 """Patch operators (Monti et al. 2017): D_j(x)f = sum over y in N(x) of w_j(u(x, y)) f(y).
 
 The methods on surfaces differ only in their weights w_j of the polar pseudo-coordinates u = (rho, theta), where rho is
-a share of the patch's radius. Each such w_j is the exponential of a linear function of a few terms of u, so all the
-kernels' exponents are one matrix product. The operators on graphs are in `graph_operators`.
+a share of the patch's radius. The operators on graphs are in `graph_operators`.
 """
 
 import math
@@ -10,9 +9,8 @@ import math
 import torch
 from torch import Tensor, nn
 
+from meshcorr.models.gaussians import exponential, monet_weights, patch_sums, polar_gaussians
 from meshcorr.models.tensors import PatchTensors, SpectrumTensors
-
-_LOWEST_EXPONENT = -40.0  # keeps weights out of the denormal range, where CPUs are slow
 
 
 class PatchOperator(nn.Module):
@@ -31,16 +29,7 @@ class WeightedOperator(PatchOperator):
         raise NotImplementedError
 
     def forward(self, features: Tensor, patches: PatchTensors) -> Tensor:
-        # The terms of an exponent nearly cancel, which half precision cannot follow.
-        with torch.autocast(features.device.type, enabled=False):
-            weights = self.weights(patches).to(features.dtype)
-        return weighted_sums(features, patches.neighbors, weights)
-
-
-def weighted_sums(features: Tensor, neighbors: Tensor, weights: Tensor) -> Tensor:
-    """(R, J, C) sums of the (V, C) features of (R, K) neighbours, under (R, K, J) weights."""
-    gathered = features.index_select(0, neighbors.flatten()).unflatten(0, neighbors.shape)
-    return torch.bmm(weights.transpose(1, 2), gathered)
+        return patch_sums(features, patches, self.weights)
 
 
 class MoNetOperator(WeightedOperator):
@@ -59,9 +48,7 @@ class MoNetOperator(WeightedOperator):
         self.log_widths = nn.Parameter(widths.log())
 
     def weights(self, patches: PatchTensors) -> Tensor:
-        # A kernel then covers about one J-th of the patch, which the factor makes up for.
-        factors = patches.weights * self.kernel_count if self._by_area else (patches.weights > 0).to(patches.weights)
-        return _polar_gaussians(patches, self.means, self.log_widths.exp(), factors)
+        return monet_weights(patches, self.means, self.log_widths, by_area=self._by_area)
 
 
 class GCNNOperator(WeightedOperator):
@@ -78,7 +65,7 @@ class GCNNOperator(WeightedOperator):
         self.register_buffer("widths", widths)
 
     def weights(self, patches: PatchTensors) -> Tensor:
-        return _normalised(_polar_gaussians(patches, self.means, self.widths, patches.weights))
+        return _normalised(polar_gaussians(patches, self.means, self.widths, patches.weights))
 
 
 class ACNNOperator(WeightedOperator):
@@ -101,7 +88,7 @@ class ACNNOperator(WeightedOperator):
     def weights(self, patches: PatchTensors) -> Tensor:
         rho, theta = patches.coordinates.unbind(-1)
         x, y = rho * theta.cos(), rho * theta.sin()
-        return _normalised(_exponential([x * x, x * y, y * y], -self.precisions / 2, patches.weights))
+        return _normalised(exponential([x * x, x * y, y * y], -self.precisions / 2, patches.weights))
 
 
 class GridOperator(WeightedOperator):
@@ -149,30 +136,6 @@ def _polar_grid(rings: int, rays: int) -> tuple[Tensor, Tensor]:
     """(J, 2) centres and (J, 2) widths of kernels that tile the unit disc, ring by ring."""
     means = torch.cartesian_prod((torch.arange(rings) + 0.5) / rings, torch.arange(rays) * 2 * math.pi / rays)
     return means, torch.tensor([0.5 / rings, math.pi / rays]).repeat(rings * rays, 1)
-
-
-def _polar_gaussians(patches: PatchTensors, means: Tensor, widths: Tensor, scales: Tensor) -> Tensor:
-    rho, theta = patches.coordinates.unbind(-1)
-    has_angle = rho > 0
-    terms = [rho * rho, rho, torch.ones_like(rho), theta.cos() * has_angle, theta.sin() * has_angle]
-    (mean_rho, mean_theta), (radial, angular) = means.T, widths.T**-2
-    factors = [
-        -radial / 2,
-        radial * mean_rho,
-        -radial * mean_rho**2 / 2 - angular,
-        angular * mean_theta.cos(),
-        angular * mean_theta.sin(),
-    ]
-    return _exponential(terms, torch.stack(factors), scales)
-
-
-def _exponential(terms: list[Tensor], factors: Tensor, scales: Tensor) -> Tensor:
-    """(R, K, J) the (R, K) `scales` times the exponential of T terms of shape (R, K) with (T, J) `factors`."""
-    # The scales join the exponent, which saves a pass over the weights.
-    terms = [*terms, scales.clamp(min=1e-30).log()]
-    exponents = torch.stack(terms, dim=-1) @ torch.cat([factors, torch.ones_like(factors[:1])])
-    exponents.detach().clamp_(min=_LOWEST_EXPONENT)
-    return exponents.exp_()
 
 
 def _normalised(weights: Tensor) -> Tensor:

@@ -6,13 +6,11 @@ each x, and repeat. Where the two samplings allow a bijection, the choice is one
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
-from torch.nn import functional
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.maps import SoftMap
@@ -22,6 +20,9 @@ from meshcorr.geometry.geodesics import Discs, Geodesics
 from meshcorr.geometry.topology import same_degrees, sparse_rows
 from meshcorr.refine.assignment import assign, largest_in_rows
 from meshcorr.refine.kernels import comparable, gaussian_weights, ring_kernel, sparse_product
+
+if TYPE_CHECKING:
+    import torch
 
 # The vertices under the kernel in each round, coarse to fine. Without a bijection to hold it apart, a map shrinks a
 # little with every round.
@@ -44,7 +45,7 @@ _Round: TypeAlias = Callable[[SoftMap], tuple[Ints, Floats]]
 class MapFilter:
     """Refines maps onto one target, whose distances it computes once."""
 
-    def __init__(self, target: Geodesics, device: torch.device) -> None:
+    def __init__(self, target: Geodesics, device: str) -> None:
         self._target, self._device = target, device
         self._count = len(target.surface.vertices)
 
@@ -113,6 +114,9 @@ class MapFilter:
 
     def _bayes_risk(self, neighbors: Ints, weights: Floats, noisy: SoftMap) -> tuple[Ints, Floats]:
         """The (V, C) targets y of least expected distance, the sum over x' of K_X(x, x') d_Y(p(x'), y)."""
+        import torch  # pmf on a CPU does without
+        from torch.nn import functional
+
         weights = weights * noisy.probabilities[neighbors, 0]
         totals = weights.sum(axis=1, keepdims=True)
         observed = torch.as_tensor(noisy.labels[neighbors, 0], device=self._device)
@@ -144,6 +148,8 @@ class MapFilter:
         return self._target.nearest(_WIDEST_KERNEL)
 
     @cached_property
-    def _distances(self) -> torch.Tensor:
+    def _distances(self) -> "torch.Tensor":
+        import torch
+
         distances = torch.as_tensor(self._target.all_pairs(), device=self._device)
         return distances.clamp_(max=2 * self._target.diameter)  # separate pieces are far, not infinitely far

@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from meshcorr.core.arrays import Floats, Ints
@@ -38,12 +37,14 @@ def comparable(kernel: csr_array) -> csr_array:
     return diags_array(1 / np.sqrt(kernel.power(2).sum(axis=1))) @ kernel
 
 
-def sparse_product(left: csr_array, right: csr_array, device: torch.device) -> csr_array:
+def sparse_product(left: csr_array, right: csr_array, device: str) -> csr_array:
     # On a CPU scipy is faster than torch, whose CSR product also needs a build with MKL.
-    return left @ right if device.type == "cpu" else torch_sparse_product(left, right, device)
+    return left @ right if device == "cpu" else torch_sparse_product(left, right, device)
 
 
-def torch_sparse_product(left: csr_array, right: csr_array, device: torch.device) -> csr_array:
+def torch_sparse_product(left: csr_array, right: csr_array, device: str) -> csr_array:
+    import torch
+
     factors = [
         torch.sparse_coo_tensor(
             torch.as_tensor(np.stack(factor.coords), device=device),

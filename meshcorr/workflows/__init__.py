@@ -1,7 +1,8 @@
 """The Python API: one function for each command. Each reads its inputs, calls the stages and writes its result."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from meshcorr.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from meshcorr.workflows.evaluation import evaluate as evaluate
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from meshcorr.workflows.transferring import transfer as transfer
     from meshcorr.workflows.viewing import view as view
 
-# Imported on first use, so that a command loads only the libraries that it needs.
 _MODULES = {
     "info": "inspection",
     "preprocess": "preprocessing",
@@ -41,9 +41,4 @@ _MODULES = {
     "graph_images": "image_graphs",
 }
 __all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_names(__name__, _MODULES)

@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from meshcorr.core.maps import Pins, SoftMap
 from meshcorr.core.mesh import Mesh
@@ -17,8 +16,7 @@ from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.extent import WIDE_OPENING, guessed_share, labelled_share, widest_opening
 from meshcorr.geometry.proxy import is_in_pieces, make_proxy, remeshed
 from meshcorr.geometry.topology import same_degrees
-from meshcorr.models.inference import build_labeler, soft_labels
-from meshcorr.models.precision import compute_dtype
+from meshcorr.models.predictor import predictor
 from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.refine.fit import Fit, Fitter
@@ -54,9 +52,9 @@ class Answer(NamedTuple):
 
 
 class Answerer:
-    def __init__(self, model: Model, reference: Surface, device: torch.device) -> None:
-        self._model, self._reference, self._device = model, reference, device
-        self._labeler = build_labeler(model, reference, device)
+    def __init__(self, model: Model, reference: Surface, device: str) -> None:
+        self._model, self._reference = model, reference
+        self._predict = predictor(model, reference, device)
         self._vertex_count = int(TUNED_VERTEX_COUNT / reference.coarseness**2)
 
     def is_native(self, surface: Surface) -> bool:
@@ -121,8 +119,7 @@ class Answerer:
     def _ask(self, mesh: Mesh, surface: Surface, proxy: Surface, pins: Pins | None) -> Answer:
         features = feature_values(mesh, proxy, self._model.features)
         shape = with_features(make_shape(mesh, self._model.settings, proxy), features)
-        soft = soft_labels(self._labeler, self._labeler.inputs(shape, self._device, compute_dtype(self._device)))
-        return self._answer(surface, proxy, soft, pins)
+        return self._answer(surface, proxy, self._predict(shape), pins)
 
     def _answer(self, surface: Surface, proxy: Surface, soft: SoftMap, pins: Pins | None) -> Answer:
         positions, trust = likeliest_positions(soft, self._reference)

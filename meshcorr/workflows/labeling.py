@@ -7,13 +7,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.device import choose_device
+from meshcorr.core.device import device_name
 from meshcorr.core.errors import MeshcorrError, Unexplained, warn
 from meshcorr.core.maps import Pins, Placement
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.points import FacePoints
-from meshcorr.core.settings import REFINEMENTS
+from meshcorr.core.settings import DIFFUSION_SIZES, REFINEMENTS
 from meshcorr.core.surface import Surface
 from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.cleaning import clean
@@ -32,10 +32,10 @@ _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by 
 
 class Labeling:
     def __init__(self, model: Model, device: str, stored_distances: Floats | None = None) -> None:
-        self.model, self._device = model, choose_device(device)
+        self.model, device = model, device_name(device, is_light=model.arch in DIFFUSION_SIZES)
         self.reference = Geodesics(clean(model.reference), stored_distances)
-        self._answerer = Answerer(model, self.reference.surface, self._device)
-        self._filter = MapFilter(self.reference, self._device)
+        self._answerer = Answerer(model, self.reference.surface, device)
+        self._filter = MapFilter(self.reference, device)
 
     def resolve(self, refinement: str, surfaces: Iterable[Surface]) -> str:
         """`auto` is pmf on the reference's own triangulation, where it finds the exact vertex, or else the fit."""

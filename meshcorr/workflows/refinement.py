@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from meshcorr.core.device import choose_device
+from meshcorr.core.device import device_name
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap, SoftMap
 from meshcorr.core.mesh import Mesh
@@ -44,7 +44,7 @@ def refine(
     source_surface, target_surface = clean(source), clean(target)
     if method == "bayes" and len(target_surface.vertices) > MAX_ALL_PAIRS_VERTICES:
         raise MeshcorrError(f"{target.name}: bayes takes at most {MAX_ALL_PAIRS_VERTICES} vertices; use --method pmf")
-    map_filter = MapFilter(Geodesics(target_surface), choose_device(device))
+    map_filter = MapFilter(Geodesics(target_surface), device_name(device, is_light=method == "pmf"))
     soft = SoftMap.certain(noisy.labels(source_surface, target_surface))
     labels = map_filter.refine(Geodesics(source_surface), soft, method, progress)
     refined = PointMap.from_labels(labels, source, source_surface, target, target_surface)

@@ -28,7 +28,7 @@ class NoisyPair(NamedTuple):
 
     def filtered(self, method, device) -> Ints:
         """Starts from nothing, so that its time includes the distances on both surfaces."""
-        map_filter = MapFilter(Geodesics(self.target), device)
+        map_filter = MapFilter(Geodesics(self.target), str(device))
         return map_filter.refine(Geodesics(self.source), SoftMap.certain(self.noisy), method)
 
 

@@ -65,7 +65,7 @@ def test_the_filters_mend_the_map_of_a_part_without_spreading_it(method):
     source = clean(view)
     truth = truth[source.to_file]
     noisy = with_noise(truth, BLOB_VERTICES)
-    labels = MapFilter(Geodesics(target), CPU).refine(Geodesics(source), SoftMap.certain(noisy), method)
+    labels = MapFilter(Geodesics(target), "cpu").refine(Geodesics(source), SoftMap.certain(noisy), method)
     before, after = (np.linalg.norm(target.vertices[one] - target.vertices[truth], axis=1) for one in (noisy, labels))
     assert labels.min() >= 0 and after.mean() < 0.6 * before.mean() and np.isin(labels, truth).mean() > 0.95
 
@@ -74,5 +74,5 @@ def test_the_filters_mend_the_map_of_a_part_without_spreading_it(method):
 def test_a_part_with_the_targets_very_triangles_gets_no_bijection(method):
     target = clean(blob())
     collapsed = SoftMap.certain(np.arange(BLOB_VERTICES) % 3)
-    labels = MapFilter(Geodesics(target), CPU).refine(Geodesics(target.with_area(0.4)), collapsed, method)
+    labels = MapFilter(Geodesics(target), "cpu").refine(Geodesics(target.with_area(0.4)), collapsed, method)
     assert len(set(labels)) < BLOB_VERTICES / 4

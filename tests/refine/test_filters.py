@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 from meshcorr import workflows
 from meshcorr.core.maps import PointMap, SoftMap
@@ -45,7 +44,7 @@ def test_between_samplings_the_error_falls_and_no_bijection_is_forced(method, co
 def test_scattered_gaps_are_filled(method):
     source, truth = shuffled(blob(1))
     with_gaps = np.where(np.arange(BLOB_VERTICES) % 4, truth, UNMATCHED)
-    map_filter = MapFilter(Geodesics(clean(blob())), torch.device("cpu"))
+    map_filter = MapFilter(Geodesics(clean(blob())), "cpu")
     assert (map_filter.refine(Geodesics(clean(source)), SoftMap.certain(with_gaps), method) == truth).mean() > 0.97
 
 

@@ -14,6 +14,6 @@ def test_the_product_in_torch_equals_scipys(default_device):
         for rows, columns in ((20, 12), (12, 30))
     )
     with torch.device(default_device):
-        product = torch_sparse_product(left, right.astype(np.float64), torch.device("cpu"))
+        product = torch_sparse_product(left, right.astype(np.float64), "cpu")
     assert product.dtype == np.float32
     np.testing.assert_allclose(product.toarray(), (left @ right).toarray(), rtol=1e-5)

@@ -1,0 +1,45 @@
+"""A model as a function from shapes to their labels, on the library that gets there sooner."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.maps import SoftMap
+from meshcorr.core.model import Model
+from meshcorr.core.settings import DIFFUSION_SIZES
+from meshcorr.core.shape import Shape
+from meshcorr.core.surface import Surface
+from meshcorr.models.diffusion_layers import embeddings
+from meshcorr.models.likeliest import likeliest_labels
+
+
+def predictor(model: Model, reference: Surface, device: str) -> Callable[[Shape], SoftMap]:
+    """`device` is `cpu` or `cuda`."""
+    if device == "cpu" and model.arch in DIFFUSION_SIZES:
+        return _with_numpy(model, len(reference.vertices))
+    import torch
+
+    from meshcorr.models.inference import build_labeler, soft_labels
+    from meshcorr.models.precision import compute_dtype
+
+    labeler = build_labeler(model, reference, where := torch.device(device))
+    return lambda shape: soft_labels(labeler, labeler.inputs(shape, where, compute_dtype(where)))
+
+
+def unfit_weights(model: Model) -> MeshcorrError:
+    return MeshcorrError(f"{model.name}: is damaged: its weights do not fit a {model.arch} network")
+
+
+def _with_numpy(model: Model, label_count: int) -> Callable[[Shape], SoftMap]:
+    parameters = {key: array.astype(np.float32, copy=False) for key, array in model.weights.items()}
+
+    def predict(shape: Shape) -> SoftMap:
+        try:
+            weight = (parameters["head.basis"] @ parameters["head.coefficients"]).reshape(label_count, -1)
+            embedded = embeddings(parameters, DIFFUSION_SIZES[model.arch][1], shape)
+            return SoftMap(*likeliest_labels(embedded, weight, parameters["head.bias"]))
+        except (KeyError, IndexError, ValueError) as error:
+            raise unfit_weights(model) from error
+
+    return predict
