@@ -23,7 +23,6 @@ from meshcorr.formats.tables import (
     as_number,
     is_missing,
     read_table,
-    squared,
 )
 
 # A column's titles, with the surest first.
@@ -94,8 +93,11 @@ def _read_features(path: Path) -> tuple[_Nodes, list[str], Floats, Style]:
         # Columns may be headed by numbers, so the first one's heading tells too.
         return any(map(NUMBER.fullmatch, row.words[1:])) and _key(row.words[0]) not in _NODE
 
+    def is_heading(titles: list[str]) -> bool:
+        return titles[0] in _NODE or titles[-1] in _LABEL
+
     table = _read(path, "a table of nodes and their features")
-    heading, rows = _body(table, is_data, "a node and its features")
+    heading, rows = _body(table, is_data, is_heading, "a node and its features")
     titled = [place for place, title in enumerate(heading) if title in _NODE]
     if len(titled) > 1:
         titles = " and ".join(heading[place] for place in titled)
@@ -134,6 +136,13 @@ def _read_edges(path: Path, nodes: _Nodes) -> sparse.csr_array:
     table = _read(path, "a table of edges")
     rows = _columns(table, nodes, _EDGE_COLUMNS, "source, target and perhaps weight")
     table.style_of([Row(row.line, row.cells[2:]) for row in rows])
+    if len(rows[0].cells) == 3 and rows[0].line == table.rows[0].line:
+        titles = [comment.cells for comment in table.commented_headings(rows[0])]
+        if titles and not any(_key(title) in _EDGE_COLUMNS[2] for cells in titles for title in cells):
+            warn(
+                f"{path}: the third column is read as weights, though a comment may head it {titles[0][2]!r}; "
+                "head the columns source, target and weight, or remove the third"
+            )
     edges: dict[tuple[int, ...], float] = {}
     for row in rows:
         ends = tuple(sorted(nodes.number(table, row, cell) for cell in row.cells[:2]))
@@ -177,12 +186,17 @@ def _read(path: Path, what: str) -> Table:
     table = read_table(path, what)
     if all(len(row.cells) == 1 for row in table.rows):  # each of these tables has two columns, so spaces part them
         rows = [Row(row.line, row.cells[0].split()) for row in table.rows]
-        return Table(path, rows, table.style._replace(separator=" "))
+        return table._replace(rows=rows, style=table.style._replace(separator=" "))
     return table
 
 
-def _body(table: Table, is_data: Callable[[Row], bool], expected: str) -> tuple[list[str], list[Row]]:
-    """The titles of the columns, if there are any, and the rows from the first that is data, all of one width."""
+def _body(
+    table: Table, is_data: Callable[[Row], bool], is_heading: Callable[[list[str]], bool], expected: str
+) -> tuple[list[str], list[Row]]:
+    """The titles of the columns, if there are any, and the rows from the first that is data, all of one width.
+
+    `is_heading` tells the titles in a comment from the words of a remark.
+    """
 
     def is_numbered(row: Row) -> bool:
         """As pandas heads columns that have no names."""
@@ -197,10 +211,13 @@ def _body(table: Table, is_data: Callable[[Row], bool], expected: str) -> tuple[
         if _has_titles(row) and len(row.words) >= max(2, width - 1):
             start = place + 1
     rows, above = table.rows[start:], table.rows[start - 1] if start else Row(0, [])
+    if not _has_titles(above):
+        commented = (row for row in table.commented_headings(rows[0]) if is_heading(list(map(_key, row.cells))))
+        above = next((row for row in commented if row.line > above.line), above)
     is_known = _has_titles(above)
     if not is_numbered(above) and (len(above.words) < 2 or not (is_known or len(above.cells) <= len(rows[0].cells))):
-        return [], squared(rows)
-    heading, *rows = squared([above, *rows])
+        return [], table.squared(rows)
+    heading, *rows = table.squared([above, *rows])
     if is_known and not heading.cells[-1]:  # R leaves out the first title, and people the last
         raise table.refusal(above, "the rows below have more columns than it has headings; give each column one")
     return list(map(_key, heading.cells)), rows
@@ -212,14 +229,18 @@ def _columns(table: Table, nodes: _Nodes, titles: Sequence[Sequence[str]], expec
     def places_in(heading: list[str]) -> list[int | None]:
         return [next((heading.index(name) for name in names if name in heading), None) for names in titles]
 
+    def is_heading(heading: list[str]) -> bool:
+        return None not in places_in(heading)[:2]
+
     def is_data(row: Row) -> bool:
-        if None not in places_in(list(map(_key, row.cells)))[:2]:  # the heading, even if nodes have such names
+        if is_heading(list(map(_key, row.cells))):  # even if nodes have such names
             return False
         # A first row whose node is misspelt still has a label that other nodes have.
         return nodes.is_among(row) or (len(row.words) > 1 and row.words[1] in second_cells)
 
     second_cells = {row.cells[1] for row in table.rows if row.cells[1:] and _name(row.cells[0]) in nodes.numbers}
-    heading, rows = _body(table, is_data, f"a node that {nodes.path.name} names; expected the columns {expected}")
+    wanted = f"a node that {nodes.path.name} names; expected the columns {expected}"
+    heading, rows = _body(table, is_data, is_heading, wanted)
     places = places_in(heading)
     if None in places[:2]:
         width = len(rows[0].cells)

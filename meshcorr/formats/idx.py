@@ -16,6 +16,7 @@ from meshcorr.formats.versions import reading
 
 _UNSIGNED_BYTES = b"\0\0\x08"
 _MOST_BYTES = 2**31
+_PIECE = 2**24
 _PARTS = {"train": "train", "test": "t10k|test"}
 
 
@@ -57,8 +58,10 @@ def _read_idx(path: Path, axes: int, kind: str) -> Ints:
             raise MeshcorrError(f"{path}: its images are {shape[1]} by {shape[2]}; scale them to {least}-{most} pixels")
         if not 0 < size <= _MOST_BYTES:
             raise MeshcorrError(f"{path}: declares {shape[0]} {kind}; expected at least one, and at most 2 GiB of them")
-        data = file.read(size + 1)
+        data = bytearray()
+        while piece := file.read(min(_PIECE, size + 1 - len(data))):  # one read would set aside all that is declared
+            data += piece
     if len(data) != size:
         found = "more" if len(data) > size else f"only {len(data)}"
         raise MeshcorrError(f"{path}: is damaged: it declares {size} bytes of {kind} and has {found}")
-    return np.frombuffer(data, np.uint8).reshape(shape).copy()
+    return np.frombuffer(data, np.uint8).reshape(shape)

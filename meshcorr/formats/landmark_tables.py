@@ -10,7 +10,7 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.formats.output import write_files
-from meshcorr.formats.tables import NUMBER, Row, Style, Table, as_name, as_number, is_value, read_table, squared
+from meshcorr.formats.tables import NUMBER, Row, Style, Table, as_name, as_number, is_value, read_table
 
 SPECIMEN_TABLE_NAME = "all_landmarks.csv"
 
@@ -100,10 +100,14 @@ _Found = tuple[list[str], list[Row], list[int], str | None]
 def _by_headings(table: Table) -> _Found | None:
     for start, row in enumerate(table.rows):
         if _number_count(row) >= 3:
-            break
+            headings = (line for line in table.commented_headings(row) if any(_axis_columns(line, s) for s in _AXES))
+            if (heading := next(headings, None)) is None:
+                break
+            rows = [heading, *(line for line in table.rows if line.line > heading.line)]
+            return _by_headings(table._replace(rows=rows, comments=()))
         for letters, space in _AXES.items():
             if _axis_columns(row, letters):
-                header, *body = squared(table.rows[start:])
+                header, *body = table.squared(table.rows[start:])
                 for line in table.rows[start + 1 :]:
                     if any(line.cells[len(row.cells) :]):  # a name cut in two would shift the coordinates
                         raise table.refusal(line, f"expected {len(row.cells)} cells, as in the header")
@@ -124,7 +128,7 @@ def _by_numbers(table: Table) -> _Found:
     first = table.rows[start]
     while start and sum(map(is_value, table.rows[start - 1].words)) >= 3:  # a landmark with no position is no title
         start -= 1
-    body = squared(table.rows[start:])
+    body = table.squared(table.rows[start:])
     cells = next(row.cells for row in body if row.line == first.line)
     axes = [place for place, cell in enumerate(cells) if NUMBER.fullmatch(cell)]
     if longer := [row for row in body if _number_count(row) > len(axes)]:

@@ -1,7 +1,11 @@
 """The citation graphs of Yang, Cohen and Salakhutdinov 2016: `ind.<name>.<part>` files, most of them pickles."""
 
+import io
 import pickle
+import pickletools
+import warnings
 from collections import defaultdict
+from operator import index
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +18,9 @@ from meshcorr.formats.versions import reading
 
 _PARTS = ("x", "y", "allx", "ally", "tx", "ty", "graph", "test.index")
 _VALIDATION_NODES = 500  # those after the training nodes, as in Kipf and Welling 2017
+_MOST_COLUMNS = 2**20
+_MOST_MARKS = 2**27  # nodes times classes
+_NUMBER_TYPES = ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8")
 _WHAT = "a Planetoid file"
 
 
@@ -44,12 +51,14 @@ def read_planetoid(files: dict[str, Path]) -> LabelledGraph:
         count = len(lists)
         if sum(map(len, lists.values())) > files["graph"].stat().st_size:  # a pickle can repeat one list for nothing
             raise ValueError("it has more edges than bytes")
-        ends = np.array([(node, other) for node, others in lists.items() for other in others], np.int64).reshape(-1, 2)
+        pairs = [(index(node), index(other)) for node, others in lists.items() for other in others]
+        ends = np.array(pairs, np.int64).reshape(-1, 2)
         links = sparse.csr_array((np.ones(len(ends)), tuple(ends.T)), shape=(count, count))
     if not (
         known_labels.shape[0] == first >= trained > 0
         and tested.shape == (len(test), known.shape[1])
         and test_labels.shape == (len(test), known_labels.shape[1])
+        and 0 < count * known_labels.shape[1] <= _MOST_MARKS
         and len(np.unique(test)) == len(test) > 0
         and first <= test.min() <= test.max() < count
     ):
@@ -76,10 +85,14 @@ def _read_matrix(path: Path) -> sparse.csr_array:
             arrays = tuple(fields[name].array() for name in ("data", "indices", "indptr"))
             matrix = sparse.csr_array(arrays, shape=fields["_shape"])
             matrix.check_format(full_check=True)  # scipy's compiled loops trust the indices
+        elif (dense := stored.array()).size:
+            matrix = sparse.csr_array(dense)
         else:
-            matrix = sparse.csr_array(stored.array())
+            raise ValueError("it is empty")
         if matrix.ndim != 2 or not np.isfinite(matrix.data).all():
             raise ValueError("expected a matrix of finite numbers")
+        if matrix.shape[1] > _MOST_COLUMNS:
+            raise ValueError(f"it declares {matrix.shape[1]} columns, past the limit of {_MOST_COLUMNS}")
         return matrix
 
 
@@ -97,9 +110,9 @@ class _Stored:
 
     def array(self) -> Any:
         _, shape, stored_type, is_fortran, data = self.state
-        dtype = np.dtype(str(stored_type.arguments[0])).newbyteorder(stored_type.state[1])
-        if dtype.kind not in "biuf":
-            raise ValueError(f"expected numbers, not {dtype}")
+        if stored_type.arguments[0] not in _NUMBER_TYPES:
+            raise ValueError("expected numbers: integers, or floats of 32 or 64 bits")
+        dtype = np.dtype(stored_type.arguments[0]).newbyteorder(stored_type.state[1])
         values = np.frombuffer(data.encode("latin-1") if isinstance(data, str) else data, dtype)
         return values.astype(dtype.newbyteorder("=")).reshape(shape, order="F" if is_fortran else "C")
 
@@ -120,5 +133,10 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _unpickled(path: Path) -> Any:
-    with path.open("rb") as file:
-        return _Unpickler(file, encoding="latin-1").load()
+    data = path.read_bytes()
+    # The unpickler sets aside memory for any length or memo number that it is told. This pass trusts neither.
+    with warnings.catch_warnings(action="error"):  # of a bad escape in a string
+        for opcode, argument, _ in pickletools.genops(data):
+            if opcode.name in ("PUT", "LONG_BINPUT", "FRAME") and int(argument or 0) > len(data):
+                raise ValueError("it declares more than it holds")
+    return _Unpickler(io.BytesIO(data), encoding="latin-1").load()

@@ -62,7 +62,7 @@ class Fcsv(NamedTuple):
 def read_fcsv(path: Path) -> tuple[LandmarkSet, Fcsv]:
     table = read_table(path, "a 3D Slicer .fcsv", comment=r'^[ \t"]*#.*')
     text = path.read_text("utf-8", errors="replace")
-    version = re.search(r"(?i)#\s*Markups fiducial file version\s*=\s*(\d+\.\d+)", text)
+    version = re.search(r"(?i)#\s*Markups fiducial file version\s*=\s*(\d{1,3}\.\d{1,3})", text)
     system = re.search(r"(?i)#\s*CoordinateSystem\s*=\s*(\w*)", text)
     space = _FCSV_SPACES.get(system[1].upper()) if system else "RAS"
     if space is None:

@@ -12,14 +12,16 @@ from meshcorr.core.spreadsheets import as_text
 from meshcorr.formats.versions import reading
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 NO_VALUE = "NaN"
 
 _NO_VALUES = {"", "nan", "-nan", "na", "n/a", "#n/a", "null"}
-_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _SEPARATORS = "\t;,|"  # commas after the two that go with a decimal comma
 _SAMPLED_LINES = 200
+_MOST_PADDING = 20  # times the cells that are there
+_FEW_CELLS = 100_000
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -64,11 +66,30 @@ class Table(NamedTuple):
     rows: list[Row]
     """Without the empty ones."""
     style: Style
+    comments: Sequence[Row] = ()
+    """Those among the first lines, each as one cell."""
 
     def refusal(self, row: Row, expected: str) -> MeshcorrError:
         return MeshcorrError(
             f"{self.path}: line {row.line} is {self.style.separator.join(row.cells)[:60]!r}; {expected}"
         )
+
+    def commented_headings(self, first: Row) -> list[Row]:
+        """The comments above `first` with a word for each of its cells, as numpy writes a heading; nearest first."""
+        found = []
+        for line, (comment,) in reversed(self.comments):
+            text, separator = comment.strip(' \t"#'), self.style.separator.strip(" ") or ","
+            cells = [cell.strip(' "') for cell in text.split(separator if separator in text else None)]
+            if line < first.line and len(cells) == len(first.cells):
+                found.append(Row(line, cells))
+        return found
+
+    def squared(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows at one width, without the columns that are empty in all of them."""
+        used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
+        if len(used) * len(rows) > max(_FEW_CELLS, _MOST_PADDING * sum(len(row.cells) for row in rows)):
+            raise self.refusal(max(rows, key=lambda row: len(row.cells)), "it has far more cells than the other lines")
+        return [Row(line, [cells[column] if column < len(cells) else "" for column in used]) for line, cells in rows]
 
     def style_of(self, rows: Sequence[Row]) -> Style:
         """With the decimal mark of `rows`. Refuses marks that may as well set off thousands."""
@@ -89,14 +110,16 @@ def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$")
         if "\0" in text:
             raise MeshcorrError(f"{path}: is not UTF-8 text; expected {what}. From a spreadsheet, save it as CSV UTF-8")
         mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
-        text = re.sub(comment, "", text.removeprefix(mark), flags=re.MULTILINE).replace("\N{MINUS SIGN}", "-")
-        lines = text.split("\n")
+        text = text.removeprefix(mark).replace("\N{MINUS SIGN}", "-")
+        lines = re.sub(comment, "", text, flags=re.MULTILINE).split("\n")
+        top = enumerate(text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
+        comments = [Row(place + 1, [line]) for place, line in top if line and not lines[place]]
         separator = _separator(lines, path.suffix.lower() == ".csv")
         if separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
         rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    return Table(path, [row for row in rows if any(row.cells)], Style(separator, byte_order_mark=mark))
+    return Table(path, [row for row in rows if any(row.cells)], Style(separator, byte_order_mark=mark), comments)
 
 
 def _separator(lines: list[str], is_csv: bool) -> str:
@@ -130,11 +153,3 @@ def as_number(cell: str) -> float:
 def as_name(cell: str) -> str:
     """Undoes `as_text`."""
     return cell[1:] if as_text(cell[1:]) == cell else cell
-
-
-def squared(rows: Sequence[Row]) -> list[Row]:
-    """The rows at one width, without the columns that are empty in all of them."""
-    width = max(len(row.cells) for row in rows)
-    padded = [row.cells + [""] * (width - len(row.cells)) for row in rows]
-    used = [column for column in range(width) if any(cells[column] for cells in padded)]
-    return [Row(row.line, [cells[column] for column in used]) for row, cells in zip(rows, padded, strict=True)]

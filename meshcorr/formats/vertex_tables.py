@@ -11,7 +11,7 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import Column, VertexData
-from meshcorr.formats.tables import NO_VALUE, Row, Style, Table, as_name, as_number, is_missing, is_value, squared
+from meshcorr.formats.tables import NO_VALUE, Row, Style, Table, as_name, as_number, is_missing, is_value
 
 _VERTEX_HEADING = re.compile(r"((vertex|vert|point|v)?[ _]?(id|index|idx|number|no\.?|#)?)", re.IGNORECASE)
 _INTEGER = re.compile(r"[-+]?\d{1,18}")
@@ -130,9 +130,9 @@ def _check_widths(table: Table, above: list[Row], body: list[Row]) -> None:
 
 def _headed(table: Table, above: list[Row], body: list[Row]) -> tuple[list[str] | None, list[Row]]:
     """The headings, if the row above the data has them, and the data at one width."""
-    alone = squared(body)
+    alone = table.squared(body)
     if above:
-        header, *rows = squared([above[-1], *body])
+        header, *rows = table.squared([above[-1], *body])
         is_title = table.style.separator == " " and len(header.cells) != len(alone[0].cells)
         if all(header.cells[1:]) and not is_title:
             return [as_name(cell) for cell in header.cells], rows

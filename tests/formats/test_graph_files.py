@@ -61,6 +61,10 @@ def test_a_pickle_runs_nothing(tmp_path):
         ("ty", np.array([[None]]), "expected numbers"),
         ("tx", sparse.csr_matrix(([1.0], [7], [0, 1]), shape=(1, 3)), r"ind\.toy\.tx: is damaged"),
         ("graph", dict(enumerate([[*range(90)]] * 90)), "more edges than bytes"),
+        ("tx", sparse.csr_matrix((29, 10**12)), "past the limit"),
+        ("ty", np.empty((10**12, 0)), "is empty"),
+        ("ty", np.array([[b"a"]]), "expected numbers"),
+        ("graph", {0: [0.5]}, r"ind\.toy\.graph: is damaged"),
         ("graph", {0: [5]}, r"ind\.toy\.graph: is damaged"),
     ],
 )
@@ -112,6 +116,9 @@ def test_damaged_idx_is_refused(data, cause, tmp_path):
         {"features": "Unnamed: 0,node,age,size\n0,0,1.5,2\n1,1,3,4\n2,2,5,0"},
         {"edges": ",0,1\n0,0,1\n1,1,2", "labels": ",0\n0,cat\n2,dog"},
         {"edges": "0,1,2\n1,2,2\n2,2,50"},
+        {"edges": "# weight target source\n# made in May\n7 0 1\n7 1 2", "labels": "# label, node\ncat,0\ndog,2"},
+        {"edges": "# u v weight\n0 1 2\n1 2 2", "features": "# features by node\n0,1.5,2\n1,3,4\n2,5,0"},
+        {"edges": "# source target label\nsource,target\n0,1\n1,2", "labels": "# my labels\n0,cat\n2,dog"},
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*left out the column id")
@@ -132,6 +139,30 @@ def test_nodes_may_be_words_even_those_of_a_heading(separator, tmp_path):
     graph = tables(tmp_path, **texts)
     assert graph.adjacency.toarray().tolist() == [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
     assert graph.labels.tolist() == [0, -1, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# source target label\n0 1 3\n1 2 7", "# source,target,label\n0,1,3\n1,2,7", "# from to label\n0;1;a\n1;2;b"],
+)
+def test_a_third_column_under_a_commented_heading_is_no_weight(text, tmp_path):
+    with pytest.warns(MeshcorrWarning, match="left out the column label"):
+        assert tables(tmp_path, edges=text).adjacency.data.tolist() == [1] * 4
+
+
+def test_a_comment_that_may_head_the_weights_otherwise_gets_a_warning(tmp_path):
+    with pytest.warns(MeshcorrWarning, match="read as weights, though a comment may head it 'time'"):
+        assert tables(tmp_path, edges="# u v time\n0 1 1\n1 2 3").adjacency[1, 2] == 1.5
+
+
+def test_labels_among_the_features_show_under_a_commented_heading(tmp_path):
+    with pytest.raises(MeshcorrError, match="would give the answers away"):
+        tables(tmp_path, features="# node age label\n0 1 0\n1 3 1\n2 5 1")
+
+
+def test_one_very_wide_line_is_not_padded_out_in_all_the_others(tmp_path):
+    with pytest.raises(MeshcorrError, match=r"line 1 .* far more cells"):
+        tables(tmp_path, edges="0,1" + ",1" * 30_000 + "\n1,2" * 30_000)
 
 
 def test_an_accent_is_the_same_however_it_is_stored(tmp_path):

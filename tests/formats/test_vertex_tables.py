@@ -102,3 +102,8 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers(tmp_path):
 
 def test_labels_keep_their_spelling(tmp_path):
     assert read("1.1\n1.10\n" * 3, tmp_path, are_labels=True)[0].values.tolist() == ["1.1", "1.10"] * 3
+
+
+def test_a_word_that_only_folds_to_inf_is_a_name(tmp_path):
+    data, _ = read("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}nf\n" * 6, tmp_path)
+    assert data.values.dtype.kind == "U"
