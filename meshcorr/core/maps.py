@@ -61,7 +61,9 @@ class PointMap:
     confidence: Floats | None = None
     """(N,) float32 from 0 to 1, if known."""
     verdicts: tuple[Verdict, ...] = ()
-    """On each mesh that was fitted to make this map. They are not stored in its file."""
+    """On each mesh that was fitted to make this map. Of the files, only `.h5` keeps them."""
+    is_mirrored: bool = False
+    """Whether it was the source's mirror image that was matched."""
 
     @classmethod
     def from_labels(

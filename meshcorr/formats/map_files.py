@@ -10,7 +10,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 import scipy.io
 
@@ -21,8 +20,11 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.core.surface import side_lengths
+from meshcorr.core.verdict import FitQuality, Verdict
+from meshcorr.formats.hdf5 import load, new_file, opened, set_attributes, store
 from meshcorr.formats.index_lists import as_index_list, read_index_list
 from meshcorr.formats.meshes.isolation import read_in_child
+from meshcorr.formats.npy import read_array
 from meshcorr.formats.output import write_files
 from meshcorr.formats.versions import check_stamp, reading, stamp
 
@@ -41,22 +43,31 @@ def write_map(point_map: PointMap, path: Path) -> None:
     sidecars = map_files(path)[1:]
     meshes = {role: asdict(mesh) for role in ("source", "target") if (mesh := getattr(point_map, role))}
     values = point_map.vertices + _INDEX_BASES[suffix]
+    is_mirrored = bool(point_map.is_mirrored or any(verdict.mirrored for verdict in point_map.verdicts))
     if suffix == ".h5":
-        with h5py.File(buffer, "w") as file:
-            file.attrs.update(stamp("map"), meshes=json.dumps(meshes))
-            file["vertices"] = values
+        with new_file(buffer, "map") as file:
+            verdicts = json.dumps([_verdict_fields(verdict) for verdict in point_map.verdicts], default=float)
+            set_attributes(file, {"meshes": json.dumps(meshes), "mirrored": is_mirrored, "verdicts": verdicts})
+            store(file, "vertices", values)
             if point_map.points is not None:
-                file["faces"], file["barycentric"] = point_map.points
+                store(file, "faces", point_map.points.faces)
+                store(file, "barycentric", point_map.points.barycentric)
             if point_map.confidence is not None:
-                file["confidence"] = point_map.confidence
+                store(file, "confidence", point_map.confidence)
     elif suffix == ".npy":
         np.save(buffer, values)
     elif suffix == ".mat":
         scipy.io.savemat(buffer, {"map": values.astype(np.float64)}, oned_as="column")
     else:
         buffer.write("".join(f"{value}\n" for value in values.tolist()).encode())
-    header = json.dumps(stamp("map") | {"meshes": meshes, "digest": _digest(values)}, indent=1).encode()
-    write_files({path: buffer.getvalue()} | dict.fromkeys(sidecars, header))
+    header = stamp("map") | {"meshes": meshes, "mirrored": is_mirrored, "digest": _digest(values)}
+    write_files({path: buffer.getvalue()} | dict.fromkeys(sidecars, json.dumps(header, indent=1).encode()))
+
+
+def _verdict_fields(verdict: Verdict) -> dict[str, Any]:
+    """Without the folders of the mesh and the model, which say nothing where the file is sent."""
+    names = {"mesh": Path(verdict.mesh).name, "method": Path(verdict.method).name}
+    return vars(verdict) | names | {"quality": verdict.quality._asdict()}
 
 
 def is_result(path: Path) -> bool:
@@ -70,26 +81,35 @@ def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = No
     `index_base` is for other tools' files: the base of a map that meshcorr wrote is known.
     """
     with reading(path, "a map"):
-        values, meshes = _read_values(path)
-        made_for = {role: MeshIdentity(**fields) for role, fields in meshes.items()}
+        values, header = _read_values(path, source)
+        made_for = {role: MeshIdentity(**fields) for role, fields in header.get("meshes", {}).items()}
+        is_mirrored = bool(header.get("mirrored"))
     if made_for:
         index_base = _INDEX_BASES.get(path.suffix.lower())
     elif index_base is None:
         index_base = _infer_base(path, values, source, target)
-    point_map = PointMap(values - (index_base or 0), made_for.get("source"), made_for.get("target"))
+    vertices = values - (index_base or 0)
+    point_map = PointMap(vertices, made_for.get("source"), made_for.get("target"), is_mirrored=is_mirrored)
     check_map(point_map, source, target, str(path))
-    return _with_details(point_map, path, target) if path.suffix.lower() == ".h5" else point_map
+    return _with_details(point_map, path, source, target) if path.suffix.lower() == ".h5" else point_map
 
 
-def _with_details(point_map: PointMap, path: Path, target: Mesh) -> PointMap:
+def _with_details(point_map: PointMap, path: Path, source: Mesh, target: Mesh) -> PointMap:
     """Add what only an HDF5 map holds."""
-    with reading(path, "a map"), h5py.File(path, locking=False) as file:
-        count = len(point_map.vertices)
+    with opened(path, "map", "a map") as file:
+        count, stored = len(point_map.vertices), json.loads(file.attrs.get("verdicts", "[]"))
+        # The source's comes first, but either may be missing. They are named as the meshes are now.
+        has_source = len(stored) != 1 or (point_map.source and point_map.source.name == stored[0]["mesh"])
+        verdicts = (
+            Verdict(**fields | {"mesh": mesh.name, "quality": FitQuality(**fields["quality"])})
+            for fields, mesh in zip(stored, (source, target) if has_source else (target,), strict=False)
+        )
+        point_map = replace(point_map, verdicts=tuple(verdicts))
         if "confidence" in file:
-            point_map = replace(point_map, confidence=file["confidence"][()].reshape(count))
+            point_map = replace(point_map, confidence=load(file, "confidence").reshape(count))
         # Face numbers, unlike vertex numbers, may change when the target is saved in another format.
         if "faces" in file and point_map.target and _has_same_faces(point_map.target, target):
-            points = FacePoints(file["faces"][()].reshape(count), file["barycentric"][()].reshape(count, 3))
+            points = FacePoints(load(file, "faces").reshape(count), load(file, "barycentric").reshape(count, 3))
             is_outside = (points.faces < UNMATCHED) | (points.faces >= len(target.faces))
             if is_outside.any() or not np.isfinite(points.barycentric[points.faces != UNMATCHED]).all():
                 raise ValueError("it has points outside the target")
@@ -147,15 +167,15 @@ def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> Non
         raise MeshcorrError(f"{name}: matches no vertex")
 
 
-def _read_values(path: Path) -> tuple[Ints, dict[str, Any]]:
-    """The numbers as stored, and the meshes that they were made for, if known."""
+def _read_values(path: Path, source: Mesh) -> tuple[Ints, dict[str, Any]]:
+    """The numbers as stored, and what was recorded about them, if anything."""
     suffix = path.suffix.lower()
     if suffix == ".h5":
-        with h5py.File(path, locking=False) as file:
-            check_stamp(file.attrs, "map", path)
-            return as_index_list(file["vertices"][()], path), json.loads(file.attrs["meshes"])
+        with opened(path, "map", "a map") as file:
+            header = {"meshes": json.loads(file.attrs["meshes"]), "mirrored": file.attrs.get("mirrored")}
+            return as_index_list(load(file, "vertices"), path), header
     if suffix == ".npy":
-        values = as_index_list(np.load(path, allow_pickle=False), path)
+        values = as_index_list(read_array(path, "a map"), path)
     elif suffix == ".mat":
         try:
             arrays = read_in_child("mat_child.py", path.read_bytes())
@@ -166,13 +186,25 @@ def _read_values(path: Path) -> tuple[Ints, dict[str, Any]]:
         values = as_index_list(arrays["map"] if "map" in arrays else next(iter(arrays.values())), path)
     else:
         values = read_index_list(path)
-    if _sidecar(path).exists():
-        with reading(_sidecar(path), "a map's sidecar"):
-            header = json.loads(_sidecar(path).read_bytes())
-        if header.get("digest") == _digest(values):  # otherwise something else has rewritten the map since
-            check_stamp(header, "map", _sidecar(path))
-            return values, header["meshes"]
-    return values, {}
+    return values, _read_sidecar(path, values, source) if is_result(path) else {}
+
+
+def _read_sidecar(path: Path, values: Ints, source: Mesh) -> dict[str, Any]:
+    """Empty if it is another program's, or is left over from a map of another mesh."""
+    sidecar = _sidecar(path)
+    with reading(sidecar, "a map's sidecar"):
+        header = json.loads(sidecar.read_bytes())
+        if header.get("format") != stamp("map")["format"]:
+            return {}
+        check_stamp(header, "map", sidecar)
+        if header["digest"] == _digest(values):
+            return header
+        made_from = header["meshes"].get("source")
+        if made_from and made_from["numbering"] != MeshIdentity.of(source).numbering:
+            return {}
+    raise MeshcorrError(
+        f"{path}: is damaged, or was changed after meshcorr wrote it; if that was on purpose, delete {sidecar.name}"
+    )
 
 
 def _infer_base(path: Path, values: Ints, source: Mesh, target: Mesh) -> int:

@@ -1,6 +1,8 @@
 """A model as one safetensors file: arrays, and JSON settings in its header. Opening it never runs code."""
 
 import json
+import math
+import zlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,34 +13,40 @@ from safetensors.numpy import save
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import MeshIdentity
-from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Budget, Model, Training, Validation
-from meshcorr.core.settings import ShapeSettings
-from meshcorr.core.truth import Marks
 from meshcorr.formats.output import write_files
+from meshcorr.formats.stored_parts import mesh_arrays, stored_marks, stored_mesh, stored_settings
 from meshcorr.formats.versions import check_stamp, reading, stamp
+
+_LARGEST_BATCH = 2**20
 
 
 def write_model(model: Model, path: Path) -> None:
-    header = stamp("model") | {
-        "arch": model.arch,
-        "settings": asdict(model.settings),
-        "reference": {"name": Path(model.reference.name).name, "marks": model.reference_marks.kind},
-        "training": asdict(model.training),
-    }
-    groups = {
+    reference, marks = model.reference, model.reference_marks
+    groups: dict[str, dict[str, Any]] = {
         "weights": model.weights,
         "features": model.features,
         "optimizer": model.optimizer_state,
-        "reference": {"vertices": model.reference.vertices, "faces": model.reference.faces},
-        "marks": {"vertices": model.reference_marks.vertices, "marks": model.reference_marks.marks},
+        "reference": mesh_arrays(reference),
+        "marks": {"vertices": marks.vertices, "marks": marks.marks, "mirrored": marks.mirrored},
     }
-    if model.reference.corner_uvs is not None:
-        groups["reference"]["corner_uvs"] = model.reference.corner_uvs
     arrays = {
-        f"{group}/{key}": np.asarray(array, order="C")
+        f"{group}/{key}": _as_stored(array)
         for group, items in groups.items()
         for key, array in items.items()
+        if array is not None
+    }
+    header = stamp("model") | {
+        "arch": model.arch,
+        "settings": asdict(model.settings),
+        "reference": {
+            "name": Path(reference.name).name,
+            "marks": marks.kind,
+            "attributes": list(reference.attributes),
+            "is_cloud": reference.is_cloud,
+        },
+        "training": asdict(model.training),
+        "checksum": _checksum(arrays),
     }
     write_files({path: save(arrays, {"meshcorr": json.dumps(header)})})
 
@@ -48,21 +56,26 @@ def read_model(path: Path) -> Model:
         header = json.loads((file.metadata() or {}).get("meshcorr", "{}"))
         check_stamp(header, "model", path)
         keys = file.keys()
+        arrays = {key: file.get_tensor(key) for key in keys}
+        if "checksum" in header and header["checksum"] != _checksum(arrays):
+            raise ValueError("its arrays do not match their checksum")
 
         def group(name: str) -> dict[str, Floats]:
-            return {key.partition("/")[2]: file.get_tensor(key) for key in keys if key.startswith(f"{name}/")}
+            return {key.partition("/")[2]: array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
-        reference, marks = group("reference"), group("marks")
-        vertex_numbers = np.concatenate([reference["faces"].ravel(), marks["vertices"]])
-        if not 0 <= vertex_numbers.min() <= vertex_numbers.max() < len(reference["vertices"]):
-            raise ValueError("its reference uses vertices that it does not have")
-        if "corner_uvs" in reference and reference["corner_uvs"].shape != (len(reference["faces"]), 3, 2):
-            raise ValueError("its reference's UVs do not fit its faces")
+        if not group("weights"):  # it would answer with random ones
+            raise ValueError("it has no weights")
+        if any(scale.ndim != 2 or len(scale) != 2 for scale in group("features").values()):
+            raise ValueError("a feature has no mean and deviation")
+        about = header["reference"]
+        reference = stored_mesh(
+            group("reference"), str(about["name"]), about.get("attributes", ()), bool(about.get("is_cloud"))
+        )
         return Model(
-            header["arch"],
-            ShapeSettings(**header["settings"]),
-            Mesh(reference["vertices"], reference["faces"], header["reference"]["name"], reference.get("corner_uvs")),
-            Marks(header["reference"]["marks"], marks["vertices"], marks["marks"]),
+            str(header["arch"]),
+            stored_settings(header["settings"]),
+            reference,
+            stored_marks(about["marks"], group("marks"), len(reference.vertices)),
             _training(header["training"]),
             group("weights"),
             group("optimizer"),
@@ -71,10 +84,32 @@ def read_model(path: Path) -> Model:
         )
 
 
+def _as_stored(value: Any) -> Floats:
+    array = np.asarray(value)
+    return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
+
+
+def _checksum(arrays: dict[str, Floats]) -> int:
+    """safetensors has none, and would read a stretch of zeros as weights."""
+    checksum = 0
+    for key in sorted(arrays):
+        checksum = zlib.crc32(arrays[key].data, checksum)
+    return checksum
+
+
 def _training(fields: dict[str, Any]) -> Training:
     nested: dict[str, Any] = {
         **{key: tuple(MeshIdentity(**shape) for shape in fields[key]) for key in fields if key.endswith("shapes")},
         "budget": Budget(**fields["budget"]),
         "history": tuple(Validation(**entry) for entry in fields["history"]),
     }
-    return Training(**(fields | nested))
+    training = Training(**(fields | nested))
+    counts = training.seed, training.steps, training.batch, training.budget.steps or 0
+    if not (
+        all(isinstance(count, int) and 0 <= count < 2**64 for count in counts)
+        and 0 < training.batch <= _LARGEST_BATCH
+        and 0 <= training.seconds < math.inf
+        and 0 < (training.budget.steps or training.budget.seconds or 0) < math.inf
+    ):
+        raise ValueError("its seed, batch, budget or progress is out of range")
+    return training

@@ -1,14 +1,11 @@
 """One preprocessed shape as one HDF5 file."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
 
 import h5py
-import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.mesh import Mesh
@@ -16,31 +13,34 @@ from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Patches, Shape
 from meshcorr.core.surface import Surface
 from meshcorr.core.truth import Marks
+from meshcorr.formats.hdf5 import load, load_all, new_file, opened, set_attributes, store
 from meshcorr.formats.output import replacing
-from meshcorr.formats.versions import check_stamp, reading, stamp
+from meshcorr.formats.stored_parts import (
+    check_arrays,
+    check_numbers,
+    mesh_arrays,
+    stored_marks,
+    stored_mesh,
+    stored_settings,
+)
 
 
 def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats | None) -> None:
-    with replacing(path) as temporary, h5py.File(temporary, "w") as file:
-        file.attrs.update(stamp("shape"), settings=json.dumps(asdict(shape.settings)))
-        _store(file, "mesh/vertices", shape.mesh.vertices)
-        _store(file, "mesh/faces", shape.mesh.faces.astype(np.int32))
-        if shape.mesh.colors is not None:
-            _store(file, "mesh/colors", shape.mesh.colors)
-        if shape.mesh.scale is not None:
-            _store(file, "mesh/scale", shape.mesh.scale)
-        file["mesh"].attrs["is_cloud"] = shape.mesh.is_cloud
-        file["mesh"].attrs["attributes"] = json.dumps(list(shape.mesh.attributes))
-        for place, values in enumerate(shape.mesh.attributes.values()):
-            _store(file, f"mesh/attribute_{place}", values)
-        _store(file, "descriptors", shape.descriptors)
-        _store(file, "frames", shape.frames)
+    with replacing(path) as temporary, new_file(temporary, "shape") as file:
+        set_attributes(file, {"settings": json.dumps(asdict(shape.settings))})
+        for name, array in mesh_arrays(shape.mesh).items():
+            store(file, f"mesh/{name}", array)
+        set_attributes(
+            file["mesh"], {"is_cloud": shape.mesh.is_cloud, "attributes": json.dumps([*shape.mesh.attributes])}
+        )
+        store(file, "descriptors", shape.descriptors)
+        store(file, "frames", shape.frames)
         for name, record in (("surface", shape.surface), ("patches", shape.patches), ("truth", marks)):
             for field in fields(record) if record else ():
                 if (value := getattr(record, field.name)) is not None:
-                    _store(file, f"{name}/{field.name}", value)
+                    store(file, f"{name}/{field.name}", value)
         if distances is not None:
-            _store(file, "geodesics", distances)
+            store(file, "geodesics", distances)
 
 
 class ShapeFile:
@@ -51,49 +51,54 @@ class ShapeFile:
 
     def mesh(self) -> Mesh:
         with self._open() as file:
-            arrays, names = _arrays(file["mesh"]), json.loads(file["mesh"].attrs["attributes"])
-            return Mesh(
-                arrays["vertices"],
-                arrays["faces"].astype(np.int64),
-                str(self.path),
-                colors=arrays.get("colors"),
-                attributes={name: arrays[f"attribute_{place}"] for place, name in enumerate(names)},
-                scale=float(arrays["scale"]) if "scale" in arrays else None,
-                is_cloud=bool(file["mesh"].attrs.get("is_cloud")),
-            )
+            return self._mesh(file["mesh"])
 
     def settings(self) -> ShapeSettings:
         with self._open() as file:
-            return ShapeSettings(**json.loads(file.attrs["settings"]))
+            return _settings(file)
 
     def marks(self) -> Marks | None:
         with self._open() as file:
             if "truth" not in file:
                 return None
-            return Marks(**_arrays(file["truth"]) | {"kind": file["truth/kind"].asstr()[()]})
+            arrays = load_all(file["truth"])
+            return stored_marks(arrays["kind"], arrays, len(load(file, "mesh/vertices")))
 
     def shape(self) -> Shape:
         with self._open() as file:
-            surface, patches = Surface(**_arrays(file["surface"])), Patches(**_arrays(file["patches"]))
-            return Shape(self.mesh(), surface, self.settings(), file["descriptors"][()], file["frames"][()], patches)
+            surface, patches = Surface(**load_all(file["surface"])), Patches(**load_all(file["patches"]))
+            descriptors, frames = load(file, "descriptors"), load(file, "frames")
+            return _checked(Shape(self._mesh(file["mesh"]), surface, _settings(file), descriptors, frames, patches))
 
     def distances(self) -> Floats | None:
         """(V, V) float16, if they were stored."""
         with self._open() as file:
-            return file["geodesics"][()] if "geodesics" in file else None
+            if "geodesics" not in file:
+                return None
+            distances = load(file, "geodesics")
+            check_arrays({"geodesics": distances}, geodesics=(len(load(file, "surface/to_file")),) * 2)
+            return distances
 
-    @contextmanager
-    def _open(self) -> Iterator[h5py.File]:
-        with reading(self.path, "a shape from `meshcorr preprocess`"), h5py.File(self.path, locking=False) as file:
-            check_stamp(file.attrs, "shape", self.path)
-            yield file
+    def _mesh(self, group: h5py.Group) -> Mesh:
+        names, is_cloud = json.loads(group.attrs["attributes"]), bool(group.attrs.get("is_cloud"))
+        return stored_mesh(load_all(group), str(self.path), names, is_cloud)
+
+    def _open(self) -> AbstractContextManager[h5py.File]:
+        return opened(self.path, "shape", "a shape from `meshcorr preprocess`")
 
 
-def _store(file: h5py.File, name: str, value: Any) -> None:
-    """Arrays get a checksum, without which HDF5 reads damaged bytes as numbers."""
-    checked = {"chunks": value.shape, "fletcher32": True} if np.ndim(value) else {}
-    file.create_dataset(name, data=value, **checked)
+def _settings(file: h5py.File) -> ShapeSettings:
+    return stored_settings(json.loads(file.attrs["settings"]))
 
 
-def _arrays(group: h5py.Group) -> dict[str, Any]:
-    return {name: dataset[()] for name, dataset in group.items()}
+def _checked(shape: Shape) -> Shape:
+    surface, patches = vars(shape.surface), vars(shape.patches)
+    count, faces, in_file = len(shape.surface.vertices), len(shape.surface.faces), len(shape.mesh.vertices)
+    check_arrays(surface, vertices=(count, 3), faces=(faces, 3), center=(3,), scale=())
+    check_arrays(surface, from_file=(in_file,), to_file=(count,), file_faces=(faces,))
+    check_numbers(surface, faces=count, from_file=count, to_file=in_file, file_faces=len(shape.mesh.faces))
+    padded = count, shape.patches.neighbors.shape[1]
+    check_arrays(patches, neighbors=padded, coordinates=(*padded, 2), weights=padded, radii=(count,))
+    check_numbers(patches, neighbors=count)
+    check_arrays(vars(shape), descriptors=(count, shape.settings.descriptor_size), frames=(count, 2, 3))
+    return shape

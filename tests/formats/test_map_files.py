@@ -8,6 +8,7 @@ import scipy.io
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.verdict import FitQuality, Verdict
 from meshcorr.formats.map_files import map_files, read_map, write_map
 from tests.shapes import blob, save_numbers
 
@@ -86,6 +87,7 @@ def test_messy_text(text, tmp_path):
         ("m.txt", "1\n" * 9, "wrong way round"),
         ("m.txt", "-1\n" * 6, "matches no vertex"),
         ("m.txt", "3\n-2\n8\n8\n1\n5\n", "row 2 points outside"),
+        pytest.param("m.txt", "3\n" + "1" * 130_000 + "x\n", "line 2", id="a long run of digits"),
         ("m.npy", "3\n", "damaged"),
         ("m.h5", "3\n", "damaged"),
     ],
@@ -106,9 +108,36 @@ def test_swapped_or_other_meshes_are_caught_though_the_counts_agree(name, tmp_pa
         read_map(path, first, blob(3, 30, sampling=1))
 
 
-def test_a_map_rewritten_by_something_else_outlives_its_sidecar(tmp_path):
+def test_a_map_rewritten_for_another_mesh_outlives_its_sidecar(tmp_path):
     path = written(tmp_path / "m.txt", range(9), TARGET, TARGET)
     assert read(save_numbers(VALUES, path)) == VALUES
+
+
+def test_an_edited_map_is_read_once_its_sidecar_is_gone(tmp_path):
+    path = save_numbers(VALUES[::-1], written(tmp_path / "m.txt"))
+    with pytest.raises(MeshcorrError, match=r"m\.txt: is damaged, or was changed .* delete m\.txt\.json"):
+        read(path)
+    (tmp_path / "m.txt.json").unlink()
+    assert read(path) == VALUES[::-1]
+
+
+@pytest.mark.parametrize("name", ["m.txt", "m.h5"])
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_a_verdicts_mirroring_is_recorded_but_no_folder(name, is_mirrored, tmp_path):
+    verdict = Verdict("private/blob1", "private/m.model", "good", FitQuality(1, 1, 0, np.float32(0.5)), is_mirrored)
+    identities = MeshIdentity.of(SOURCE), MeshIdentity.of(TARGET)
+    write_map(PointMap(np.array(VALUES), *identities, verdicts=(verdict,)), tmp_path / name)
+    assert read_map(tmp_path / name, SOURCE, TARGET).is_mirrored == is_mirrored
+    assert not any(b"private" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("judged", "now_called"), [("blob1", "new/source"), ("blob0", "new/target")])
+def test_a_single_verdict_stays_with_its_mesh(judged, now_called, tmp_path):
+    verdict = Verdict(judged, "human", "good", FitQuality(1, 1, 0, 0), share=0.5)
+    identities = MeshIdentity.of(SOURCE), MeshIdentity.of(TARGET)
+    write_map(PointMap(np.array(VALUES), *identities, verdicts=(verdict,)), tmp_path / "m.h5")
+    found = read_map(tmp_path / "m.h5", replace(SOURCE, name="new/source"), replace(TARGET, name="new/target"))
+    assert found.verdicts == (replace(verdict, mesh=now_called),)
 
 
 @pytest.mark.parametrize(("name", "given"), [("m.txt", 1), ("m.npy", 1), ("m.h5", 1), ("m.mat", 0)])
