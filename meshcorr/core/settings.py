@@ -1,6 +1,7 @@
 """The choices behind a preprocessed shape and a trained model. Lengths are in units of the square root of area."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from meshcorr.core.errors import MeshcorrError
 
@@ -36,6 +37,10 @@ class ShapeSettings:
     """Above 0, the shape gets that many eigenvectors, and heat descriptors in place of SHOT."""
 
     def __post_init__(self) -> None:
+        if not all(isinstance(count, Integral) for count in (self.shot_bins, self.patch_size, self.eigenvectors)):
+            raise MeshcorrError(
+                "the numbers of SHOT's bins, of a patch's vertices and of eigenvectors must be integers"
+            )
         if not 0 < self.shot_radius <= 1 or not 2 <= self.shot_bins <= 64:
             raise MeshcorrError("SHOT needs a radius above 0 and at most 1, and 2 to 64 bins")
         if not 4 <= self.patch_size <= 512 or not (self.patch_radius is None or 0 < self.patch_radius <= 1):
