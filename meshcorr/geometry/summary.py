@@ -1,16 +1,18 @@
 """A mesh's size and the state of its surface, in a few numbers."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
-from meshcorr.geometry.cleaning import distinct_faces, weld_seams
-from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
+from meshcorr.geometry.topology import label_components
+from meshcorr.geometry.welding import number_rows, seam_partners
 
 _DEGENERATE = 1e-9  # of the mean triangle area
+_BATCH = 2**14  # triangles, whose working arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,17 @@ class Summary:
 
 def summarize(mesh: Mesh) -> Summary:
     count = len(mesh.vertices)
-    areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1)
+    batches = np.array_split(mesh.faces, 1 + len(mesh.faces) // _BATCH)
+    areas = np.concatenate([np.linalg.norm(area_vectors(mesh.vertices, batch), axis=1) for batch in batches])
     is_used = np.bincount(mesh.faces.ravel(), minlength=count) > 0
-    welded = weld_seams(mesh.vertices, mesh.faces)
-    faces = welded[mesh.faces]
+    welded = seam_partners(mesh.vertices, mesh.faces)
+    corners = np.concatenate([_rising(welded[batch]) for batch in batches], axis=1)
     # A flat triangle on three vertices still joins its neighbours; one that repeats a vertex is only an edge.
-    proper = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    distinct = proper[distinct_faces(proper)]
-    edges, _, face_counts = undirected_edges(distinct)
-    width, depth, height = np.ptp(mesh.vertices[is_used], axis=0).tolist()
+    is_proper = (corners[0] != corners[1]) & (corners[1] != corners[2])
+    proper = corners.compress(is_proper, axis=1)
+    distinct = proper.take(number_rows(proper)[0], axis=1)
+    edges, face_counts = _counted_edges(distinct)
+    width, depth, height = (float(np.ptp(axis[is_used])) for axis in mesh.vertices.T)
     return Summary(
         vertices=count,
         triangles=len(mesh.faces),
@@ -61,15 +65,34 @@ def summarize(mesh: Mesh) -> Summary:
         has_uv=mesh.corner_uvs is not None,
         has_colors=mesh.colors is not None,
         attributes=tuple(mesh.attributes),
-        components=_count_pieces(half_edges(faces), count),
+        components=_count_pieces(np.concatenate([edges, corners[::2, ~is_proper].T]), count),
         closed=bool(len(edges) and (face_counts == 2).all()),
         holes=_count_loops(edges[face_counts == 1], count),
         non_manifold_edges=int((face_counts > 2).sum()),
         degenerate_triangles=int((areas <= _DEGENERATE * areas.mean()).sum()),
-        repeated_triangles=len(proper) - len(distinct),
+        repeated_triangles=proper.shape[1] - distinct.shape[1],
         unused_vertices=int((~is_used).sum()),
         seam_vertices=int((welded != np.arange(count)).sum()),
     )
+
+
+def _rising(faces: Ints) -> Ints:
+    """(3, F) int32, each face's lowest, middle and highest corner."""
+    first, second, third = faces.T
+    low, high = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
+    return np.stack([low, first + second + third - low - high, high], dtype=np.int32)
+
+
+def _counted_edges(corners: Ints) -> tuple[Ints, Ints]:
+    """The (E, 2) edges of faces with (3, F) rising corners, and the (E,) number of faces at each.
+
+    `undirected_edges` also finds the edge of each half-edge, which takes several times as long.
+    """
+    keys = np.empty((3, corners.shape[1], 2), "<i4")  # each pair is one 64-bit number
+    for side, (tail, head) in zip(keys, combinations(corners, 2), strict=True):
+        side[:, 1], side[:, 0] = tail, head
+    edges, face_counts = np.unique(keys.reshape(-1).view("<i8"), return_counts=True)
+    return edges.view("<i4").reshape(-1, 2)[:, ::-1], face_counts
 
 
 def _count_pieces(edges: Ints, vertex_count: int) -> int:

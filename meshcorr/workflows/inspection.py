@@ -5,8 +5,8 @@ from pathlib import Path
 
 from meshcorr.core.errors import warn
 from meshcorr.core.mesh import Mesh
+from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.summary import Summary, summarize
-from meshcorr.workflows.inputs import as_mesh
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,12 @@ class MeshInfo(Summary):
 
 def info(mesh: Path | str | Mesh) -> MeshInfo:
     """Count a mesh's vertices, triangles, pieces and defects. Warns of each material file or image that is missing."""
-    mesh = as_mesh(mesh)
+    if isinstance(mesh, Mesh):
+        from meshcorr.workflows.inputs import as_mesh  # it loads the libraries of every other kind of input
+
+        mesh = as_mesh(mesh)
+    else:
+        mesh = read_mesh(mesh)
     for name in mesh.missing_files:
         shown = name if name.isprintable() else repr(name)
         if name.lower().endswith(".mtl"):

@@ -13,7 +13,8 @@ def faces_with_uvs(mesh: Mesh) -> Bools:
     """(F,)"""
     if mesh.corner_uvs is None:
         return np.zeros(len(mesh.faces), bool)
-    return np.asarray(np.isfinite(mesh.corner_uvs).all(axis=(1, 2)))
+    is_finite = np.isfinite(mesh.corner_uvs)
+    return np.ones(len(mesh.faces), bool) if is_finite.all() else np.asarray(is_finite.all(axis=(1, 2)))
 
 
 def materials_of_faces(mesh: Mesh) -> Ints:

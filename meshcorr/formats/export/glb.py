@@ -16,23 +16,23 @@ from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.formats.export.tangents import smooth_normals, tangent_frames
 
 _VISIBLE_ROUNDING = 1e-6  # of the mesh's longest side
+_FLOAT32_RANGE = 1e-30, 1e38
 
 
 def encode_glb(mesh: Mesh) -> bytes:
     """One primitive for each material, all on the same vertices. Faces keep their order within a material."""
     if not len(mesh.faces):
         raise MeshcorrError(f"{mesh.name}: has no triangles, which a GLB needs; write it as PLY, OFF or OBJ")
-    has_uvs = faces_with_uvs(mesh)
+    origin, has_uvs = _local_origin(mesh), faces_with_uvs(mesh)
     frames = None
     if mesh.corner_uvs is not None and any("normal" in material.textures for material in mesh.materials):
         frames = tangent_frames(mesh, mesh.corner_uvs)
     originals, faces, uvs = _split_at_seams(mesh, has_uvs, frames.signs if frames else np.ones(len(has_uvs)))
-    origin = _local_origin(mesh)
 
     document = GltfDocument()
     attributes = {
-        "POSITION": document.add_attribute((mesh.vertices - origin)[originals]),
-        "NORMAL": document.add_attribute(smooth_normals(mesh)[originals]),
+        "POSITION": document.add_attribute((mesh.vertices - origin).take(originals, axis=0)),
+        "NORMAL": document.add_attribute(smooth_normals(mesh).take(originals, axis=0)),
     }
     if mesh.colors is not None:
         colors = np.hstack([to_linear(mesh.colors[:, :3].astype(np.float64)), mesh.colors[:, 3:].clip(0, 1)])
@@ -54,7 +54,9 @@ def encode_glb(mesh: Mesh) -> bytes:
         primitives.append(
             {
                 "attributes": attributes | uv_attribute if is_mapped else attributes,
-                "indices": document.add_indices(faces[(face_materials == index) & (has_uvs == is_mapped)]),
+                "indices": document.add_indices(
+                    faces.compress((face_materials == index) & (has_uvs == is_mapped), axis=0)
+                ),
                 "material": document.add_material(material if is_mapped else _without_maps(material)),
             }
         )
@@ -81,9 +83,10 @@ def _split_at_seams(mesh: Mesh, has_uvs: Bools, signs: Floats) -> tuple[Ints, In
     count = len(mesh.vertices)
     if mesh.corner_uvs is None:
         return np.arange(count), mesh.faces, np.zeros((count, 2))
-    corner_vertices = mesh.faces[has_uvs].ravel()
-    corner_uvs = (mesh.corner_uvs[has_uvs].reshape(-1, 2) * [1, -1] + [0, 1]).astype(np.float32)
-    distinct, pair_of_corner = distinct_rows(corner_vertices, *corner_uvs.T, signs[has_uvs].repeat(3))
+    corner_vertices = mesh.faces.compress(has_uvs, axis=0).ravel()
+    across, up = mesh.corner_uvs.compress(has_uvs, axis=0).reshape(-1, 2).T
+    corner_uvs = np.stack([across, 1 - up], axis=1, dtype=np.float32)
+    distinct, pair_of_corner = distinct_rows(corner_vertices, *corner_uvs.T, signs[has_uvs].astype(np.int8).repeat(3))
     vertex_of_pair = corner_vertices[distinct]
     is_repeat = np.diff(vertex_of_pair, prepend=-1) == 0
     written_as = np.where(is_repeat, count + np.cumsum(is_repeat) - 1, vertex_of_pair)
@@ -99,6 +102,12 @@ def _split_at_seams(mesh: Mesh, has_uvs: Bools, signs: Floats) -> tuple[Ints, In
 def _local_origin(mesh: Mesh) -> Floats:
     """(3,) zero, or the middle of a mesh that lies too far out for float32."""
     used = mesh.vertices[np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)) > 0]
-    low, high = used.min(axis=0), used.max(axis=0)
+    low, high = np.array([(axis.min(), axis.max()) for axis in used.T]).T
+    reach, extent = np.abs(mesh.vertices).max(), (high - low).max()
+    if reach > _FLOAT32_RANGE[1] or 0 < extent < _FLOAT32_RANGE[0]:
+        raise MeshcorrError(
+            f"{mesh.name}: is {extent:g} across and reaches {reach:g}, which a GLB's 32-bit numbers cannot hold; "
+            "scale it, or write it as PLY, OFF or OBJ"
+        )
     rounding = np.abs(used.astype(np.float32) - used).max()
-    return (low + high) / 2 if rounding > _VISIBLE_ROUNDING * (high - low).max() else np.zeros(3)
+    return (low + high) / 2 if rounding > _VISIBLE_ROUNDING * extent else np.zeros(3)

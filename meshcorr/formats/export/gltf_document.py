@@ -39,7 +39,7 @@ class GltfDocument:
         values = values.astype("<f4")
         view = self._add_view(values.tobytes(), target=_VERTEX_DATA)
         layout = {"componentType": _FLOAT, "type": f"VEC{values.shape[1]}", "count": len(values)}
-        bounds = {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+        bounds = {"min": [float(axis.min()) for axis in values.T], "max": [float(axis.max()) for axis in values.T]}
         return self.add("accessors", {"bufferView": view, **layout, **bounds})
 
     def add_indices(self, faces: Ints) -> int:
@@ -99,7 +99,8 @@ class GltfDocument:
 
     def _add_view(self, data: bytes, **properties: int) -> int:
         view = {"buffer": 0, "byteOffset": len(self._buffer), "byteLength": len(data), **properties}
-        self._buffer += data + bytes(-len(data) % 4)
+        self._buffer += data
+        self._buffer += bytes(-len(data) % 4)
         return self.add("bufferViews", view)
 
 

@@ -10,7 +10,8 @@ from meshcorr.core.arrays import Bools, Ints
 from meshcorr.core.mesh import Mesh, Polygons
 from meshcorr.formats.export.faces import faces_with_uvs, materials_of_faces
 from meshcorr.formats.export.mtl import library_path, material_names
-from meshcorr.formats.export.rows import distinct_rows, format_rows
+from meshcorr.formats.export.rows import format_rows
+from meshcorr.geometry.welding import number_rows
 
 
 def encode_obj(mesh: Mesh, path: Path) -> bytes:
@@ -24,7 +25,7 @@ def encode_obj(mesh: Mesh, path: Path) -> bytes:
     uv_faces = np.zeros_like(mesh.faces)
     if mesh.corner_uvs is not None:
         uvs = mesh.corner_uvs[has_uvs].reshape(-1, 2)
-        distinct, uv_of_corner = distinct_rows(*uvs.T)
+        distinct, uv_of_corner = number_rows(uvs.T)
         uv_faces[has_uvs] = uv_of_corner.reshape(-1, 3)
         parts.append(format_rows("vt %r %r\n", uvs[distinct]))
     return "".join([*parts, "s 1\n", *_face_statements(mesh, uv_faces, has_uvs)]).encode()
@@ -34,8 +35,11 @@ def _face_statements(mesh: Mesh, uv_faces: Ints, has_uvs: Bools) -> Iterator[str
     """The polygons in their own order, a run of like ones at a time."""
     materials, names = materials_of_faces(mesh), material_names(mesh.materials)
     looks = 2 * materials + has_uvs
-    polygons = _whole_polygons(mesh.polygons, np.stack([uv_faces, looks.repeat(3).reshape(-1, 3)], axis=2))
-    corners, ends = polygons.outlines(np.stack([mesh.faces, uv_faces], axis=2) + 1), np.cumsum(polygons.sizes)
+    polygons, corners = mesh.polygons, np.stack([mesh.faces + 1, uv_faces + 1], axis=2)
+    if len(polygons.sizes) < len(mesh.faces):
+        polygons = _whole_polygons(polygons, np.stack([uv_faces, looks.repeat(3).reshape(-1, 3)], axis=2))
+        corners = polygons.outlines(corners)
+    corners, ends = corners.reshape(-1, 2), np.cumsum(polygons.sizes)
     first_faces, sizes = polygons.first_faces, polygons.sizes
     run_starts = np.flatnonzero(np.diff(looks[first_faces], prepend=-3) | np.diff(sizes, prepend=0))
     material_in_use = -1

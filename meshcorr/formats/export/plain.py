@@ -23,7 +23,7 @@ def encode_ply(mesh: Mesh) -> bytes:
 
     A cloud stays one, with its normals and without faces, so that maps of it hold for the new file too.
     """
-    columns = dict(zip("xyz", _narrowed(mesh.vertices.astype(np.float64)).T, strict=True))
+    columns = dict(zip("xyz", _narrowed(np.asarray(mesh.vertices, np.float64)).T, strict=True))
     attributes, triangles = dict(mesh.attributes), mesh.faces[:0] if mesh.is_cloud else mesh.faces
     if mesh.is_cloud and np.shape(attributes.get(NORMALS_ATTRIBUTE, ())) == mesh.vertices.shape:
         columns |= zip(("nx", "ny", "nz"), _narrowed(attributes.pop(NORMALS_ATTRIBUTE)).T, strict=True)
@@ -41,13 +41,13 @@ def encode_ply(mesh: Mesh) -> bytes:
         f"ply\nformat binary_little_endian 1.0\nelement vertex {len(mesh.vertices)}\n{properties}"
         f"element face {len(triangles)}\nproperty list uchar int vertex_indices\nend_header\n"
     )
-    faces = np.empty(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, triangles
-    return header.encode() + np.rec.fromarrays(list(columns.values())).tobytes() + faces.tobytes()
+    faces = np.empty(len(triangles), [("count", "u1"), ("corners", "V12")])  # numpy copies opaque items fastest
+    faces["count"], faces["corners"] = 3, np.ascontiguousarray(triangles, "<i4").reshape(-1).view("V12")
+    return b"".join([header.encode(), np.rec.fromarrays(list(columns.values())).data, faces.data])
 
 
 def _narrowed(values: Floats) -> Floats:
     """In 32 bits if that loses nothing, and otherwise as float64."""
     with np.errstate(over="ignore"):
         narrow = values.astype("<f4" if values.dtype.kind == "f" else "<i4")
-    return narrow if np.array_equal(narrow, values, equal_nan=True) else values.astype("<f8")
+    return narrow if ((narrow == values) | np.isnan(narrow)).all() else np.asarray(values, "<f8")

@@ -10,7 +10,7 @@ from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
 from meshcorr.formats.meshes.text import parse_rows, pieces, plain_lines, quoted
-from meshcorr.formats.meshes.welding import weld
+from meshcorr.geometry.welding import number_rows
 
 _HEADER_BYTES = 84
 _ENDING_BYTES = 4096
@@ -25,7 +25,9 @@ def check_start(start: bytes, size: int) -> None:
 
 def read(data: bytes, path: Path) -> PolygonMesh:
     count = _binary_count(data, len(data))
-    return PolygonMesh(*weld(_text_corners(data) if count is None else _binary_corners(data, count, path)))
+    corners = _text_corners(data) if count is None else _binary_corners(data, count, path)
+    distinct, places = number_rows(corners.T)
+    return PolygonMesh(corners.take(distinct, axis=0), places)
 
 
 def _binary_count(start: bytes, size: int) -> int | None:

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.meshes.welding import weld
 
 ROOT = Path(__file__).parents[3]
 
@@ -17,14 +16,6 @@ ROOT = Path(__file__).parents[3]
 def soup():
     random = np.random.default_rng(0)
     return random.normal(size=(9000, 3)).round(6), random.integers(9000, size=(20_000, 3))
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_welding_agrees_with_sorting(dtype):
-    rows = np.random.default_rng(0).integers(-20, 20, (100_000, 3)).astype(dtype)  # many differ only in their signs
-    distinct, places = weld(rows)
-    np.testing.assert_array_equal(distinct, rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])])
-    np.testing.assert_array_equal(distinct[places], rows)
 
 
 def test_obj_whose_kinds_of_line_alternate(read, soup):

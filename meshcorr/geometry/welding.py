@@ -1,0 +1,66 @@
+"""Finding equal rows, such as positions, by hashing, in a fraction of the time that sorting them takes."""
+
+import os
+from collections.abc import Iterable
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats, Ints
+
+_BATCH = 2**15  # rows, whose working arrays stay in the processor's cache
+
+
+def number_rows(columns: Iterable[Floats | Ints]) -> tuple[Ints, Ints]:
+    """The rows that equal no earlier one, and the (R,) place of each row's equal among them. Each column is (R,)."""
+    words = [(plain := column + 0).view(f"u{plain.itemsize}") for column in columns]  # adding zero turns -0.0 into 0.0
+    firsts = _first_equals(words)
+    distinct = np.flatnonzero(firsts == np.arange(len(firsts), dtype=firsts.dtype))
+    places = np.empty(len(firsts), np.int64)
+    places[distinct] = np.arange(len(distinct))
+    for start in range(0, len(firsts), _BATCH):
+        places[start : start + _BATCH] = places.take(firsts[start : start + _BATCH])
+    return distinct, places
+
+
+def seam_partners(vertices: Floats, faces: Ints) -> Ints:
+    """What `weld_seams` gives, from only the faces at vertices that coincide. Most meshes have few, or none."""
+    distinct, places = number_rows(vertices.T)
+    if len(distinct) == len(vertices):
+        return places
+    from meshcorr.geometry.cleaning import weld_seams  # it loads much of scipy
+
+    is_shared = np.bincount(places)[places] > 1
+    return weld_seams(vertices, faces[is_shared[faces].any(axis=1)])
+
+
+def _first_equals(columns: list[Ints]) -> Ints:
+    """(R,) the first row that equals each row of the unsigned `columns`.
+
+    The first row to reach a slot of the table keeps it. Rows that find another there try again among themselves.
+    """
+    count = len(columns[0])
+    bits = max(count // 2, 16).bit_length()
+    table = np.full(2**bits, count, np.int32)
+    firsts, is_displaced = np.empty(count, np.int32), np.zeros(count, bool)
+    # Fresh factors mean that no file can be made to collide. The result does not depend on them.
+    factors = np.frombuffer(os.urandom(16 * len(columns)), np.uint64).reshape(-1, 2)
+    for start in range(0, count, _BATCH):
+        batch = slice(start, start + _BATCH)
+        slots = (_hashes([column[batch] for column in columns], factors) >> np.uint64(64 - bits)).view(np.int64)
+        np.minimum.at(table, slots, np.arange(start, start + len(slots), dtype=np.int32))
+        firsts[batch] = holders = table.take(slots)
+        holders = holders.astype(np.intp)
+        for column in columns:
+            is_displaced[batch] |= column.take(holders) != column[batch]
+    if len(displaced := np.flatnonzero(is_displaced)):
+        firsts[displaced] = displaced.take(_first_equals([column.take(displaced) for column in columns]))
+    return firsts
+
+
+def _hashes(columns: list[Ints], factors: Ints) -> Ints:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column, (factor, high_factor) in zip(columns, factors, strict=True):
+        hashes += column * factor
+        if column.itemsize > 4:  # a product's top bits hardly depend on the top bits of what is multiplied
+            hashes += (column >> np.uint64(32)) * high_factor
+    return hashes
