@@ -18,12 +18,14 @@ from meshcorr.cli.display import run_matching
 @options.map_format
 @options.as_json
 @options.device
+@options.workers
 @options.overwrite
 def match(paths: tuple[Path, ...], output: Path | None, as_json: bool, **choices: Any) -> None:
     """Map each vertex of MESH to OTHER.
 
     People go through the shipped model, and other shapes are matched directly. MESH may be a folder.
     An .h5 map also holds the exact point on OTHER's triangles and a confidence for each vertex.
+    Run again after an interruption, a batch keeps the maps that it has finished.
 
     \b
     Example:

@@ -61,6 +61,18 @@ truth = click.option(
     type=click.Choice(TRUTHS),
     help="auto (the default) takes truth files or equal faces; identity asserts that vertex i is vertex i.",
 )
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Meshes at a time, each in a process with its own memory.  [default: 1; on a cluster, one for each worker]",
+)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster, which you must trust.")
+
+
+def workers(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that can share its meshes among processes."""
+    return jobs(scheduler(command))
 
 
 def matching(command: Callable[..., None]) -> Callable[..., None]:

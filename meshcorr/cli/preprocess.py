@@ -34,6 +34,7 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
     help="For parts: the square root of the whole shape's area, in the files' units. It spares the --reference.  "
     "[default: each mesh is whole]",
 )
+@options.workers
 @options.overwrite
 def preprocess(
     data: Path,
@@ -44,6 +45,8 @@ def preprocess(
     patch_size: int,
     patch_radius: float | None,
     scale: float | None,
+    jobs: int | None,
+    scheduler: str | None,
     overwrite: bool,
 ) -> None:
     """Compute SHOT, polar patches and geodesics into one HDF5 file a shape.
@@ -65,6 +68,8 @@ def preprocess(
             reference=reference,
             settings=settings,
             scale=scale,
+            jobs=jobs,
+            scheduler=scheduler,
             overwrite=overwrite,
             progress=progress,
         )

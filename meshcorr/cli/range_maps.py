@@ -34,6 +34,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> tupl
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the noise.")
 @click.option("--reference", metavar="NAME", help="The shape to keep whole, as the reference.  [default: the first]")
+@options.workers
 @options.overwrite
 def range_maps(data: Path, output: Path, **choices: Any) -> None:
     """Take depth views of each mesh, as a data set with their truth.

@@ -18,6 +18,7 @@ from meshcorr.core.settings import MESH_FORMATS
 @click.option("--format", type=click.Choice(MESH_FORMATS), default="ply", help="Of the meshes written.")
 @options.as_json
 @options.device
+@options.workers
 @options.overwrite
 def register(meshes: tuple[Path, ...], out_dir: Path, as_json: bool, **choices: Any) -> None:
     """Lay one triangulation on each MESH, or on each mesh of a folder.

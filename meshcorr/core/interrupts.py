@@ -1,9 +1,15 @@
-"""Holding back Ctrl-C while a state is only half changed."""
+"""Work that is cut short: by Ctrl-C, which can be held back, or by the death of a worker."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from meshcorr.core.errors import MeshcorrError
+
+
+class WorkerLost(MeshcorrError):
+    """The process that was to do some work has died."""
 
 
 @contextmanager

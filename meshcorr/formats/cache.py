@@ -1,8 +1,11 @@
 """A folder of preprocessed shapes, with an index that says which belong to it."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
@@ -14,6 +17,8 @@ from meshcorr.formats.versions import check_stamp, reading, stamp
 from meshcorr.formats.view_index import ViewIndex
 
 INDEX_NAME = "meshcorr-cache.json"
+_Edition: TypeAlias = tuple[int, int] | None
+"""A file's size and time, if it exists."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Cache:
     """If the shapes are range maps. Their whole reference then has a file too, though it is not among the `names`."""
     scale: float | None = None
     """The `Mesh.scale` that was stated for all the meshes, if any."""
+    editions: dict[str, _Edition] = field(default_factory=dict, compare=False, repr=False)
+    """Of each shape's file when the cache was opened: a reader must not go on with those of a later `preprocess`."""
 
     @staticmethod
     def is_at(folder: Path) -> bool:
@@ -41,6 +48,14 @@ class Cache:
 
     @classmethod
     def open(cls, folder: Path) -> "Cache":
+        while True:
+            before, cache = _edition(folder / INDEX_NAME), cls._read(folder)
+            editions = {name: _edition(cache.path(name)) for name in cache.stored_names}
+            if _edition(folder / INDEX_NAME) == before:  # a writer changes the index before any shape
+                return replace(cache, editions=editions)
+
+    @classmethod
+    def _read(cls, folder: Path) -> "Cache":
         path = folder / INDEX_NAME
         with reading(path, "a cache's index"):
             index = json.loads(path.read_bytes())
@@ -64,7 +79,8 @@ class Cache:
         return [self.views.reference, *self.names] if self.views else self.names
 
     def write_index(self) -> None:
-        index = stamp("cache") | {key: value for key, value in asdict(self).items() if key != "folder"}
+        stored = {key: value for key, value in asdict(self).items() if key not in ("folder", "editions")}
+        index = stamp("cache") | stored
         write_files({self.folder / INDEX_NAME: json.dumps(index, indent=1).encode()})
 
     def path(self, name: str) -> Path:
@@ -76,10 +92,34 @@ class Cache:
     def file(self, name: str) -> ShapeFile:
         if not self.path(name).exists():
             raise MeshcorrError(f"{self.folder}: has no {name}.h5; run `meshcorr preprocess` again to finish the cache")
-        return ShapeFile(self.path(name))
+        return _WatchedFile(self.path(name), self.editions.get(name))
 
     def mesh(self, name: str) -> Mesh:
         return self.file(name).mesh()
 
     def marks(self, name: str) -> Marks | None:
         return self.file(name).marks()
+
+
+class _WatchedFile(ShapeFile):
+    def __init__(self, path: Path, edition: _Edition) -> None:
+        super().__init__(path)
+        self._edition = edition
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        with super()._open() as file:  # from here on, a replacement does not change what is read
+            if self._edition and _edition(self.path) != self._edition:
+                raise MeshcorrError(
+                    f"{self.path}: was rewritten while this command was using the cache; "
+                    "run it again once `meshcorr preprocess` has finished"
+                )
+            yield file
+
+
+def _edition(path: Path) -> _Edition:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
-import cloudpickle
-import loky
 import numpy as np
 
-from meshcorr.core.interrupts import ignore_interrupts
 from meshcorr.core.model import Training
+from meshcorr.core.processes import ProcessPool
 from meshcorr.train.examples import Example
 
 ExampleMaker: TypeAlias = Callable[[int, int], Example]
@@ -21,7 +17,6 @@ ExampleMaker: TypeAlias = Callable[[int, int], Example]
 _SLOTS = 96  # examples in memory at once
 _USES = 8  # of an example before it is replaced: making a variant costs as much as five steps
 _AHEAD = 8  # examples in the making, for each worker
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 
 class Turn(NamedTuple):
@@ -58,18 +53,11 @@ def made_ahead(
     def example(step: int) -> Example:
         while len(pending) < _AHEAD * workers:
             due, turn = next(refills)
-            pending[due] = pool.submit(_make, turn.position, turn.variant)
+            pending[due] = pool.submit(turn.position, turn.variant)
         return pending.pop(step).result()
 
-    with TemporaryDirectory(prefix="meshcorr-") as folder:
-        # Workers would be sent their arguments one after another, and these hold many shapes.
-        (stored := Path(folder) / "maker").write_bytes(cloudpickle.dumps(make))
-        # Unlike multiprocessing, loky needs no `__main__` guard in the caller's script.
-        pool = loky.ProcessPoolExecutor(workers, initializer=_adopt, initargs=(stored,), env=_ONE_THREAD)
-        try:
-            yield example
-        finally:
-            pool.shutdown(kill_workers=True)
+    with ProcessPool(make, workers, threads=1) as pool:
+        yield example
 
 
 def _refills(training: Training, steps: Iterator[int]) -> Iterator[tuple[int, Turn]]:
@@ -79,15 +67,3 @@ def _refills(training: Training, steps: Iterator[int]) -> Iterator[tuple[int, Tu
         if held.get(turn.slot) != turn:
             held[turn.slot] = turn
             yield step, turn
-
-
-_adopted: list[ExampleMaker] = []
-
-
-def _adopt(stored: Path) -> None:
-    ignore_interrupts()  # Ctrl-C reaches every process; the trainer alone decides what it ends
-    _adopted.append(cloudpickle.loads(stored.read_bytes()))
-
-
-def _make(position: int, variant: int) -> Example:
-    return _adopted[0](position, variant)

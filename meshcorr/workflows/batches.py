@@ -1,27 +1,127 @@
 """Working through many meshes, of which some may be bad."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import BatchError, MeshcorrError
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.progress import Progress, tracked
+from meshcorr.core.progress import Progress
+from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.fit_tables import FIT_TABLE_NAME, FitRow, FitTable
 from meshcorr.formats.landmark_pairs import landmark_vertices, read_landmark_pairs
-from meshcorr.formats.output import check_outputs
 from meshcorr.formats.tables import TABLE_SUFFIXES
 from meshcorr.workflows.correspondence import Correspondence, Specimen
 from meshcorr.workflows.inputs import PathLike, as_mesh, name_of, paths_among, stem_of
 from meshcorr.workflows.matcher import Matcher
+from meshcorr.workflows.workers import Workers, work_through
 
 Found = TypeVar("Found")
 Result = TypeVar("Result")
 Landmarks: TypeAlias = PathLike | Ints | Floats | None
 """A file, a folder with a file for each mesh, (P, 2) vertex numbers or (P, 6) points."""
+Pinned: TypeAlias = tuple[Mesh, Ints | None]
+"""A mesh, and the (P, 2) vertices of it and of the target that correspond."""
+
+_ALONE = Workers()
+
+
+class Fitted(NamedTuple):
+    """What is left of a `Correspondence` once its result is made: small enough to send and to store."""
+
+    row: FitRow
+    verdicts: tuple[Verdict, ...]
+    """The target's comes first, as it does for the user."""
+
+
+class MatchBatch:
+    """Meshes that are matched to one target, and the table of their fits."""
+
+    def __init__(
+        self,
+        sources: Sequence[Mesh | PathLike],
+        target: Mesh,
+        landmarks: Landmarks,
+        out_dir: PathLike | None,
+        overwrite: bool,
+    ) -> None:
+        check_landmarks(landmarks, len(sources))
+        self._sources, self._target, self._landmarks, self._tally = sources, target, landmarks, _Tally(len(sources))
+        self._table = None
+        if out_dir is not None:
+            self._table = FitTable(Path(out_dir) / FIT_TABLE_NAME, paths_among(landmarks), overwrite)
+
+    def load(self, position: int) -> Pinned:
+        mesh = as_mesh(self._sources[position])
+        is_template = len(self._sources) > 1 and mesh.fingerprint == self._target.fingerprint
+        return mesh, None if is_template else pins_for(self._landmarks, mesh, self._target)
+
+    def keep(self, earlier: Mapping[int, tuple[Any, Fitted]], report: Report) -> None:
+        """Take the results of an earlier run for these positions."""
+        self._tally.results |= {position: result for position, (result, _) in earlier.items()}
+        for verdict in dict.fromkeys(verdict for _, fitted in earlier.values() for verdict in fitted.verdicts):
+            report(verdict)
+        if self._table and earlier:
+            self._table.add(*(fitted.row for _, fitted in earlier.values()))
+
+    def run(
+        self,
+        matcher: Callable[[Report], Matcher],
+        make: Callable[[Mesh, Correspondence], Found],
+        finish: Callable[[int, Pinned, Found, Fitted], Result],
+        progress: Progress,
+        workers: Workers = _ALONE,
+        report: Report = unreported,
+    ) -> list[Result]:
+        """`matcher` and `make` are called in the workers, and `finish` here."""
+
+        def record(position: int, pinned: Pinned, made: tuple[Found, Fitted]) -> None:
+            self._tally.results[position] = finish(position, pinned, *made)
+            if self._table:
+                self._table.add(made[1].row)
+
+        def fail(position: int, error: MeshcorrError) -> None:
+            self._tally.fail(position, error)
+            if self._table:
+                self._table.add(FitRow(names[position], self._target.name, "failed", error=str(error)))
+
+        names = {place: name_of(mesh) for place, mesh in enumerate(self._sources) if place not in self._tally.results}
+        prepare = partial(_finder, matcher, self._target, make, len(self._sources) > 1)
+        work_through(
+            names,
+            self.load,
+            prepare,
+            record,
+            workers=workers,
+            task="Matching",
+            progress=progress,
+            report=report,
+            fail=fail,
+        )
+        return self._tally.concluded()
+
+
+def _finder(
+    matcher: Callable[[Report], Matcher],
+    target: Mesh,
+    make: Callable[[Mesh, Correspondence], Found],
+    is_shared: bool,
+    report: Report,
+) -> Callable[[Pinned], tuple[Found, Fitted]]:
+    own, onto = matcher(report), Specimen(target)
+    if is_shared:  # a bad target is one error, and not one for each mesh
+        own.prepare(onto)
+
+    def find(pinned: Pinned) -> tuple[Found, Fitted]:
+        mesh, pins = pinned
+        found = own.match(Specimen(mesh), onto, pins)
+        return make(mesh, found), Fitted(_row(mesh, found), found.verdicts[::-1])
+
+    return find
 
 
 def match_each(
@@ -35,33 +135,13 @@ def match_each(
     overwrite: bool,
     progress: Progress,
 ) -> list[Result]:
-    """`finish` makes and writes the result for the mesh at a position. A bad mesh does not stop the others."""
-    check_landmarks(landmarks, len(sources))
-    table = None
-    if out_dir is not None:
-        check_outputs([Path(out_dir) / FIT_TABLE_NAME], inputs=paths_among(landmarks), overwrite=True)
-        table = FitTable(Path(out_dir) / FIT_TABLE_NAME, overwrite)
-
-    onto = Specimen(target)
-    if len(sources) > 1:  # a bad target is one error, and not one for each mesh
-        matcher.prepare(onto)
-
-    def find(mesh: Mesh) -> Correspondence:
-        is_template = len(sources) > 1 and mesh.fingerprint == target.fingerprint
-        pins = None if is_template else pins_for(landmarks, mesh, target)
-        return matcher.match(Specimen(mesh), onto, pins)
-
-    def finish_and_record(position: int, mesh: Mesh, found: Correspondence) -> Result:
-        result = finish(position, mesh, found)
-        if table:
-            table.add(_row(mesh, found))
-        return result
-
-    def record_failure(name: str, error: str) -> None:
-        if table:
-            table.add(FitRow(name, target.name, "failed", error=error))
-
-    return for_each(sources, find, finish_and_record, "Matching", progress, record_failure)
+    """In this process. `finish` makes and writes the result for the mesh at a position."""
+    return MatchBatch(sources, target, landmarks, out_dir, overwrite).run(
+        lambda report: matcher,
+        lambda mesh, found: found,
+        lambda position, pinned, found, fitted: finish(position, pinned[0], found),
+        progress,
+    )
 
 
 def for_each(
@@ -70,26 +150,44 @@ def for_each(
     finish: Callable[[int, Mesh, Found], Result],
     task: str,
     progress: Progress,
-    record_failure: Callable[[str, str], None] | None = None,
 ) -> list[Result]:
-    """A mesh that cannot be read, or that `find` refuses, ends in a `BatchError` once the others are finished."""
-    results: dict[int, Result] = {}
-    failures: dict[int, str] = {}
-    for position, source in enumerate(tracked(sources, task, progress)):
-        try:
-            mesh = as_mesh(source)
-            found = find(mesh)
-        except MeshcorrError as error:
-            if len(sources) == 1:
-                raise
-            failures[position] = str(error)
-            if record_failure:
-                record_failure(name_of(source), str(error))
-        else:
-            results[position] = finish(position, mesh, found)
-    if failures:
-        raise BatchError(results, failures)
-    return list(results.values())
+    """In this process, for work that needs no matching."""
+    tally = _Tally(len(sources))
+
+    def record(position: int, mesh: Mesh, found: Found) -> None:
+        tally.results[position] = finish(position, mesh, found)
+
+    work_through(
+        dict(enumerate(map(name_of, sources))),
+        lambda position: as_mesh(sources[position]),
+        lambda report: find,
+        record,
+        workers=_ALONE,
+        task=task,
+        progress=progress,
+        fail=tally.fail,
+    )
+    return tally.concluded()
+
+
+class _Tally:
+    """A mesh that cannot be read, or that is refused, ends in a `BatchError` once the others are finished."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self.results: dict[int, Any] = {}
+        self._failures: dict[int, str] = {}
+
+    def fail(self, position: int, error: MeshcorrError) -> None:
+        if self._count == 1:
+            raise error
+        self._failures[position] = str(error)
+
+    def concluded(self) -> list[Any]:
+        results = dict(sorted(self.results.items()))
+        if self._failures:
+            raise BatchError(results, self._failures)
+        return list(results.values())
 
 
 def check_landmarks(landmarks: Landmarks, mesh_count: int) -> None:

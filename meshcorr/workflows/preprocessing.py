@@ -1,24 +1,31 @@
 """`preprocess`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.progress import Progress, silent, tracked
+from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import ShapeSettings
+from meshcorr.core.shape import Shape
 from meshcorr.core.truth import Marks
+from meshcorr.core.verdict import Report
 from meshcorr.formats.cache import INDEX_NAME, Cache
 from meshcorr.formats.datasets import Dataset
-from meshcorr.formats.output import check_outputs
+from meshcorr.formats.output import check_outputs, remove_leftovers, sole_writer
 from meshcorr.formats.shape_file import ShapeFile, write_shape
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.workflows.collection import find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
+from meshcorr.workflows.workers import Workers, work_through
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,12 @@ class Preprocessed:
     written: list[Path]
     current: list[Path]
     """Files that were already up to date."""
+
+
+class _Order(NamedTuple):
+    mesh: Mesh
+    marks: Marks | None
+    with_distances: bool
 
 
 def preprocess(
@@ -36,20 +49,23 @@ def preprocess(
     reference: str | None = None,
     settings: ShapeSettings | None = None,
     scale: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Preprocessed:
     """Store SHOT, polar patches and geodesic distances of every mesh in the folder `data`, skipping what is current.
 
     If the meshes are parts, `scale` is the square root of the whole shape's area in their units. It holds for all of
-    them but the one that is named as the `reference`, which is whole.
+    them but the one that is named as the `reference`, which is whole. `jobs` processes, or the workers of the Dask
+    cluster at `scheduler`, share the meshes.
     """
     check_choice("--geodesics", geodesics, ("reference", "all"))
     if settings and settings.eigenvectors:
         raise MeshcorrError("a cache holds no eigenvectors: training computes them for each remeshing")
     if scale is not None and not 0 < scale < math.inf:
         raise MeshcorrError("--scale must be above 0: it is the square root of the whole shape's area")
-    dataset, folder = Dataset(Path(data)), Path(output)
+    workers, dataset, folder = Workers(jobs, scheduler), Dataset(Path(data)), Path(output)
     if views := dataset.views:
         if scale or (reference and views.reference not in (reference, Path(reference).stem)):
             raise MeshcorrError(f"{data}: range maps have their scale and reference; leave out --scale and --reference")
@@ -58,40 +74,58 @@ def preprocess(
         reference = find_name(reference, dataset.names, dataset.folder)
     source, settings = str(dataset.mesh_folder.resolve()), settings or ShapeSettings()
     cache = Cache(folder, dataset.names, settings, source, reference, dataset.has_truth_files, False, views, scale)
-    old = _check_destination(cache, dataset, overwrite)
-    if reference is None and old and old.reference in dataset.names:
-        reference = old.reference
-        cache = replace(cache, reference=reference)
+    if folder.resolve() in (dataset.folder.resolve(), dataset.mesh_folder.resolve()):
+        raise MeshcorrError(f"{folder}: is the data set itself; give the cache a folder of its own")
+    with sole_writer(folder, partial(progress, f"Waiting for another command to finish with {folder}", 0, "")):
+        old = _check_destination(cache, dataset, overwrite)
+        if reference is None and old and old.reference in dataset.names:
+            cache = replace(cache, reference=old.reference)
+        remove_leftovers(cache.files() + (old.files() if old else []))
+        return _fill(cache, dataset, geodesics == "all", workers, progress)
 
+
+def _fill(cache: Cache, dataset: Dataset, all_distances: bool, workers: Workers, progress: Progress) -> Preprocessed:
     result = Preprocessed([], [])
-    for name in tracked(cache.stored_names, "Preprocessing", progress):
-        mesh, marks, path = dataset.mesh(name), dataset.marks(name), cache.path(name)
-        if scale and name != reference:
-            mesh = replace(mesh, scale=scale)
-        with_distances = geodesics == "all" or name == (reference or dataset.names[0])
+
+    def load(name: str) -> _Order | None:
+        mesh, marks = dataset.mesh(name), dataset.marks(name)
+        if cache.scale and name != cache.reference:
+            mesh = replace(mesh, scale=cache.scale)
+        with_distances = all_distances or name == (cache.reference or dataset.names[0])
         if with_distances and len(mesh.vertices) > MAX_ALL_PAIRS_VERTICES:
             message = f"{mesh.name}: all-pairs distances are stored only up to {MAX_ALL_PAIRS_VERTICES} vertices"
-            if geodesics == "all":
+            if all_distances:
                 raise MeshcorrError(f"{message}; use --geodesics reference")
             warn(f"{message}; they will be computed as needed")
             with_distances = False
-        if _is_current(ShapeFile(path), mesh, marks, settings, with_distances):
-            result.current.append(path)
-            continue
-        shape = make_shape(mesh, settings)
+        if _is_current(ShapeFile(cache.path(name)), mesh, marks, cache.settings, with_distances):
+            result.current.append(cache.path(name))
+            return None
+        return _Order(mesh, marks, with_distances)
+
+    def store(name: str, order: _Order, made: tuple[Shape, Floats | None]) -> None:
         if not result.written:  # only now, so that a bad first mesh changes nothing
             cache.write_index()
-        write_shape(path, shape, marks, Geodesics(shape.surface).all_pairs(np.float16) if with_distances else None)
-        result.written.append(path)
+        write_shape(cache.path(name), made[0], order.marks, made[1])
+        result.written.append(cache.path(name))
+
+    names, prepare = {name: name for name in cache.stored_names}, partial(_maker, cache.settings)
+    work_through(names, load, prepare, store, workers=workers, task="Preprocessing", progress=progress)
     replace(cache, is_finished=True).write_index()
     return result
+
+
+def _maker(settings: ShapeSettings, report: Report) -> Callable[[_Order], tuple[Shape, Floats | None]]:
+    def make(order: _Order) -> tuple[Shape, Floats | None]:
+        shape = make_shape(order.mesh, settings)
+        return shape, Geodesics(shape.surface).all_pairs(np.float16) if order.with_distances else None
+
+    return make
 
 
 def _check_destination(cache: Cache, dataset: Dataset, overwrite: bool) -> Cache | None:
     """The cache that is being brought up to date from its own meshes; anything else in the way needs `overwrite`."""
     folder = cache.folder
-    if folder.resolve() in (dataset.folder.resolve(), dataset.mesh_folder.resolve()):
-        raise MeshcorrError(f"{folder}: is the data set itself; give the cache a folder of its own")
     check_outputs([folder / INDEX_NAME], inputs=[], overwrite=True)
     if overwrite:
         return None

@@ -1,9 +1,11 @@
 """`range-maps`."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,12 +17,13 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.core.truth import Marks
+from meshcorr.core.verdict import Report
 from meshcorr.core.views import UP_AXES
 from meshcorr.formats.cache import Cache
 from meshcorr.formats.datasets import holds_meshes, places_of
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.export.rows import format_rows
-from meshcorr.formats.output import check_outputs, write_files
+from meshcorr.formats.output import check_outputs, remove_leftovers, sole_writer, write_files
 from meshcorr.formats.view_index import (
     LABEL_FOLDER,
     REFERENCE_FOLDER,
@@ -37,11 +40,22 @@ from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.synthesize.depth_views import Camera, Turntable
 from meshcorr.workflows.collection import ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
+from meshcorr.workflows.workers import Prepare, Workers, work_through
 
 _MOST_VIEWS = 360
 _SIDES = (16, 2048)  # pixels
 _MOST_NOISE = 0.05
 _LEAST_AREA = 0.01  # of a view, as a share of its source's
+
+_View: TypeAlias = tuple[str, Mesh, Ints]
+"""Its name, its mesh and its (N,) labels."""
+
+
+class _Sitter(NamedTuple):
+    name: str
+    mesh: Mesh
+    marks: Marks | None
+    source: Source
 
 
 def range_maps(
@@ -55,6 +69,8 @@ def range_maps(
     up: str = "y",
     seed: int = 0,
     reference: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
@@ -62,7 +78,8 @@ def range_maps(
 
     The views are `step` degrees apart about the axis `up`, by default evenly all round. `size` is the width and height
     in pixels, and `noise` the standard deviation of each depth as a share of the mesh's geodesic diameter. The mesh
-    `reference`, by default the first, is also kept whole.
+    `reference`, by default the first, is also kept whole. `jobs` processes, or the workers of the Dask cluster at
+    `scheduler`, share the meshes.
     """
     check_choice("--up", up, UP_AXES)
     if not 1 <= views <= _MOST_VIEWS or not (step is None or 0 < abs(step) < 360):
@@ -71,37 +88,71 @@ def range_maps(
         raise MeshcorrError(f"--size takes a width and a height, each from {_SIDES[0]} to {_SIDES[1]} pixels")
     if not 0 <= noise <= _MOST_NOISE or seed < 0:
         raise MeshcorrError(f"--noise must be from 0 to {_MOST_NOISE} of the diameter, and --seed must not be negative")
+    workers = Workers(jobs, scheduler)
     shapes, folder, step = ShapeCollection(Path(data)), Path(output), step or 360 / views
     if shapes.views:
         raise MeshcorrError(f"{data}: holds range maps already; give the whole meshes")
     reference = find_name(reference or shapes.default_reference or shapes.names[0], shapes.names, shapes.folder)
-    old = _check_destination(folder, shapes, overwrite)
-
-    # Every mesh is read before anything is written, so that a bad one changes nothing.
     angles = [number * step % 360 for number in range(views)]
-    sources = {name: _source(shapes, name, angles) for name in tracked(shapes.names, "Checking shapes", progress)}
-    marks = shapes.marks(reference)
     options = {"views": views, "step": step, "size": list(size), "noise": noise, "up": up, "seed": seed}
-    index = ViewIndex(sources, reference, marks.kind if marks else "numbering", options, is_finished=False)
-    if reference in index.source_of:
-        raise MeshcorrError(f"{data}: a view would be called {reference} too; choose another --reference")
-    if old:
-        replace(old, is_finished=False).write(folder)
-        for path in old.files(folder):
-            path.unlink(missing_ok=True)
-    index.write(folder)
-    _write_whole(shapes.mesh(reference), marks, folder / REFERENCE_FOLDER, reference)
+    with sole_writer(folder, partial(progress, f"Waiting for another command to finish with {folder}", 0, "")):
+        old = _check_destination(folder, shapes, overwrite)
+        # Every mesh is read before anything is written, so that a bad one changes nothing.
+        sources = {name: _source(shapes, name, angles) for name in tracked(shapes.names, "Checking shapes", progress)}
+        marks = shapes.marks(reference)
+        index = ViewIndex(sources, reference, marks.kind if marks else "numbering", options, is_finished=False)
+        if reference in index.source_of:
+            raise MeshcorrError(f"{data}: a view would be called {reference} too; choose another --reference")
+        prepare = partial(_photographer, Camera(*size, up), noise, seed)
+        written = _write_views(shapes, index, old, folder, prepare, workers, progress)
+        _finished(index, written, shapes.folder).write(folder)
+    return [view_path(folder, view) for view in written]
 
-    written = []
-    for name in tracked(shapes.names, "Taking views", progress):
-        random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
-        taken = _take(shapes.mesh(name), shapes.marks(name), sources[name], Camera(*size, up), noise, random)
-        for view, mesh, labels in taken:
+
+def _write_views(
+    shapes: ShapeCollection,
+    index: ViewIndex,
+    old: ViewIndex | None,
+    folder: Path,
+    prepare: Prepare[_Sitter, list[_View]],
+    workers: Workers,
+    progress: Progress,
+) -> list[str]:
+    written: list[str] = []
+
+    @cache
+    def begin() -> None:
+        """Only once there are views to write, so that a cluster that is down costs no old ones."""
+        if old:
+            replace(old, is_finished=False).write(folder)
+            remove_leftovers(old.files(folder))
+            for path in old.files(folder):
+                path.unlink(missing_ok=True)
+        index.write(folder)
+        whole = index.reference
+        _write_whole(shapes.mesh(whole), shapes.marks(whole), folder / REFERENCE_FOLDER, whole)
+
+    def load(name: str) -> _Sitter:
+        return _Sitter(name, shapes.mesh(name), shapes.marks(name), index.sources[name])
+
+    def store(name: str, sitter: _Sitter, views: list[_View]) -> None:
+        begin()
+        for view, mesh, labels in views:
             write_mesh(mesh, view_path(folder, view))
             write_files({label_path(folder, view): _lines(labels)})
             written.append(view)
-    _finished(index, written, shapes.folder).write(folder)
-    return [view_path(folder, view) for view in written]
+
+    names = {name: source.identity.name for name, source in index.sources.items()}
+    work_through(names, load, prepare, store, workers=workers, task="Taking views", progress=progress)
+    return written
+
+
+def _photographer(camera: Camera, noise: float, seed: int, report: Report) -> Callable[[_Sitter], list[_View]]:
+    def take(sitter: _Sitter) -> list[_View]:
+        random = np.random.default_rng([seed, zlib.crc32(sitter.name.encode(errors="replace"))])
+        return list(_take(sitter.mesh, sitter.marks, sitter.source, camera, noise, random))
+
+    return take
 
 
 def _check_destination(folder: Path, shapes: ShapeCollection, overwrite: bool) -> ViewIndex | None:
@@ -135,8 +186,8 @@ def _source(shapes: ShapeCollection, name: str, angles: list[float]) -> Source:
 
 def _take(
     mesh: Mesh, marks: Marks | None, source: Source, camera: Camera, noise: float, random: np.random.Generator
-) -> Iterator[tuple[str, Mesh, Ints]]:
-    """The name, mesh and (N,) labels of each view that shows something with a truth."""
+) -> Iterator[_View]:
+    """Each view that shows something with a truth."""
     surface = clean(mesh)
     turntable, labels = Turntable(surface, camera), _surface_labels(surface, marks)
     deviation = noise * Geodesics(surface).diameter if noise else 0.0

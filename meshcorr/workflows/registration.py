@@ -1,19 +1,22 @@
 """`register`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
-from meshcorr.core.settings import MESH_FORMATS
-from meshcorr.core.verdict import Report, unreported
+from meshcorr.core.settings import MESH_FORMATS, SHIPPED_MODEL
+from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.export import write_mesh
-from meshcorr.formats.output import check_outputs
-from meshcorr.workflows.batches import Landmarks, match_each
+from meshcorr.formats.meshes import read_mesh
+from meshcorr.workflows.batches import Landmarks
 from meshcorr.workflows.correspondence import Correspondence
-from meshcorr.workflows.inputs import PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among
-from meshcorr.workflows.matcher import Matcher
+from meshcorr.workflows.inputs import PathLike, as_model, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.workflows.resuming import Destination, Product, Route, match_and_write
+from meshcorr.workflows.workers import Workers
 
 
 def register(
@@ -29,6 +32,8 @@ def register(
     refine: str = "auto",
     format: str = "ply",
     device: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
     report: Report = unreported,
@@ -36,23 +41,30 @@ def register(
     """The triangulation of `template`, or of the model's reference, laid on each mesh in that mesh's frame and units.
 
     With `out_dir`, each is also written there as `<stem>.<format>`, with a table of the fits. If some of several meshes
-    fail, the rest are finished and then a `BatchError` is raised.
+    fail, the rest are finished and then a `BatchError` is raised. `jobs`, `scheduler` and the results of an
+    earlier run are as in `match`.
     """
     check_choice("mesh format", format, MESH_FORMATS)
     if template is None and method == "spectral":
         raise MeshcorrError("--method spectral has no reference of its own; give --template")
-    sources = as_sources(meshes)
-    outputs = outputs_for(sources, out_dir, f".{format}")
-    check_outputs(outputs, inputs=paths_among(*sources, template, model, landmarks), overwrite=overwrite)
-
-    def finish(position: int, mesh: Mesh, found: Correspondence) -> Mesh:
-        registered = found.registered()
-        if outputs:
-            write_mesh(registered, outputs[position])
-        return registered
-
-    matcher = Matcher(model, "model" if template is None else method, refine, mirror, device, report, scale)
-    target = matcher.labeling.model.reference if template is None else as_mesh(template)
-    return match_each(
-        sources, target, matcher, finish, landmarks=landmarks, out_dir=out_dir, overwrite=overwrite, progress=progress
+    workers, sources = Workers(jobs, scheduler), as_sources(meshes)
+    files = [[path] for path in outputs_for(sources, out_dir, f".{format}")]
+    return match_and_write(
+        sources,
+        as_model(SHIPPED_MODEL if model is None else model).reference if template is None else template,
+        Route(model, "model" if template is None else method, refine, mirror, device, scale),
+        Product(_registered, write_mesh, _read_back),
+        Destination(files, out_dir, paths_among(*sources, template, model, landmarks), overwrite),
+        landmarks,
+        workers,
+        progress,
+        report,
     )
+
+
+def _registered(mesh: Mesh, found: Correspondence) -> Mesh:
+    return found.registered()
+
+
+def _read_back(path: Path, mesh: Mesh, target: Mesh, verdicts: tuple[Verdict, ...]) -> Mesh:
+    return replace(read_mesh(path), name=mesh.name)

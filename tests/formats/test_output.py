@@ -19,8 +19,8 @@ def test_an_input_is_known_under_another_name(old, link):
 
 
 def test_an_interrupted_write_keeps_the_old_file(old, tmp_path):
-    with pytest.raises(KeyboardInterrupt), replacing(old) as temporary:
-        temporary.write_bytes(b"half")
+    with pytest.raises(KeyboardInterrupt), replacing(old) as stream:
+        stream.write(b"half")
         raise KeyboardInterrupt
     assert contents(tmp_path) == {old: b"precious"}
 
@@ -29,3 +29,22 @@ def test_files_that_belong_together_are_written_together_or_not_at_all(old, tmp_
     with pytest.raises(MeshcorrError, match="cannot be written"):
         write_files({old: b"new", tmp_path / "second": b"new", old / "impossible": b"new"})
     assert contents(tmp_path) == {old: b"precious"}
+
+
+def test_a_failed_write_leaves_no_new_folder(old, tmp_path):
+    with pytest.raises(MeshcorrError, match="cannot be written"):
+        write_files({tmp_path / "new/deeper/file": b"new", old / "impossible": b"new"})
+    assert contents(tmp_path) == {old: b"precious"}
+
+
+def test_only_the_leftovers_of_a_commands_own_outputs_are_removed(tmp_path):
+    names = [".a[1].txt.0123abcd.partial", ".b.txt.0123abcd.partial", ".a[1].txt.notes.partial"]
+    for name in names:
+        (tmp_path / name).touch()
+    check_outputs([tmp_path / "a[1].txt"], inputs=[], overwrite=False)
+    assert {path.name for path in tmp_path.iterdir()} == set(names[1:])
+
+
+def test_a_name_of_the_greatest_length_can_be_written(tmp_path):
+    write_files({(path := tmp_path / ("\u9aa8" * 85)): b"bone"})
+    assert contents(tmp_path) == {path: b"bone"}
