@@ -8,11 +8,11 @@ import numpy as np
 from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
+from meshcorr.geometry.polygons import batches
 from meshcorr.geometry.topology import label_components
 from meshcorr.geometry.welding import number_rows, seam_partners
 
 _DEGENERATE = 1e-9  # of the mean triangle area
-_BATCH = 2**14  # triangles, whose working arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,12 @@ class Summary:
 
 def summarize(mesh: Mesh) -> Summary:
     count = len(mesh.vertices)
-    batches = np.array_split(mesh.faces, 1 + len(mesh.faces) // _BATCH)
-    areas = np.concatenate([np.linalg.norm(area_vectors(mesh.vertices, batch), axis=1) for batch in batches])
+    areas = np.concatenate(
+        [np.linalg.norm(area_vectors(mesh.vertices, batch), axis=1) for batch in batches(mesh.faces)]
+    )
     is_used = np.bincount(mesh.faces.ravel(), minlength=count) > 0
     welded = seam_partners(mesh.vertices, mesh.faces)
-    corners = np.concatenate([_rising(welded[batch]) for batch in batches], axis=1)
+    corners = np.concatenate([_rising(welded[batch]) for batch in batches(mesh.faces)], axis=1)
     # A flat triangle on three vertices still joins its neighbours; one that repeats a vertex is only an edge.
     is_proper = (corners[0] != corners[1]) & (corners[1] != corners[2])
     proper = corners.compress(is_proper, axis=1)

@@ -8,6 +8,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.rows import distinct_rows
+from meshcorr.geometry.polygons import batches
 from meshcorr.geometry.welding import seam_partners
 
 
@@ -62,8 +63,12 @@ def signed_areas(uvs: Floats) -> Floats:
 
 
 def _normals(mesh: Mesh, welded: Ints) -> Floats:
-    corners, vectors = welded[mesh.faces].ravel(), area_vectors(mesh.vertices, mesh.faces)
-    sums = np.stack([np.bincount(corners, axis.repeat(3), len(welded)) for axis in vectors.T], axis=1)[welded]
+    sums = np.zeros((3, len(welded)))
+    for faces in batches(mesh.faces):
+        corners = welded[faces].ravel()
+        for axis_sums, axis in zip(sums, area_vectors(mesh.vertices, faces).T, strict=True):
+            np.add.at(axis_sums, corners, axis.repeat(3))
+    sums = sums.T[welded]
     sums[np.linalg.norm(sums, axis=1) == 0] = (0, 0, 1)  # glTF demands a unit normal even of an unused vertex
     return unit(sums)
 

@@ -29,6 +29,7 @@ _TYPE_NAMES = {
     "d": "double float64",
 }
 _TYPE_CODES = {name: code for code, names in _TYPE_NAMES.items() for name in names.split()}
+_BATCH = 2**13  # records, which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -193,13 +194,22 @@ def _read_equal_records(element: Element, layout: list[_Property], data: bytes, 
             size = int(sizes[0])
             element.sizes[item.name] = sizes if sizes.dtype.kind in "iu" else sizes.astype(np.int64)
             offset += sizes.itemsize
-        if size > 1:  # numpy copies a list much faster as one opaque item
+        if size > 1:
             lists: Floats = np.ndarray(element.count, f"V{size * width}", data, offset, (stride,))
-            element.values[item.name] = lists.copy().view(item.value_type)
+            element.values[item.name] = _widened(lists, np.dtype(item.value_type))
         else:
             element.values[item.name] = np.ndarray(element.count * size, item.value_type, data, offset, (stride,))
         offset += size * width
     return end
+
+
+def _widened(lists: Floats, dtype: np.dtype[Any]) -> Floats:
+    """All values of (count,) opaque `lists` in a row, in 64 bits. numpy copies whole lists faster than their values."""
+    values = np.empty((len(lists), lists.itemsize // dtype.itemsize), np.promote_types(dtype, np.int64))
+    for start in range(0, len(lists), _BATCH):
+        batch = values[start : start + _BATCH]
+        batch[:] = lists[start : start + _BATCH].copy().view(dtype).reshape(batch.shape)
+    return values.reshape(-1)
 
 
 def _walk(element: Element, layout: list[_Property], data: bytes, offset: int, count: int) -> tuple[Ints, int]:
