@@ -38,7 +38,7 @@ def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> tuple[Ints, Int
     triangles = np.empty((counts.sum(), 3), np.int64)
     for size in np.flatnonzero(np.bincount(sizes[sizes >= 3])):
         of_size = np.flatnonzero(sizes == size)
-        for chosen in np.array_split(of_size, min(len(of_size), 1 + len(of_size) * size // _BATCH_CORNERS)):
+        for chosen in np.array_split(of_size, min(len(of_size), 1 + len(of_size) * int(size) // _BATCH_CORNERS)):
             starts = first_corners[chosen, None]
             cuts = _cut(vertices.take(corners[starts + np.arange(size)], axis=0))
             triangles[first_triangles[chosen, None] + np.arange(size - 2)] = starts[:, :, None] + cuts

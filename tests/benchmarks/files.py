@@ -40,7 +40,8 @@ WRITE = {
     "GLB": "plain.glb",
     "GLB with UVs": "mapped.glb",
 }
-REPEAT_FOR_SECONDS, MOST_RUNS = 0.2, 20
+REPEAT_FOR_SECONDS, MOST_RUNS = 0.1, 20
+ENOUGH_SECONDS = 0.7  # after which not even a second or a third run starts
 
 
 def run(sizes=None) -> list[tuple[str, str]]:
@@ -132,7 +133,7 @@ def measured(task, *arguments):
     results = []  # kept, as a caller would: else the luck of the allocator decides who gets used pages back
     Path("/proc/self/clear_refs").write_text("5")  # starts the peak afresh
     before = peak_memory()
-    while sum(seconds) < REPEAT_FOR_SECONDS and len(seconds) < MOST_RUNS:
+    while sum(seconds) < (REPEAT_FOR_SECONDS if len(seconds) > 2 else ENOUGH_SECONDS) and len(seconds) < MOST_RUNS:
         start = time.perf_counter()
         results.append(work())
         seconds.append(time.perf_counter() - start)

@@ -16,6 +16,7 @@ from meshcorr.formats.meshes.limits import checked_size
 
 # Each module has `read(data, path) -> PolygonMesh`. They are imported on use, as some stand on slow imports.
 # Those whose files begin with counts have `check_start(start, size)` too, which spares reading a file past the limits.
+# Those with `is_binary(start, size)` get a binary file as a memoryview.
 _READERS = {
     ".off": "off",
     ".ply": "ply",
@@ -86,16 +87,20 @@ def _reader(path: Path) -> ModuleType:
     return import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
 
 
-def _contents(path: Path, reader: ModuleType) -> bytes:
+def _contents(path: Path, reader: ModuleType) -> bytes | memoryview:
     size = checked_size(path)
-    with path.open("rb", buffering=0) as file:
+    with path.open("rb") as file:
         start = file.read(_START_BYTES)
         if not start.removeprefix(codecs.BOM_UTF8).strip():
-            start += file.readall()
+            start += file.read()
         for pattern, cause in _NOT_MESHES.items():
             if re.match(rb"(?:\xef\xbb\xbf)?(?:" + pattern + b")", start):
                 raise MeshcorrError(cause)
         if hasattr(reader, "check_start"):
             reader.check_start(start, size)
         file.seek(0)
-        return file.readall()
+        if hasattr(reader, "is_binary") and reader.is_binary(start, size):
+            # numpy asks for huge pages, with which a large file arrives several times sooner than it does as bytes.
+            buffer = np.empty(size, np.uint8).data
+            return buffer[: file.readinto(buffer)].toreadonly()
+        return file.read(size)

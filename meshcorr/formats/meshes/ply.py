@@ -27,7 +27,11 @@ def check_start(start: bytes, size: int) -> None:
         (limits.VERTICES if name == b"vertex" else limits.TRIANGLES).check(int(count), "declares")
 
 
-def read(data: bytes, path: Path) -> PolygonMesh:
+def is_binary(start: bytes, size: int) -> bool:
+    return b"format binary" in start
+
+
+def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
     elements, header = read_elements(data, path)
     points = elements.get("vertex", Element("vertex", 0))
     vertices = _columns(points, "x y z", dtype=np.float64)
@@ -72,6 +76,8 @@ def _columns(element: Element, *spellings: str, dtype: type | None = None) -> Fl
     """(count, names) the properties of the first spelling that the element has, each a string of names."""
     for names in map(str.split, spellings):
         if all(name in element.values and name not in element.sizes for name in names):
+            if element.records is not None and names == [item.name for item in element.properties]:
+                return element.records.astype(dtype or element.records.dtype)
             return np.stack([element.values[name] for name in names], axis=1, dtype=dtype)
     return None
 

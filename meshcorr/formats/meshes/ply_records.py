@@ -4,7 +4,7 @@ import re
 import struct
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import truncated
 from meshcorr.formats.meshes.text import Rows, parse_rows, plain_lines, quoted, without_comments
 from meshcorr.geometry.polygons import ranges
+
+_Data: TypeAlias = bytes | memoryview
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPE_NAMES = {
@@ -29,7 +31,8 @@ _TYPE_NAMES = {
     "d": "double float64",
 }
 _TYPE_CODES = {name: code for code, names in _TYPE_NAMES.items() for name in names.split()}
-_BATCH = 2**13  # records, which stay in the processor's cache
+_SHORT_LIST = 4
+_BATCH = 2**14  # records, which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -52,29 +55,31 @@ class Element:
     """(count,) for single values; for lists, all of them in a row."""
     sizes: dict[str, Ints] = field(default_factory=dict)
     """(count,) the length of each list, of any integer type."""
+    records: Floats | None = None
+    """(count, properties) where a binary file has only single values, all of one type."""
 
     def declared_type(self, name: str) -> np.dtype[Any]:
         return next(np.dtype(item.value_type) for item in self.properties if item.name == name)
 
 
-def read_elements(data: bytes, path: Path) -> tuple[dict[str, Element], bytes]:
+def read_elements(data: _Data, path: Path) -> tuple[dict[str, Element], bytes]:
     """The elements by name, and the header's text."""
     if not re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*ply\s", data):
-        raise MeshcorrError(f"starts with {quoted(data[:60])}; expected a PLY header")
+        raise MeshcorrError(f"starts with {quoted(bytes(data[:60]))}; expected a PLY header")
     end = re.search(rb"[\r\n][ \t]*end_header[ \t]*(?:\r\n|\n|\r|\Z)", data)
     if end is None:
         raise truncated("the header has no end_header line")
     limits.DESCRIPTION_BYTES.check(end.start(), "has a header of")
-    header = plain_lines(data[: end.start()])
+    header = plain_lines(bytes(data[: end.start()]))
     is_text, elements = _parse_header(header)
     elements = [element for element in elements if element.properties]
     if is_text:
-        _read_text(elements, parse_rows(without_comments(plain_lines(data[end.end() :]))))
+        _read_text(elements, parse_rows(without_comments(plain_lines(bytes(data[end.end() :])))))
     else:
         offset = end.end()
         for element in elements:
             offset = _read_records(element, element.properties, data, offset)
-        if data[offset:].strip(b"\0 \r\n"):
+        if bytes(data[offset:]).strip(b"\0 \r\n"):
             warn(f"{path}: holds {len(data) - offset} more bytes than its header declares; they were ignored")
     return {element.name: element for element in elements}, header
 
@@ -160,7 +165,7 @@ def _read_lines(element: Element, rows: Rows) -> None:
         starts = starts + sizes
 
 
-def _read_records(element: Element, layout: list[_Property], data: bytes, offset: int) -> int:
+def _read_records(element: Element, layout: list[_Property], data: _Data, offset: int) -> int:
     """Fill `element` from the records at `offset`, and return where they end."""
     shortest_record = sum(struct.calcsize(item.size_type or item.value_type) for item in layout)
     if offset + element.count * shortest_record > len(data):
@@ -179,12 +184,14 @@ def _read_records(element: Element, layout: list[_Property], data: bytes, offset
     return end
 
 
-def _read_equal_records(element: Element, layout: list[_Property], data: bytes, offset: int) -> int | None:
+def _read_equal_records(element: Element, layout: list[_Property], data: _Data, offset: int) -> int | None:
     """The usual case, in which every list is as long as in the first record, needs only strided views."""
     stride = _walk(element, layout, data, offset, 1)[1] - offset
     end = offset + stride * element.count
     if end > len(data):
         return None
+    if all(item.value_type == layout[0].value_type and not item.size_type for item in layout):
+        element.records = np.ndarray((element.count, len(layout)), layout[0].value_type, data, offset)
     for item in layout:
         size, width = 1, struct.calcsize(item.value_type)
         if item.size_type:
@@ -194,25 +201,25 @@ def _read_equal_records(element: Element, layout: list[_Property], data: bytes, 
             size = int(sizes[0])
             element.sizes[item.name] = sizes if sizes.dtype.kind in "iu" else sizes.astype(np.int64)
             offset += sizes.itemsize
-        if size > 1:
-            lists: Floats = np.ndarray(element.count, f"V{size * width}", data, offset, (stride,))
-            element.values[item.name] = _widened(lists, np.dtype(item.value_type))
-        else:
-            element.values[item.name] = np.ndarray(element.count * size, item.value_type, data, offset, (stride,))
+        values: Floats = np.ndarray((element.count, size), item.value_type, data, offset, (stride, width))
+        element.values[item.name] = (_widened(values) if size > 1 else values).reshape(-1)
         offset += size * width
     return end
 
 
-def _widened(lists: Floats, dtype: np.dtype[Any]) -> Floats:
-    """All values of (count,) opaque `lists` in a row, in 64 bits. numpy copies whole lists faster than their values."""
-    values = np.empty((len(lists), lists.itemsize // dtype.itemsize), np.promote_types(dtype, np.int64))
+def _widened(lists: Floats) -> Floats:
+    """(count, size) `lists` in 64 bits. numpy copies long columns faster than it copies short rows."""
+    dtype = np.promote_types(lists.dtype, np.int64)
+    if lists.shape[1] > _SHORT_LIST:
+        return lists.astype(dtype)
+    values = np.empty(lists.shape, dtype)
     for start in range(0, len(lists), _BATCH):
-        batch = values[start : start + _BATCH]
-        batch[:] = lists[start : start + _BATCH].copy().view(dtype).reshape(batch.shape)
-    return values.reshape(-1)
+        for column in range(lists.shape[1]):
+            values[start : start + _BATCH, column] = lists[start : start + _BATCH, column]
+    return values
 
 
-def _walk(element: Element, layout: list[_Property], data: bytes, offset: int, count: int) -> tuple[Ints, int]:
+def _walk(element: Element, layout: list[_Property], data: _Data, offset: int, count: int) -> tuple[Ints, int]:
     """Where each of `count` records starts, and where the last ends. Each start depends on the lists before it."""
     lists, fixed = [], 0
     for item in layout:
@@ -241,7 +248,7 @@ def _walk(element: Element, layout: list[_Property], data: bytes, offset: int, c
     return np.array(starts, np.int64), offset
 
 
-def _at_each_byte(data: bytes, dtype: str) -> Floats:
+def _at_each_byte(data: _Data, dtype: str) -> Floats:
     """A view whose item i is the value that starts at byte i."""
     return np.ndarray(max(len(data) - struct.calcsize(dtype) + 1, 0), dtype, data, 0, (1,))
 

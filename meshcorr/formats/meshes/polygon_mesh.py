@@ -48,11 +48,11 @@ class PolygonMesh:
         limits.VERTICES.check(len(self.vertices))
         if self.is_cloud and not len(self.corners):
             return self._triangulated().to_mesh(name)
-        if not len(self.corners) or (self.sizes is not None and self.sizes.max() < 3):
+        sizes = self._polygon_sizes()
+        if not len(self.corners) or (sizes is not None and sizes.max() < 3):
             raise MeshcorrError(
                 f"has no faces (vertices: {len(self.vertices)}); give a surface, or the points alone as PLY or XYZ"
             )
-        sizes = self._polygon_sizes()
         vertices = self._checked_vertices()
         corners = checked_indices(self.corners, len(vertices), self.index_base, "vertices")
         uvs = self.corner_uvs
@@ -116,10 +116,16 @@ class PolygonMesh:
 def checked_indices(indices: Ints, count: int, base: int, items: str) -> Ints:
     """`indices`, which count from `base`, as int64 from 0."""
     check_indices(indices, count, base, items)
-    return np.subtract(indices, base, dtype=np.int64, casting="unsafe") if base else np.require(indices, np.int64, "CW")
+    return (
+        np.subtract(indices, base, dtype=np.int64, casting="unsafe")
+        if base
+        else np.require(indices, np.int64, ["C", "W"])
+    )
 
 
 def check_indices(indices: Ints, count: int, base: int, items: str) -> None:
+    if indices.dtype == np.int64 and not base and indices.view(np.uint64).max(initial=0) < count:
+        return  # in one pass, as negative numbers are then the largest
     if indices.dtype.kind == "f" and (is_fraction := indices != np.floor(indices)).any():
         raise MeshcorrError(f"a face has the index {indices[is_fraction][0]}; expected a whole number")
     for extreme in (indices.max(), indices.min()) if indices.size else ():
@@ -139,7 +145,7 @@ def unit_colors(colors: Floats) -> Floats:
 
 
 def _whole_face_uvs(uvs: Floats) -> Floats | None:
-    uvs = np.require(uvs, np.float64, "CW").reshape(-1, 3, 2)
+    uvs = np.require(uvs, np.float64, ["C", "W"]).reshape(-1, 3, 2)
     if np.isfinite(uvs).all():
         return uvs
     is_bare = ~np.isfinite(uvs).all(axis=(1, 2))

@@ -23,9 +23,13 @@ def check_start(start: bytes, size: int) -> None:
         limits.TRIANGLES.check(count, "declares")
 
 
-def read(data: bytes, path: Path) -> PolygonMesh:
-    count = _binary_count(data, len(data))
-    corners = _text_corners(data) if count is None else _binary_corners(data, count, path)
+def is_binary(start: bytes, size: int) -> bool:
+    return _binary_count(start, size) is not None
+
+
+def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
+    count = _binary_count(bytes(data[:1000]), len(data))
+    corners = _text_corners(bytes(data)) if count is None else _binary_corners(data, count, path)
     distinct, places = number_rows(corners.T)
     return PolygonMesh(corners.take(distinct, axis=0), places)
 
@@ -38,7 +42,7 @@ def _binary_count(start: bytes, size: int) -> int | None:
     return count if is_binary or b"\0" in start[:1000].rstrip(b"\0") else None
 
 
-def _binary_corners(data: bytes, count: int, path: Path) -> Floats:
+def _binary_corners(data: bytes | memoryview, count: int, path: Path) -> Floats:
     present = (len(data) - _HEADER_BYTES) // _RECORD.itemsize
     if present < count:
         raise truncated(f"the header declares {count} triangles, and {max(present, 0)} follow")
