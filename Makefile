@@ -11,12 +11,13 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test lint demo pictures sample-data human-model bench gpu-check
+.PHONY: help test faults lint demo pictures sample-data human-model bench gpu-check
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo         match and retexture sample bodies, then train and evaluate MoNet, into demo/'
 	@echo 'make test         run the tests'
+	@echo 'make faults       run the tests of faults, with 50 kills of each command'
 	@echo 'make lint         check style, types and the layering of imports'
 	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= MNIST= (folders) [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
@@ -26,6 +27,9 @@ help:
 
 test: $(call installed,dev)
 	$(PY) -m pytest
+
+faults: $(call installed,dev)
+	KILLS=50 $(PY) -m pytest tests/faults -rP
 
 lint: $(call installed,dev)
 	$(PY) -m ruff check .

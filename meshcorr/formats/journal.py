@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.formats.output import sole_writer, write_files, writing
 
 JOURNAL_NAME = ".meshcorr-journal"
@@ -28,7 +30,7 @@ class Entry(NamedTuple):
 
 
 class Journal:
-    """Lines of JSON that are only ever added to. A line that a kill or a full disk cut short is passed over.
+    """Lines of JSON that are only ever added to. A line that a kill cut short is passed over.
 
     An entry goes in before its files appear. So each file of a killed run has one, and each entry is checked against
     its files before it is believed.
@@ -52,12 +54,20 @@ class Journal:
     def write(self, contents: Mapping[Path, bytes], recipe: str, notes: Any) -> None:
         """Write the files of one result."""
         digests = {path.name: hashlib.sha256(data).hexdigest() for path, data in contents.items()}
-        self._add({"result": next(iter(digests)), **Entry(recipe, digests, notes)._asdict()})
-        write_files(contents)
+        self._add({"result": next(iter(digests)), **Entry(recipe, digests, notes)._asdict()}, contents)
 
     def finish(self, results: list[Path]) -> None:
-        self._add({"finished": [path.name for path in results]})
+        self._add({"finished": [path.name for path in results]}, {})
 
-    def _add(self, record: dict[str, Any]) -> None:
-        with sole_writer(self._path.parent), writing(self._path), self._path.open("ab") as file:
-            file.write(b"\n" + json.dumps(record, default=float).encode())
+    def _add(self, record: dict[str, Any], contents: Mapping[Path, bytes]) -> None:
+        """If either cannot be written, the journal goes on describing the old files."""
+        with sole_writer(self._path.parent):
+            size = self._path.stat().st_size if self._path.exists() else 0
+            try:
+                with writing(self._path), self._path.open("ab") as file:
+                    file.write(b"\n" + json.dumps(record, default=float).encode())
+                write_files(contents)
+            except MeshcorrError:
+                with suppress(OSError):
+                    os.truncate(self._path, size) if size else self._path.unlink()
+                raise

@@ -101,7 +101,8 @@ def replacing(path: Path) -> Iterator[io.BytesIO]:
 @contextmanager
 def held_back() -> Iterator[dict[Path, bytes]]:
     """Collect what the block gives to `write_files`, for a caller that must know the content before it appears."""
-    token = _held.set(contents := {})
+    contents: dict[Path, bytes] = {}
+    token = _held.set(contents)
     try:
         yield contents
     finally:

@@ -155,7 +155,7 @@ class _Ledger(Generic[Result]):
         return _digest(self._common, *_parts_of(pinned[0]), pinned[1])
 
 
-def _fitted(row: list[Any], verdicts: list[dict[str, Any]]) -> Fitted:
+def _fitted(row: list[Any], verdicts: list[Any]) -> Fitted:
     return Fitted(FitRow(*row), tuple(Verdict(**one | {"quality": FitQuality(*one["quality"])}) for one in verdicts))
 
 

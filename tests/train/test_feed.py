@@ -1,4 +1,5 @@
 import os
+import signal
 from collections import Counter
 
 from meshcorr.core.maps import MeshIdentity
@@ -26,3 +27,12 @@ def test_workers_make_the_examples_that_the_trainer_would_have_even_after_a_resu
                 held[turn.slot] = turn
                 key, process = example(step)
                 assert key == (turn.position, turn.variant) and process != os.getpid()
+
+
+def test_training_goes_on_when_a_worker_is_killed():
+    start = training(20)
+    with made_ahead(lambda *key: (key, os.getpid()), start, iter(range(999)), workers=1) as example:
+        killed = example(0)[1]
+        os.kill(killed, signal.SIGKILL)
+        keys, processes = zip(*map(example, range(1, 20)), strict=True)
+    assert list(keys) == [turn_at(start, step)[1:] for step in range(1, 20)] and processes[-1] != killed

@@ -132,7 +132,7 @@ def test_results_are_those_of_one_process(where, blobs, diffusion_model, run):
         run("range-maps", blobs, "-o", f"{folder}/exact/views", "--views=2", "--size=30x30", *more)
         result = run("match", "data", "template.ply", "--model=my.model", f"--out-dir={folder}/maps", "--json", *more)
         told[folder] = [(verdict["mesh"], verdict["grade"]) for verdict in json.loads(result.stdout)["verdicts"]]
-        run("register", "data", "--template=template.ply", "--method=spectral", f"--out-dir={folder}/laid", *more)
+        run("register", "data", "--template=template.ply", "--model=my.model", f"--out-dir={folder}/laid", *more)
     one, many = ({str(path).partition("/")[2]: data for path, data in contents(Path(name)).items()} for name in told)
     assert one.keys() == many.keys() and told["one"] == told["many"] and len(told["one"]) == 4
     assert [name for name in one if name.startswith("exact") and one[name] != many[name]] == []
@@ -159,14 +159,14 @@ def test_a_killed_worker_loses_nothing_and_a_mesh_that_always_kills_costs_only_i
     assert (tmp_path / "died1").exists()
 
 
-def test_a_batch_lists_a_mesh_that_kills_among_its_failures(tmp_path, monkeypatch):
+def test_a_batch_lists_a_mesh_that_kills_among_its_failures(blob_model, tmp_path, monkeypatch):
     def point_map(mesh, found):
         return os.kill(os.getpid(), signal.SIGKILL) if mesh.name == "blob1" else found.point_map(mesh)
 
     monkeypatch.setattr(matching, "_point_map", point_map)
     monkeypatch.setattr("meshcorr.core.processes._TRIES", 1)
     with pytest.raises(BatchError, match="blob1: its worker died") as caught:
-        workflows.match([blob(1), blob(2)], blob(3), out_dir=tmp_path, method="spectral", jobs=2)
+        workflows.match([blob(1), blob(2)], blob(3), out_dir=tmp_path, model=blob_model, refine="none", jobs=2)
     rows = csv.DictReader((tmp_path / "fits.csv").read_text().splitlines())
     assert list(caught.value.results) == [1] and [row["verdict"] == "failed" for row in rows] == [True, False]
 
