@@ -45,17 +45,16 @@ def sparse_product(left: csr_array, right: csr_array, device: str) -> csr_array:
 def torch_sparse_product(left: csr_array, right: csr_array, device: str) -> csr_array:
     import torch
 
-    factors = [
-        torch.sparse_coo_tensor(
-            torch.as_tensor(np.stack(factor.coords), device=device),
-            factor.data.astype(np.float32),
-            factor.shape,
-            device=device,
-            check_invariants=False,
-        ).coalesce()
-        for factor in (left.tocoo(), right.tocoo())
-    ]
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), torch.sparse.check_sparse_tensor_invariants(False):
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")  # nothing that a user can act on
+        factors = [
+            torch.sparse_coo_tensor(
+                torch.as_tensor(np.stack(one.coords), device=device),
+                one.data.astype(np.float32),
+                one.shape,
+                device=device,
+            ).coalesce()
+            for one in (left.tocoo(), right.tocoo())
+        ]
         product = torch.sparse.mm(*factors).coalesce().cpu()
     return csr_array((product.values().numpy(), tuple(product.indices().numpy())), shape=product.shape)

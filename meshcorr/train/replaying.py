@@ -4,6 +4,7 @@ One shape's kernels are so small that launching them takes several times longer 
 leaves most of the card idle. So each shape of a batch is replayed on a stream of its own, beside the others.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -47,11 +48,13 @@ class _Replayer:
 
     def _record(self, slots: Inputs) -> tuple[torch.cuda.CUDAGraph, list[Tensor]]:
         graph = torch.cuda.CUDAGraph()
+        gc.disable()  # collecting an earlier training's recordings now would spoil this one
         graph.capture_begin(self._pool)
         try:
             self._work(*slots)
         finally:
             graph.capture_end()
+            gc.enable()
         return graph, _tensors(slots)
 
 

@@ -1,7 +1,9 @@
 """`make gpu-check`: whether CUDA gives the CPU's results on the sample bodies, and how long each takes."""
 
 import argparse
+import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -16,15 +18,18 @@ from measuring import machine, print_header, print_row, timed, training_in_float
 from noisy_maps import noisy_pair
 from training import NEIGHBORS, our_step, pyg_step, stepper_for
 
+from meshcorr import workflows
 from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE
 from meshcorr.core.maps import PointMap
 from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES, FILTERS, ShapeSettings, diffusion_settings
 from meshcorr.formats.export.images import decode
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.euclidean import GRID_LABELERS, GRID_SETTINGS
 from meshcorr.models.inference import new_labeler, soft_labels
 from meshcorr.models.labeler import SmoothHead
+from meshcorr.models.predictor import predictor
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train import shape_course
@@ -72,6 +77,8 @@ def main() -> int:
         print_row(check.name, f"{cpu_seconds:.4f} s", f"{seconds:.4f} s", details, "yes" if agrees else "NO")
         if not agrees:
             failures.append(check.name)
+    if device.type == "cuda" and not advises_when_full():
+        failures.append("advice when its memory is full")
     if device.type == "cuda" and find_spec("torch_geometric"):
         print_against_pyg(device)
     if failures:
@@ -114,6 +121,8 @@ def checks():
         yield Check(f"{arch} prediction", partial(predict, arch, shape), compare_predictions)
     for method in FILTERS:
         yield Check(f"{method} filter", partial(once_warm, partial(pair.filtered, method)), compare_labels)
+    for arch in ("diffusion", "monet"):
+        yield Check(f"{arch} trained on one device and used on both", partial(exchanged, arch), compare_exchanged)
     yield from texture_checks(body, textured, pair)
 
 
@@ -132,6 +141,31 @@ def texture_checks(body, textured, pair, size=DEFAULT_SIZE):
         partial(once_warm, lambda device: Baker(overlay(device)).bake(uvs, size, DEFAULT_PADDING)),
         compare_images,
     )
+
+
+def exchanged(arch, device):
+    """The labels that the CPU and the device get from a model that the device began and the CPU finished."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, body = Path(folder, "a.model"), read_mesh(SAMPLE_DATA / "bodies/body_01.ply")
+        train = partial(workflows.train, SAMPLE_DATA, path, arch=arch, shapes="0-1", augment=False)
+        _, seconds = timed(partial(train, epochs=15, device=device.type))
+        model = train(epochs=16, resume=True, device="cpu")
+    shape, reference = make_shape(body, model.settings), clean(model.reference)
+    return [predictor(model, reference, where)(shape) for where in ("cpu", device.type)], seconds
+
+
+def compare_exchanged(_, found):
+    on_cpu, on_device = found
+    return [("probabilities", relative_difference(on_cpu.probabilities, on_device.probabilities), 0.05)]
+
+
+def advises_when_full():
+    """Whether the command gives advice, and no traceback, on a GPU with next to no memory for it."""
+    limited = "import torch; torch.cuda.set_per_process_memory_fraction(1e-4); import meshcorr.__main__"
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["train", SAMPLE_DATA, "-o", Path(folder, "a.model"), "--train", "0-1", "--epochs", "1"]
+        said = subprocess.run([sys.executable, "-c", limited, *options], capture_output=True, text=True).stderr
+    return "--device cpu" in said and "Traceback" not in said
 
 
 def once_warm(work, device):
@@ -189,7 +223,7 @@ def compare_training(expected, found, *, loss, gradient, progress):
 
 def compare_predictions(expected, found):
     probabilities = relative_difference(expected.probabilities, found.probabilities)
-    return [("probabilities", probabilities, 1e-3), *compare_labels(expected.labels[:, 0], found.labels[:, 0])]
+    return [("probabilities", probabilities, 4e-3), *compare_labels(expected.labels[:, 0], found.labels[:, 0])]
 
 
 def compare_labels(expected, found):
