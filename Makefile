@@ -11,13 +11,14 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test faults lint demo pictures sample-data human-model bench gpu-check
+.PHONY: help test faults fuzz lint demo pictures sample-data human-model bench gpu-check
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo         match and retexture sample bodies, then train and evaluate MoNet, into demo/'
 	@echo 'make test         run the tests'
 	@echo 'make faults       run the tests of faults, with 50 kills of each command'
+	@echo 'make fuzz         feed each parser random input for ten minutes [ONLY=obj]'
 	@echo 'make lint         check style, types and the layering of imports'
 	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= MNIST= (folders) [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
@@ -30,6 +31,9 @@ test: $(call installed,dev)
 
 faults: $(call installed,dev)
 	KILLS=50 $(PY) -m pytest tests/faults -rP
+
+fuzz: $(call installed,fuzz)
+	$(SCRIPT) tests/fuzz/run.py $(ONLY)
 
 lint: $(call installed,dev)
 	$(PY) -m ruff check .
@@ -90,7 +94,7 @@ $(call installed,base): pyproject.toml | $(BIN)pip
 	test -x $(BIN)meshcorr || $(PY) -m pip install --no-deps --editable .
 	@mv $@.txt $@
 
-$(foreach extra,dev bench bodies,$(call installed,$(extra))): $(call installed,%): $(call installed,base)
+$(foreach extra,dev bench bodies fuzz,$(call installed,$(extra))): $(call installed,%): $(call installed,base)
 	@$(call install,$*)
 	@mv $@.txt $@
 endif

@@ -1,6 +1,9 @@
 """The `meshcorr` command, and the one place where errors become messages."""
 
+import atexit
+import gc
 import os
+import re
 import warnings
 from typing import Any
 
@@ -46,7 +49,9 @@ class _Commands(click.Group):
 def _describe(error: Exception) -> str:
     if isinstance(error, MeshcorrError):
         return str(error)
-    if type(error).__name__ == "OutOfMemoryError":  # torch's, which is not loaded here
+    if isinstance(error, MemoryError):
+        return "the machine ran out of memory; close other programs, or lower --jobs or --size"
+    if re.search("CUDA (error: )?out of memory|CUBLAS_STATUS_ALLOC_FAILED", str(error)):  # torch has several classes
         return (
             "the GPU ran out of memory; close other programs that use it, lower --batch or --size, or pass --device cpu"
         )
@@ -90,3 +95,6 @@ def main(verbose: bool) -> None:
       meshcorr train cache -o monet.model --arch monet --train 0-79
       meshcorr eval cache --model monet.model --curves
     """
+    # The libraries make many objects that live until exit, and searching them for cycles slows a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

@@ -22,7 +22,7 @@ class BatchError(MeshcorrError):
 
     def __str__(self) -> str:
         summary = f"{len(self.failures)} of {len(self.failures) + len(self.results)} meshes failed"
-        advice = ". The rest are done, so name only these when you try again" if self.results else ""
+        advice = ". The rest are done" if self.results else ""
         return "\n  ".join([f"{summary}, and any earlier results of theirs remain{advice}:", *self.failures.values()])
 
 

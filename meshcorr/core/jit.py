@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -26,11 +27,18 @@ def jit(*, inline: bool = False) -> Callable[[Function], Function]:
 
     def compile_lazily(function: Function) -> Function:
         try:
-            return cast(Function, numba.njit(cache=True, **options)(function))
+            dispatcher = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # both the installation and the home folder are read-only
             return cast(Function, numba.njit(**options)(function))
+        dispatcher._cache.save_overload = partial(_if_there_is_room, dispatcher._cache.save_overload)
+        return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
+    with suppress(OSError):  # numba would fail the call on a full disk
+        save(*arguments)
 
 
 class _Announcer(event.Listener):

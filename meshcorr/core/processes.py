@@ -3,6 +3,7 @@
 A worker imports this module before it is told its work, so the module loads nothing heavy.
 """
 
+import logging
 import os
 import pickle
 import signal
@@ -145,7 +146,7 @@ class ProcessPool(Pool):
             ours, theirs = Pipe()
             # Unlike multiprocessing, loky needs no `__main__` guard in the caller's script.
             process = loky.backend.get_context("loky").Process(
-                target=_serve, args=(theirs,), env=thread_settings(self._threads)
+                target=_serve, args=(theirs, not self._pipes), env=thread_settings(self._threads)
             )
             with theirs:
                 process.start()
@@ -158,7 +159,8 @@ class ProcessPool(Pool):
                 process.terminate()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, is_first: bool) -> None:
+    logging.getLogger("meshcorr").disabled = not is_first  # all would say the same
     ignore_interrupts()  # Ctrl-C reaches every process; the parent alone decides what it ends
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     inbox = SimpleQueue[bytes]()

@@ -13,6 +13,7 @@ from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.truth import Marks
 from meshcorr.formats.output import write_files
 from meshcorr.formats.shape_file import ShapeFile
+from meshcorr.formats.stored_parts import stored_settings
 from meshcorr.formats.versions import check_stamp, reading, stamp
 from meshcorr.formats.view_index import ViewIndex
 
@@ -65,7 +66,7 @@ class Cache:
             return cls(
                 folder,
                 index["names"],
-                ShapeSettings(**index["settings"]),
+                stored_settings(index["settings"]),
                 index["source"],
                 index["reference"],
                 index["has_truth_files"],

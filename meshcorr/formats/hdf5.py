@@ -13,6 +13,7 @@ from h5py import h5d, h5l, h5p, h5z
 from meshcorr.formats.versions import check_stamp, reading, stamp
 
 _BUILT_IN_FILTERS = {h5z.FILTER_DEFLATE, h5z.FILTER_FLETCHER32, h5z.FILTER_SHUFFLE}
+_CHUNK_BYTES = 2**24  # HDF5 copies a chunk in memory, and takes none above 4 GB
 
 
 @contextmanager
@@ -31,7 +32,8 @@ def store(file: h5py.File, name: str, value: Any) -> None:
     array = _fixed(value)
     if array.ndim and array.size:
         # Level 0 only adds zlib's checksum. HDF5's own, Fletcher-32, passes a chunk that is all zeros.
-        file.create_dataset(name, data=array, chunks=array.shape, compression="gzip", compression_opts=0)
+        chunk = math.ceil(len(array) / math.ceil(array.nbytes / _CHUNK_BYTES)), *array.shape[1:]
+        file.create_dataset(name, data=array, chunks=chunk, compression="gzip", compression_opts=0)
     else:
         in_header = h5p.create(h5p.DATASET_CREATE)
         in_header.set_layout(h5d.COMPACT)

@@ -1,5 +1,6 @@
 """Text files that list vertex numbers: maps, `.vts` files and label files."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.formats.tables import NUMBER, as_number, read_table
+from meshcorr.formats.versions import reading
+
+_BARE_COLUMN = re.compile(rb"(?:-?[0-9]{1,15}+\r?+\n)++")
 
 
 def read_index_list(path: Path) -> Ints:
@@ -14,6 +18,10 @@ def read_index_list(path: Path) -> Ints:
 
     Empty lines, `#` comments and lines of words above the numbers are skipped.
     """
+    with reading(path, "a list of vertex numbers"):
+        data = path.read_bytes()
+    if _BARE_COLUMN.fullmatch(data):  # as programs write it, perhaps a million lines long
+        return np.fromstring(data, np.int64, sep=" ")
     table = read_table(path, "a list of vertex numbers", comment="#.*")
     rows: list[list[float]] = []
     for row in table.rows:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
+import scipy
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError
@@ -21,7 +21,6 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.core.surface import side_lengths
 from meshcorr.core.verdict import FitQuality, Verdict
-from meshcorr.formats.hdf5 import load, new_file, opened, set_attributes, store
 from meshcorr.formats.index_lists import as_index_list, read_index_list
 from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.npy import read_array
@@ -45,6 +44,8 @@ def write_map(point_map: PointMap, path: Path) -> None:
     values = point_map.vertices + _INDEX_BASES[suffix]
     is_mirrored = bool(point_map.is_mirrored or any(verdict.mirrored for verdict in point_map.verdicts))
     if suffix == ".h5":
+        from meshcorr.formats.hdf5 import new_file, set_attributes, store  # plain maps do without h5py
+
         with new_file(buffer, "map") as file:
             verdicts = json.dumps([_verdict_fields(verdict) for verdict in point_map.verdicts], default=float)
             set_attributes(file, {"meshes": json.dumps(meshes), "mirrored": is_mirrored, "verdicts": verdicts})
@@ -96,6 +97,8 @@ def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = No
 
 def _with_details(point_map: PointMap, path: Path, source: Mesh, target: Mesh) -> PointMap:
     """Add what only an HDF5 map holds."""
+    from meshcorr.formats.hdf5 import load, opened
+
     with opened(path, "map", "a map") as file:
         count, stored = len(point_map.vertices), json.loads(file.attrs.get("verdicts", "[]"))
         # The source's comes first, but either may be missing. They are named as the meshes are now.
@@ -171,6 +174,8 @@ def _read_values(path: Path, source: Mesh) -> tuple[Ints, dict[str, Any]]:
     """The numbers as stored, and what was recorded about them, if anything."""
     suffix = path.suffix.lower()
     if suffix == ".h5":
+        from meshcorr.formats.hdf5 import load, opened
+
         with opened(path, "map", "a map") as file:
             header = {"meshes": json.loads(file.attrs["meshes"]), "mirrored": file.attrs.get("mirrored")}
             return as_index_list(load(file, "vertices"), path), header

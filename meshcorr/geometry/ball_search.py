@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.jit import jit
 
 
 class BallGrid(NamedTuple):
-    """Points sorted into cubes one radius wide. All but `order` counts points in that sorted order."""
+    """Points sorted into cubes one radius wide. All but `order` and `members` count in that sorted order."""
 
     order: Ints
     """(V,) the caller's number of each point."""
@@ -17,14 +17,18 @@ class BallGrid(NamedTuple):
     """(3, V) float64, in radii."""
     cube_of_point: Ints
     """(V,) row of `runs`."""
+    members: Ints
+    """(M,) the caller's number of each point that a ball may hold, in the same sorted order."""
+    member_positions: Floats
+    """(3, M)"""
     runs: Ints
-    """(cubes, 9, 2) start and stop of the points in the nine columns of three cubes that surround a cube."""
+    """(cubes, 9, 2) start and stop of the members in the nine columns of three cubes that surround a cube."""
     capacity: int
     """No ball holds more points than this."""
 
 
-def sort_into_grid(points: Floats, radius: float) -> BallGrid:
-    """Prepare (V, 3) finite points, V > 0, for `find_ball`."""
+def sort_into_grid(points: Floats, radius: float, is_member: Bools) -> BallGrid:
+    """Prepare (V, 3) finite points, V > 0, for `find_ball`, which finds those in the (V,) `is_member`."""
     positions = np.asarray(points, np.float64).T / radius
     # Numbering only the occupied layers keeps the keys small however far a stray point lies.
     layers = np.stack([np.unique(np.floor(axis), return_inverse=True)[1] + 1 for axis in positions])
@@ -35,19 +39,21 @@ def sort_into_grid(points: Floats, radius: float) -> BallGrid:
     cubes, cube_of_point = np.unique(keys, return_inverse=True)
     steps = np.arange(-1, 2)
     middles = cubes[:, None] + (steps[:, None] * shape[1] + steps).ravel() * shape[2]
-    runs = np.searchsorted(keys, middles[..., None] + [-1, 2])
+    runs = np.searchsorted(keys[is_member[order]], middles[..., None] + [-1, 2])
     capacity = int(np.diff(runs).sum(axis=1).max())
-    return BallGrid(order, np.ascontiguousarray(positions[:, order]), cube_of_point, runs, capacity)
+    members = order[is_member[order]]
+    own, of_members = (np.ascontiguousarray(positions[:, rows]) for rows in (order, members))
+    return BallGrid(order, own, cube_of_point, members, of_members, runs, capacity)
 
 
 @jit()
 def find_ball(grid: BallGrid, center: int, inner: float, outer: float, members: Ints) -> int:
-    """Write the points strictly between `inner` and `outer` <= 1 radii from point `center` to `members`; count them.
+    """Write the members strictly between `inner` and `outer` <= 1 radii from point `center` to `members`; count them.
 
     `members` is (capacity,) and unsigned, which spares compiled code the test for a negative index.
     """
-    xs, ys, zs = grid.positions[0], grid.positions[1], grid.positions[2]
-    x, y, z = xs[center], ys[center], zs[center]
+    xs, ys, zs = grid.member_positions[0], grid.member_positions[1], grid.member_positions[2]
+    x, y, z = grid.positions[0, center], grid.positions[1, center], grid.positions[2, center]
     runs = grid.runs[grid.cube_of_point[center]]
     count = np.uint64(0)
     for run in range(len(runs)):

@@ -7,7 +7,8 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, area_vectors
-from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
+from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, without_unused
+from meshcorr.geometry.welding import number_rows, weld_seams
 
 _EMPTY_FACE = 1e-9  # of the mean face area
 _SHARES = (0.005, 4)  # of the whole, beyond which a stated scale is in the wrong units
@@ -26,10 +27,10 @@ def clean(mesh: Mesh) -> Surface:
     kept = areas > _EMPTY_FACE * areas.mean()
     faces, areas, file_faces = faces[kept], areas[kept], file_faces[kept]
 
-    to_file = np.unique(faces)
+    to_file, own_faces = without_unused(faces)
     from_file = np.full(len(mesh.vertices), -1)
     from_file[to_file] = np.arange(len(to_file))
-    center = np.average(mesh.vertices[faces].mean(axis=1), axis=0, weights=areas)
+    center = np.average(mesh.vertices[to_file], axis=0, weights=np.bincount(own_faces.ravel(), areas.repeat(3)))
     scale = mesh.scale or float(np.sqrt(areas.sum()))
     if not _SHARES[0] < (share := areas.sum() / scale**2) < _SHARES[1]:
         raise MeshcorrError(
@@ -37,33 +38,15 @@ def clean(mesh: Mesh) -> Surface:
             f"square root of the whole's area in the mesh's own units; its own is {np.sqrt(areas.sum()):.4g}"
         )
     positions = (mesh.vertices - center) / scale
-    vertices, faces = positions[to_file], from_file[faces]
+    vertices, faces = positions[to_file], own_faces
     if (dropped := from_file < 0).any():
         from_file[dropped] = KDTree(vertices).query(positions[dropped])[1]
     return Surface(vertices, _turned_outward(vertices, faces), from_file, to_file, file_faces, center, scale)
 
 
-def weld_seams(vertices: Floats, faces: Ints) -> Ints:
-    """(N,) the vertex that stands for each vertex once seams are closed.
-
-    Only coincident vertices on open edges, or joined by an edge, are welded: closed parts that merely touch stay apart.
-    """
-    edges, _, face_counts = undirected_edges(faces)
-    on_rim = np.unique(edges[face_counts == 1])
-    _, first, group = np.unique(vertices[on_rim] + 0.0, axis=0, return_index=True, return_inverse=True)
-    collapsed = edges[(vertices[edges[:, 0]] == vertices[edges[:, 1]]).all(axis=1)]
-    links = np.concatenate([np.stack([on_rim, on_rim[first[group.ravel()]]], axis=1), collapsed])
-    pieces = label_components(links, len(vertices))
-    return np.unique(pieces, return_index=True)[1][pieces]
-
-
 def distinct_faces(faces: Ints) -> Ints:
     """The number of the first of each set of faces that have the same corners."""
-    corners = np.sort(faces, axis=1)
-    order = np.lexsort(corners.T)
-    is_first = np.ones(len(faces), bool)
-    is_first[order[1:]] = (np.diff(corners[order], axis=0) != 0).any(axis=1)
-    return np.flatnonzero(is_first)
+    return number_rows(np.sort(faces, axis=1).T)[0]
 
 
 def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
@@ -84,7 +67,7 @@ def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
 
     vectors = area_vectors(vertices, faces)
     areas = np.linalg.norm(vectors, axis=1)
-    centroids = vertices[faces].mean(axis=1)
+    centroids = (vertices[faces[:, 0]] + vertices[faces[:, 1]] + vertices[faces[:, 2]]) / 3
     piece_areas = np.bincount(pieces, areas)[pieces]
     middles = np.stack([np.bincount(pieces, areas * axis)[pieces] / piece_areas for axis in centroids.T], axis=1)
     volumes = np.bincount(pieces, signs * np.einsum("fi,fi->f", centroids - middles, vectors))[pieces] / 3

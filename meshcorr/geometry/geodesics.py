@@ -1,6 +1,7 @@
 """Geodesic distances and polar coordinates on a surface, in units of the square root of its area."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,13 +15,18 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.march import LANES, Front, Steps, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.proxy import nearest_on_proxy, remeshed
 from meshcorr.geometry.sampling import farthest_points
-from meshcorr.geometry.topology import half_edges, label_components
+from meshcorr.geometry.topology import vertex_pieces
 
 MAX_ALL_PAIRS_VERTICES = 30_000
 """All pairs of this many vertices take 1.8 GB as float16."""
+MOST_MARCHED_VERTICES = 20_000
+"""On a finer surface, distances between given pairs are measured with the help of a coarser copy."""
 
 _NO_FRAMES = np.empty((0, 2, 3))
+_COPY_VERTICES = 10_000
+_MARCHED_DISC = 1000  # vertices
 _SPREAD_SOURCES = 32
 # Following bends halves the error of long paths, and adds to that within a patch.
 _FAR_BENDING = 0.6
@@ -85,6 +91,12 @@ class Geodesics:
         """(pairs,) distances, without making a matrix."""
         if self._stored is not None:
             return self._stored[firsts, seconds].astype(np.float32)
+        if self._coarse:
+            return self._between_by_copy(firsts, seconds, *self._coarse)
+        return self._marched_between(firsts, seconds, np.full(len(firsts), np.inf))
+
+    def _marched_between(self, firsts: Ints, seconds: Ints, limits: Floats) -> Floats:
+        """A distance past its pair's limit may come out infinite."""
         distances = np.zeros(len(firsts), np.float32)
         apart = np.flatnonzero(firsts != seconds)
         apart = apart[np.argsort(firsts[apart])]
@@ -95,8 +107,32 @@ class Geodesics:
             for lane, row in enumerate(rows):
                 distances[pairs_of_source[row]] = front.distances[seconds[pairs_of_source[row]], lane]
 
-        self._march(sources, np.inf, keep)
+        self._march(sources, np.maximum.reduceat(limits[apart], starts), keep)
         return distances
+
+    def _between_by_copy(self, firsts: Ints, seconds: Ints, copy: "Geodesics", nearest: Ints) -> Floats:
+        """Short ones are marched. Others are the straight line, plus what the way round adds to it on the copy."""
+        near_firsts, near_seconds, vertices = nearest[firsts], nearest[seconds], self.surface.vertices
+        chords = np.linalg.norm(copy.surface.vertices[near_firsts] - copy.surface.vertices[near_seconds], axis=1)
+        detours = np.maximum(copy.between(near_firsts, near_seconds) - chords, 0)
+        distances = np.linalg.norm(vertices[firsts] - vertices[seconds], axis=1) + detours
+        reach = np.sqrt(_MARCHED_DISC * self.surface.area / (np.pi * self._count))
+        short = np.flatnonzero(distances < reach)
+        marched = self._marched_between(firsts[short], seconds[short], np.minimum(3 * distances[short], 1.2 * reach))
+        distances[short] = np.where(np.isfinite(marched), marched, distances[short])
+        pieces = vertex_pieces(self.surface.faces)
+        return np.where(pieces[firsts] == pieces[seconds], distances, np.inf).astype(np.float32)
+
+    @cached_property
+    def _coarse(self) -> "tuple[Geodesics, Ints] | None":
+        """A copy in the same units and its (V,) nearest vertices, if marching from every vertex would take too long."""
+        if self._count <= MOST_MARCHED_VERTICES or self._stored is not None:
+            return None
+        proxy = remeshed(self.surface, _COPY_VERTICES)
+        if len(proxy.vertices) > MOST_MARCHED_VERTICES:  # its handles and holes cannot do with fewer
+            return None
+        copy = replace(proxy, vertices=proxy.into(self.surface, proxy.vertices))
+        return Geodesics(copy, edges_only=self._edges_only), nearest_on_proxy(self.surface, proxy)[0]
 
     def errors(self, given: Ints, true: Ints) -> Floats:
         """(pairs,) distances between vertices, where UNMATCHED, or a vertex on another piece, scores the diameter."""
@@ -106,6 +142,8 @@ class Geodesics:
     @cached_property
     def diameter(self) -> float:
         """The longest distance within any one piece, found by sweeping from spread-out vertices to the farthest."""
+        if self._coarse:
+            return self._coarse[0].diameter
         sources = farthest_points(self.surface.vertices, _SPREAD_SOURCES)[0]
         for _ in range(3):
             distances = np.nan_to_num(self.from_sources(sources), posinf=0)
@@ -129,7 +167,7 @@ class Geodesics:
         """The `count` nearest vertices of every vertex. `frames` are (V, 2, 3) unit tangent axes."""
         discs = self._empty_discs(count)
         vertices = self.surface.vertices
-        pieces = label_components(half_edges(self.surface.faces), self._count)
+        pieces = vertex_pieces(self.surface.faces)
         wanted = np.minimum(np.bincount(pieces)[pieces], count)
         # No path is shorter than the straight line, so start a little beyond that and widen the discs that fall short.
         radii = 1.3 * KDTree(vertices).query(vertices, [min(count, self._count)], workers=-1)[0][:, 0] + 1e-6

@@ -16,6 +16,8 @@ from numba.extending import intrinsic
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
+from meshcorr.geometry import vectors
+from meshcorr.geometry.vectors import dot, minus
 
 LANES = 64
 _NOT_QUEUED = np.int32(2**31 - 1)
@@ -53,17 +55,27 @@ class Front(NamedTuple):
 
 
 def lay_out_steps(vertices: Floats, faces: Ints, *, edges_only: bool) -> Steps:
-    corners = faces[:, [0, 1, 2, 0, 2, 1, 1, 2, 0, 1, 0, 2, 2, 0, 1, 2, 1, 0]].reshape(-1, 3)
-    origins, partners, targets = corners[np.argsort(corners[:, 0], kind="stable")].T
-    to_partner, to_target = vertices[partners] - vertices[origins], vertices[targets] - vertices[origins]
-    base, reach = np.linalg.norm(to_partner, axis=1), np.linalg.norm(to_target, axis=1)
-    along = np.einsum("si,si->s", to_partner, to_target) / base
-    height = np.full_like(reach, np.nan) if edges_only else np.sqrt(np.maximum(reach**2 - along**2, 0))
-    return Steps(
-        np.searchsorted(origins, np.arange(len(vertices) + 1)),
-        np.stack([partners, targets], axis=1).astype(np.uint32),
-        np.stack([base, along, height, reach], axis=1).astype(np.float32),
-    )
+    starts = np.concatenate([[0], np.cumsum(2 * np.bincount(faces.ravel(), minlength=len(vertices)))])
+    steps = Steps(starts, np.empty((starts[-1], 2), np.uint32), np.empty((starts[-1], 4), np.float32))
+    _lay_out(np.ascontiguousarray(vertices), np.ascontiguousarray(faces), starts.copy(), steps.vertices, steps.layout)
+    if edges_only:
+        steps.layout[:, 2] = np.nan
+    return steps
+
+
+@jit()
+def _lay_out(vertices: Floats, faces: Ints, next_rows: Ints, ends: Ints, layout: Floats) -> None:
+    for face in range(len(faces)):
+        for origin, partner, target in ((0, 1, 2), (0, 2, 1), (1, 2, 0), (1, 0, 2), (2, 0, 1), (2, 1, 0)):
+            place, at = next_rows[faces[face, origin]], vectors.row(vertices, faces[face, origin])
+            next_rows[faces[face, origin]] += 1
+            ends[place, 0], ends[place, 1] = faces[face, partner], faces[face, target]
+            to_partner = minus(vectors.row(vertices, faces[face, partner]), at)
+            to_target = minus(vectors.row(vertices, faces[face, target]), at)
+            base, reach = np.sqrt(dot(to_partner, to_partner)), np.sqrt(dot(to_target, to_target))
+            along = dot(to_partner, to_target) / base
+            layout[place, 0], layout[place, 1] = base, along
+            layout[place, 2], layout[place, 3] = np.sqrt(max(reach**2 - along**2, 0.0)), reach
 
 
 def new_front(vertex_count: int, *, with_directions: bool) -> Front:

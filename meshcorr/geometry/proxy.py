@@ -3,15 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.reconstruction import outer_shell
 from meshcorr.geometry.remeshing import decimate, remesh
-from meshcorr.geometry.topology import face_pieces, main_pieces
+from meshcorr.geometry.topology import edge_graph, face_pieces, main_pieces
 
+THIN_PART_TURN_COST = 0.005
+"""Picks the right side of a thin part, yet leaves a rough scan's normals little say."""
 _USABLE_SIZES = (0.6, 1.6)  # times the wanted vertex count
 _LONG_EDGE = 3.0  # times the edge of the wanted triangles
 _MOST_AREA_ON_LONG_EDGES = 0.1
@@ -69,6 +73,24 @@ def remeshed(surface: Surface, vertex_count: int, seed: int = 0) -> Surface:
     if len(surface.vertices) > 2 * _DECIMATE_TO * vertex_count:
         surface = standing_for(surface, *decimate(surface, _DECIMATE_TO * vertex_count, random)[:2])
     return standing_for(surface, *remesh(surface, vertex_count, random)[:2])
+
+
+def nearest_on_proxy(surface: Surface, proxy: Surface) -> tuple[Ints, Floats]:
+    """For each of the surface's vertices, the (V,) nearest vertex of the proxy and the (V,) distance along edges.
+
+    On a piece that the proxy has left out, the distance is infinite and the vertex arbitrary.
+    """
+    places = proxy.into(surface, proxy.vertices)
+    points, _ = ClosestPoints(surface.vertices, surface.faces).find(places, proxy.normals, THIN_PART_TURN_COST)
+    seeds = points.nearest_vertices(surface.faces, surface.vertices)
+    offsets = np.linalg.norm(surface.vertices[seeds] - places, axis=1)
+    order = np.argsort(offsets)
+    seeds, first = np.unique(seeds[order], return_index=True)
+    distances, _, sources = dijkstra(
+        edge_graph(surface.vertices, surface.faces), indices=seeds, return_predecessors=True, min_only=True
+    )
+    anchors = order[first][np.searchsorted(seeds, sources)]
+    return anchors, distances + offsets[anchors]
 
 
 def _edge(vertex_count: int) -> float:

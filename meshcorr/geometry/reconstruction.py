@@ -3,7 +3,6 @@
 import itertools
 
 import numpy as np
-from scipy import fft, ndimage
 from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Floats, Ints
@@ -43,7 +42,8 @@ def reconstruct(points: Floats, area_normals: Floats, cell: float, closing: int 
 
     Parts that overlap are united, and gaps narrower than `closing` cells are filled.
     """
-    from skimage.measure import marching_cubes  # few meshes need it
+    from scipy import fft, ndimage  # few meshes need these
+    from skimage.measure import marching_cubes
 
     corner = points.min(axis=0) - _MARGIN * cell
     places = (points - corner) / cell

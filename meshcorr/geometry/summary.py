@@ -1,7 +1,6 @@
 """A mesh's size and the state of its surface, in a few numbers."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -9,8 +8,8 @@ from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.geometry.polygons import batches
-from meshcorr.geometry.topology import label_components
-from meshcorr.geometry.welding import number_rows, seam_partners
+from meshcorr.geometry.topology import counted_edges, label_components
+from meshcorr.geometry.welding import number_rows, weld_seams
 
 _DEGENERATE = 1e-9  # of the mean triangle area
 
@@ -50,13 +49,13 @@ def summarize(mesh: Mesh) -> Summary:
         [np.linalg.norm(area_vectors(mesh.vertices, batch), axis=1) for batch in batches(mesh.faces)]
     )
     is_used = np.bincount(mesh.faces.ravel(), minlength=count) > 0
-    welded = seam_partners(mesh.vertices, mesh.faces)
+    welded = weld_seams(mesh.vertices, mesh.faces)
     corners = np.concatenate([_rising(welded[batch]) for batch in batches(mesh.faces)], axis=1)
     # A flat triangle on three vertices still joins its neighbours; one that repeats a vertex is only an edge.
     is_proper = (corners[0] != corners[1]) & (corners[1] != corners[2])
     proper = corners.compress(is_proper, axis=1)
     distinct = proper.take(number_rows(proper)[0], axis=1)
-    edges, face_counts = _counted_edges(distinct)
+    edges, face_counts = counted_edges(distinct.T)
     width, depth, height = (float(np.ptp(axis[is_used])) for axis in mesh.vertices.T)
     return Summary(
         vertices=count,
@@ -82,18 +81,6 @@ def _rising(faces: Ints) -> Ints:
     first, second, third = faces.T
     low, high = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
     return np.stack([low, first + second + third - low - high, high], dtype=np.int32)
-
-
-def _counted_edges(corners: Ints) -> tuple[Ints, Ints]:
-    """The (E, 2) edges of faces with (3, F) rising corners, and the (E,) number of faces at each.
-
-    `undirected_edges` also finds the edge of each half-edge, which takes several times as long.
-    """
-    keys = np.empty((3, corners.shape[1], 2), "<i4")  # each pair is one 64-bit number
-    for side, (tail, head) in zip(keys, combinations(corners, 2), strict=True):
-        side[:, 1], side[:, 0] = tail, head
-    edges, face_counts = np.unique(keys.reshape(-1).view("<i8"), return_counts=True)
-    return edges.view("<i4").reshape(-1, 2)[:, ::-1], face_counts
 
 
 def _count_pieces(edges: Ints, vertex_count: int) -> int:

@@ -17,18 +17,38 @@ def half_edges(faces: Ints) -> Ints:
 
 def undirected_edges(faces: Ints) -> tuple[Ints, Ints, Ints]:
     """The (E, 2) edges, the (3F,) edge of each half-edge, and the (E,) number of faces at each edge."""
-    tails, heads = half_edges(faces).T
-    stride = int(faces.max(initial=0)) + 1
-    keys = np.minimum(tails, heads) * stride + np.maximum(tails, heads)
+    keys, stride = _edge_keys(faces)
     keys, edge_of_half, face_counts = np.unique(keys, return_inverse=True, return_counts=True)
     return np.stack(np.divmod(keys, stride), axis=1), edge_of_half, face_counts
 
 
 def twin_half_edges(faces: Ints) -> Ints:
     """(2, edges) the two half-edges of each edge that has exactly two faces."""
-    _, edge_of_half, face_counts = undirected_edges(faces)
-    shared = np.flatnonzero(face_counts[edge_of_half] == 2)
-    return shared[np.argsort(edge_of_half[shared], kind="stable")].reshape(-1, 2).T
+    keys = _edge_keys(faces)[0]
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
+    pairs = starts[:-1][np.diff(starts) == 2]
+    first, second = order[pairs], order[pairs + 1]
+    return np.stack([np.minimum(first, second), np.maximum(first, second)])
+
+
+def counted_edges(faces: Ints) -> tuple[Ints, Ints]:
+    """`undirected_edges` without the edge of each half-edge, which takes most of its time."""
+    keys, stride = _edge_keys(faces)
+    keys, face_counts = np.unique(keys, return_counts=True)
+    return np.stack(np.divmod(keys, stride), axis=1), face_counts
+
+
+def _edge_keys(faces: Ints) -> tuple[Ints, int]:
+    """(3F,) each half-edge's lower end times the stride plus its higher end, and that stride."""
+    heads, stride = np.roll(faces, -1, axis=1), int(faces.max(initial=0)) + 1
+    return (np.minimum(faces, heads) * np.int64(stride) + np.maximum(faces, heads)).ravel(), stride
+
+
+def without_unused(faces: Ints) -> tuple[Ints, Ints]:
+    """The rising (V,) vertices that `faces` use, and the (F, 3) faces numbered among those."""
+    is_used = np.bincount(faces.ravel()) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[faces]
 
 
 def label_components(links: Ints, count: int) -> Ints:
@@ -39,7 +59,7 @@ def label_components(links: Ints, count: int) -> Ints:
 
 def vertex_pieces(faces: Ints) -> Ints:
     """(V,) the connected piece of each vertex."""
-    return label_components(half_edges(faces), int(faces.max(initial=0)) + 1)
+    return label_components(faces[:, [0, 1, 1, 2]].reshape(-1, 2), int(faces.max(initial=0)) + 1)
 
 
 def face_pieces(faces: Ints) -> Ints:
@@ -59,13 +79,13 @@ def main_pieces(faces: Ints, areas: Floats) -> Bools:
 
 def rim_vertices(faces: Ints) -> Bools:
     """(V,) which vertices are on an edge that has one face."""
-    edges, _, face_counts = undirected_edges(faces)
+    edges, face_counts = counted_edges(faces)
     return np.bincount(edges[face_counts == 1].ravel(), minlength=int(faces.max()) + 1) > 0
 
 
 def edge_graph(vertices: Floats, faces: Ints) -> csr_array:
     """(V, V) the length of each edge, both ways."""
-    tails, heads = undirected_edges(faces)[0].T
+    tails, heads = counted_edges(faces)[0].T
     lengths = np.linalg.norm(vertices[tails] - vertices[heads], axis=1)
     edges = csr_array((lengths, (tails, heads)), shape=(len(vertices),) * 2)
     return edges + edges.T

@@ -1,4 +1,4 @@
-"""Finding equal rows, such as positions, by hashing, in a fraction of the time that sorting them takes."""
+"""Closing seams. Equal rows, such as positions, are found by hashing, in a fraction of the time that sorting takes."""
 
 import os
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.geometry.topology import counted_edges, label_components
 
 _BATCH = 2**15  # rows, whose working arrays stay in the processor's cache
 
@@ -22,15 +23,22 @@ def number_rows(columns: Iterable[Floats | Ints]) -> tuple[Ints, Ints]:
     return distinct, places
 
 
-def seam_partners(vertices: Floats, faces: Ints) -> Ints:
-    """What `weld_seams` gives, from only the faces at vertices that coincide. Most meshes have few, or none."""
+def weld_seams(vertices: Floats, faces: Ints) -> Ints:
+    """(N,) the vertex that stands for each vertex once seams are closed.
+
+    Only coincident vertices on open edges, or joined by an edge, are welded: closed parts that merely touch stay apart.
+    """
     distinct, places = number_rows(vertices.T)
     if len(distinct) == len(vertices):
         return places
-    from meshcorr.geometry.cleaning import weld_seams  # it loads much of scipy
-
     is_shared = np.bincount(places)[places] > 1
-    return weld_seams(vertices, faces[is_shared[faces].any(axis=1)])
+    edges, face_counts = counted_edges(faces[is_shared[faces].any(axis=1)])  # most meshes have few
+    on_rim = np.unique(edges[face_counts == 1])
+    _, first, group = np.unique(vertices[on_rim] + 0.0, axis=0, return_index=True, return_inverse=True)
+    collapsed = edges[(vertices[edges[:, 0]] == vertices[edges[:, 1]]).all(axis=1)]
+    links = np.concatenate([np.stack([on_rim, on_rim[first[group.ravel()]]], axis=1), collapsed])
+    pieces = label_components(links, len(vertices))
+    return np.unique(pieces, return_index=True)[1][pieces]
 
 
 def _first_equals(columns: list[Ints]) -> Ints:

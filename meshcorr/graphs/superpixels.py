@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 
-import loky
 import numpy as np
 from PIL import Image
 from skimage.segmentation import slic
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.interrupts import ignore_interrupts
+from meshcorr.core.processes import ProcessPool
 from meshcorr.core.progress import Progress, silent
 
 _COMPACTNESS = 0.6  # for brightness from 0 to 1; lower follows the strokes more closely
@@ -28,10 +27,8 @@ def superpixels(images: Ints, count: int, workers: int = 1, progress: Progress =
     with ExitStack() as stack:
         results: Iterator[Floats] = map(work, batches)
         if workers > 1 and len(images) >= _FEWEST_FOR_WORKERS:
-            one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-            pool = loky.ProcessPoolExecutor(workers, initializer=ignore_interrupts, env=one_thread)
-            stack.callback(pool.shutdown, kill_workers=True)
-            results = (future.result() for future in [pool.submit(work, batch) for batch in batches])
+            pool = stack.enter_context(ProcessPool(work, workers, threads=1))
+            results = (future.result() for future in list(map(pool.submit, batches)))
         for result in results:
             done.append(result)
             progress("Finding superpixels", len(done) / len(batches), "")

@@ -6,8 +6,9 @@ In the kernels lengths are in radii, and a `ball` is a table with one column for
 import math
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.jit import jit
 from meshcorr.core.threads import in_threads
@@ -15,6 +16,8 @@ from meshcorr.geometry.ball_search import BallGrid, find_ball, sort_into_grid
 from meshcorr.geometry.vectors import Vector, cross, dot
 
 VOLUMES = 32  # 8 sectors x 2 shells x 2 hemispheres
+MOST_NEIGHBORS = 30_000
+"""Over the whole shape."""
 
 _OFFSET, _NORMAL, _WEIGHT, _DISTANCE, _BALL_ROWS = 0, 3, 6, 7, 8
 
@@ -38,17 +41,27 @@ def shot_descriptors(
     descriptors = np.zeros((len(points), VOLUMES * (bins + 1)), np.float32)
     if len(points) == 0:
         return descriptors
-    grid = sort_into_grid(points, radius)
-    attributes = np.ascontiguousarray(np.column_stack([normals, weights])[grid.order], np.float64)
+    grid = sort_into_grid(points, radius, _even_sample(points))
+    attributes = np.ascontiguousarray(np.column_stack([normals, weights])[grid.members], np.float64)
+    own_normals = np.ascontiguousarray(normals[grid.order], np.float64)
 
     def describe(start: int, stop: int) -> None:
         members = np.empty(grid.capacity, np.uint32)
         ball, places = np.empty((_BALL_ROWS, grid.capacity)), np.empty((4, grid.capacity))
         histogram = np.empty(descriptors.shape[1])
-        _describe(grid, attributes, start, stop, members, ball, places, histogram, descriptors)
+        _describe(grid, own_normals, attributes, start, stop, members, ball, places, histogram, descriptors)
 
     in_threads(describe, len(points))
     return descriptors
+
+
+def _even_sample(points: Floats) -> Bools:
+    """(V,) which points count as neighbours. If all of a fine mesh's did, the time would grow with their square."""
+    if len(points) <= MOST_NEIGHBORS:
+        return np.ones(len(points), bool)
+    is_taken, along_leaves = np.zeros(len(points), bool), KDTree(points, leafsize=2).indices
+    is_taken[along_leaves[np.arange(MOST_NEIGHBORS) * len(points) // MOST_NEIGHBORS]] = True
+    return is_taken
 
 
 def _check(points: Floats, normals: Floats, radius: float, bins: int, weights: Floats) -> None:
@@ -73,6 +86,7 @@ def _check(points: Floats, normals: Floats, radius: float, bins: int, weights: F
 @jit()
 def _describe(
     grid: BallGrid,
+    normals: Floats,
     attributes: Floats,
     start: int,
     stop: int,
@@ -82,13 +96,13 @@ def _describe(
     histogram: Floats,
     descriptors: Floats,
 ) -> None:
-    """Fill the descriptors of the grid's points `start` to `stop`. `attributes` is (V, 4): normal and weight."""
+    """Describe the grid's points `start` to `stop`. Its members' `attributes` are (M, 4): normal and weight."""
     bins = len(histogram) // VOLUMES - 1
     for center in range(start, stop):
         count = find_ball(grid, center, _TIE, 1 - _TIE, members)
         for k in range(count):
             for axis in range(3):
-                ball[_OFFSET + axis, k] = grid.positions[axis, members[k]] - grid.positions[axis, center]
+                ball[_OFFSET + axis, k] = grid.member_positions[axis, members[k]] - grid.positions[axis, center]
             for column in range(4):
                 ball[_NORMAL + column, k] = attributes[members[k], column]
         for k in range(count):
@@ -97,7 +111,7 @@ def _describe(
 
         for cell in range(len(histogram)):
             histogram[cell] = 0.0
-        normal = attributes[center, 0], attributes[center, 1], attributes[center, 2]
+        normal = normals[center, 0], normals[center, 1], normals[center, 2]
         _add_frames(ball, count, normal, bins, places, histogram)
         squared = 0.0
         for cell in range(len(histogram)):

@@ -14,8 +14,8 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.faces import materials_of_faces
-from meshcorr.geometry.cleaning import weld_seams
 from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
+from meshcorr.geometry.welding import weld_seams
 from meshcorr.transfer.surface_points import SurfacePoints, Walker
 
 _SAME_UV = 1e-6  # exporters that write a UV for every corner may round them differently

@@ -11,7 +11,7 @@ from meshcorr.core.mesh import Mesh, Polygons
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.formats.export.tangents import signed_areas
-from meshcorr.geometry.cleaning import weld_seams
+from meshcorr.geometry.welding import weld_seams
 
 _PATCH_FACES = 4000  # xatlas's time grows much faster than the faces of a piece, and it takes pieces side by side
 _PACKING_SIZE = 1024  # it packs texel by texel, and a finer grid gains little

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,7 +13,8 @@ from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Shape
 from meshcorr.formats.cache import INDEX_NAME, Cache
 from meshcorr.formats.datasets import Dataset
-from meshcorr.preprocess.shapes import make_shape
+
+_MARKS_KEPT = 128
 
 Selection: TypeAlias = str | Iterable[int | str]
 """Positions in natural name order, ranges of them, or names: `"0-9,20,cat3"` or `[0, 1, "cat3"]`."""
@@ -33,7 +34,7 @@ class ShapeCollection:
             raise
         self.names = self._store.names
         self.views = self._store.views
-        self.marks = cache(self._store.marks)
+        self.marks = lru_cache(_MARKS_KEPT)(self._store.marks)
         self.settings = self.cache.settings if self.cache else ShapeSettings()
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
@@ -58,10 +59,9 @@ class ShapeCollection:
         """The mesh that a view came from; any other shape is its own source."""
         return self.views.source_of.get(name, name) if self.views else name
 
-    def shape(self, name: str, settings: ShapeSettings) -> Shape:
-        if self.cache and self.cache.file(name).settings() == settings:
-            return self.cache.file(name).shape()
-        return make_shape(self.mesh(name), settings)
+    def stored_shape(self, name: str, settings: ShapeSettings) -> Shape | None:
+        is_stored = self.cache and self.cache.file(name).settings() == settings
+        return self.cache.file(name).shape() if self.cache and is_stored else None
 
     def stored_distances(self, mesh: Mesh) -> Floats | None:
         """All-pairs distances of `mesh`, if it is in the cache with them."""

@@ -95,7 +95,7 @@ class Correspondence:
         else:
             points, confidence = self.anchor.inverse.compose(self.placement)
         point_map = PointMap.from_points(points, confidence, source, self.source.surface, target, surface)
-        return replace(point_map, verdicts=self.verdicts)
+        return replace(point_map, verdicts=self.verdicts, is_mirrored=self.is_mirrored)
 
     def registered(self) -> Mesh:
         """The target's triangulation laid on the source, in the frame of the source's file."""

@@ -10,8 +10,10 @@ from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.extent import labelled_share
+from meshcorr.geometry.proxy import nearest_on_proxy, remeshed
 from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
+from meshcorr.synthesize.variants import MOST_UNCHANGED_VERTICES
 from meshcorr.train.examples import Example, Lesson
 from meshcorr.train.feed import ExampleMaker
 from meshcorr.workflows.augmentation import Variants
@@ -28,10 +30,10 @@ def examples_for(
 
     def plain(position: int, variant: int = 0) -> Example:
         name, (surface, truth, features) = [*fitted, *held_out][position], load(position)
-        if model.training.self_labelled or (surface.area != 1 and not collection.mesh(name).scale):
+        shape = collection.stored_shape(name, model.settings)
+        # Self-labelling, a part's true scale and a coarser copy each give another surface than the cache has.
+        if not shape or not np.array_equal(shape.surface.faces, surface.faces) or shape.surface.area != surface.area:
             shape = make_shape(collection.mesh(name), model.settings, surface)
-        else:
-            shape = collection.shape(name, model.settings)
         return Example.exact(with_features(shape, features), truth)
 
     make = Variants(load, clean(model.reference), model) if model.training.augment else plain
@@ -49,18 +51,29 @@ def _loader(model: Model, collection: ShapeCollection, names: list[str], progres
 
     finder = TruthFinder(collection, model.reference, model.reference_marks, model.training.truth)
 
-    def load(position: int) -> Lesson:
+    def load(position: int, only_checks: bool = False) -> Lesson:
         mesh = collection.mesh(names[position])
         surface = clean(mesh)
         truth = finder.find(names[position], mesh, surface)
-        if model.training.parts and not mesh.scale:
+        if model.takes_any_triangulation and len(surface.vertices) > 2 * MOST_UNCHANGED_VERTICES and not only_checks:
+            surface, truth = _coarsened(surface, truth)
+        if model.training.parts and not mesh.scale and not only_checks:
             surface = _at_true_scale(surface, truth, finder.reference_surface)
         return Lesson(surface, truth, feature_values(mesh, surface, model.features))
 
     # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.
     for position in tracked(range(len(names)), "Checking shapes", progress):
-        load(position)
+        load(position, only_checks=True)
     return load
+
+
+def _coarsened(surface: Surface, truth: GroundTruth) -> tuple[Surface, GroundTruth]:
+    """As fine as the network ever sees a shape. Each vertex has the truth of the nearest one that had any."""
+    proxy = remeshed(surface, MOST_UNCHANGED_VERTICES)
+    nearest, distances = (values[truth.source] for values in nearest_on_proxy(surface, proxy))
+    order = np.argsort(distances)[: np.isfinite(distances).sum()]
+    vertices, first = np.unique(nearest[order], return_index=True)
+    return proxy, GroundTruth(vertices, truth.target[order[first]])
 
 
 def _at_true_scale(surface: Surface, truth: GroundTruth, reference: Surface) -> Surface:

@@ -45,9 +45,10 @@ def predict(
         point_map = PointMap.from_points(
             placed.points, placed.confidence, mesh, placed.surface, target.mesh, target.surface
         )
+        point_map = replace(point_map, verdicts=found.verdicts)
         if outputs:
             write_map(point_map, outputs[position])
-        return replace(point_map, verdicts=found.verdicts)
+        return point_map
 
     matcher = Matcher(model, "model", refine, device=device, report=report, scale=scale)
     reference = matcher.labeling.model.reference

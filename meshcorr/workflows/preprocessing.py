@@ -172,6 +172,6 @@ def _is_current(
     )
 
 
-def _vertex_data(mesh: Mesh) -> tuple[bytes | None, dict[str, bytes]]:
+def _vertex_data(mesh: Mesh) -> tuple[list[bytes | None], dict[str, bytes]]:
     attributes = {name: values.astype(float).tobytes() for name, values in mesh.attributes.items()}
-    return None if mesh.colors is None else mesh.colors.tobytes(), attributes
+    return [None if part is None else part.tobytes() for part in (mesh.colors, mesh.corner_uvs)], attributes

@@ -49,7 +49,8 @@ def refine(
     labels = map_filter.refine(Geodesics(source_surface), soft, method, progress)
     refined = PointMap.from_labels(labels, source, source_surface, target, target_surface)
     # The filter lets matched neighbours vote for them, and would spread the map over what has no counterpart.
-    refined = replace(refined, vertices=np.where(noisy.vertices == UNMATCHED, UNMATCHED, refined.vertices))
+    vertices = np.where(noisy.vertices == UNMATCHED, UNMATCHED, refined.vertices)
+    refined = replace(refined, vertices=vertices, is_mirrored=noisy.is_mirrored)
     if output is not None:
         write_map(refined, Path(output))
     return refined

@@ -14,9 +14,9 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import VertexData
 from meshcorr.formats.landmark_tables import LandmarkTable, holds_points, read_landmark_table
 from meshcorr.formats.meshes import is_shape_file, read_mesh
+from meshcorr.formats.npy import read_array
 from meshcorr.formats.slicer import Fcsv, MarkupsJson, read_fcsv, read_markups_json
 from meshcorr.formats.tables import TABLE_SUFFIXES, read_table
-from meshcorr.formats.versions import reading
 from meshcorr.formats.vertex_files import array_data, checked, chosen, mesh_data
 from meshcorr.formats.vertex_tables import TableLayout, has_row_for_each_vertex, read_vertex_table
 from meshcorr.workflows.inputs import PathLike, paths_among
@@ -78,9 +78,7 @@ def _read(data: Data, mesh: Mesh, kind: str) -> GivenLandmarks | GivenValues:
     if is_shape_file(path):
         return _read(mesh if name == mesh.name else read_mesh(path), mesh, kind)
     if suffix == ".npy":
-        with reading(path, "a NumPy array of numbers or text"):
-            array = np.load(path, allow_pickle=False)
-        return _from_array(array, mesh, kind, name)
+        return _from_array(read_array(path, "a NumPy array of numbers or text"), mesh, kind, name)
     if suffix not in TABLE_SUFFIXES:
         raise MeshcorrError(
             f"{path}: unknown format of data; expected {', '.join(TABLE_SUFFIXES)}, .npy, .fcsv, .mrk.json or a mesh"

@@ -20,6 +20,8 @@ TOPICS = {
     "filters": ["FAUST", "FAUST_R"],
     "matching": ["FAUST_R", "TOSCA_R"],
     "range_maps": ["FAUST"],
+    "commands": ["FAUST"],
+    "files": [],
     "textures": ["TEXTURED"],
     "graphs": ["MNIST"],
 }

@@ -3,8 +3,8 @@
 import numpy as np
 
 from meshcorr.core.mesh import Mesh
-from meshcorr.geometry.cleaning import weld_seams
 from meshcorr.geometry.topology import undirected_edges
+from meshcorr.geometry.welding import weld_seams
 
 SIZES = (5_000, 50_000, 500_000, 2_000_000)
 

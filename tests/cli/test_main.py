@@ -4,6 +4,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+from unittest.mock import Mock
 
 import click
 import numpy as np
@@ -121,3 +123,26 @@ def test_a_traceback_appears_only_when_verbose(run, monkeypatch):
     assert "Error: ZeroDivisionError" in run("preprocess", "data", "-o", "cache", status=1).stderr
     with pytest.raises(ZeroDivisionError):
         run("-v", "preprocess", "data", "-o", "cache")
+
+
+def test_matching_people_loads_no_library_that_is_slow_to_start(tmp_path):
+    bodies = Path(__file__).parents[2] / "sample_data/bodies"
+    program = (
+        "import sys; from meshcorr.cli.main import main; main(sys.argv[1:], standalone_mode=False); "
+        "print(sorted({'torch', 'h5py', 'trimesh', 'vtkmodules', 'dask', 'scipy.ndimage'} & set(sys.modules)))"
+    )
+    arguments = ["match", bodies / "body_21.ply", bodies / "body_22.ply", "-o", tmp_path / "map.txt"]
+    assert subprocess.check_output([sys.executable, "-c", program, *arguments], text=True).endswith("[]\n")
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        (RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB"), "--device cpu"),
+        (RuntimeError("CUDA error: out of memory"), "--device cpu"),
+        (MemoryError(), "--jobs"),
+    ],
+)
+def test_running_out_of_memory_gives_advice(error, advice, refused, monkeypatch):
+    monkeypatch.setattr("meshcorr.workflows.inspection.info", Mock(side_effect=error))
+    assert advice in refused("info", "any.ply")

@@ -101,3 +101,19 @@ def test_between_picks_entries_of_the_matrix(stored):
     firsts, seconds = np.random.default_rng(0).integers(len(distances), size=(2, 500))
     np.testing.assert_allclose(geodesics.between(firsts, seconds), distances[firsts, seconds], rtol=0.02)
     assert not geodesics.between(firsts, firsts).any()
+
+
+def test_distances_on_a_fine_surface_go_by_a_copy_and_stay_true(monkeypatch):
+    for name, value in {"MOST_MARCHED_VERTICES": 2000, "_COPY_VERTICES": 1000, "_MARCHED_DISC": 60}.items():
+        monkeypatch.setattr(f"meshcorr.geometry.geodesics.{name}", value)
+    surface, random = clean(joined(sphere(6000), loose_triangle())), np.random.default_rng(0)
+    geodesics, (firsts, seconds) = Geodesics(surface), random.integers(6000, size=(2, 20_000))
+    directions = sphere(6000).vertices
+    expected = np.arccos((directions[firsts] * directions[seconds]).sum(axis=1).clip(-1, 1)) / surface.scale
+    misses = np.abs(geodesics.between(firsts, seconds) - expected)
+    assert misses.max() < 0.05 and misses.sum() < 0.01 * expected.sum()  # an edge of the copy is 0.034
+    assert misses[expected < 0.05].max() < 3e-4
+    assert geodesics.diameter == pytest.approx(np.pi / surface.scale, rel=0.01)
+    assert len(geodesics._coarse[0].surface.vertices) == 1000
+    apart, within = geodesics.between(np.array([0, 6000]), np.array([6001, 6001]))
+    assert apart == np.inf and within == pytest.approx(np.linalg.norm(np.subtract(*surface.vertices[6000:6002])))

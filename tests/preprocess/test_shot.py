@@ -158,3 +158,10 @@ def test_refuses_bad_input(change, message):
     points, normals, radius = line()
     with pytest.raises(MeshcorrError, match=message):
         shot_descriptors(**{"points": points, "normals": normals, "radius": radius} | change)
+
+
+def test_a_sample_of_a_fine_surface_gives_nearly_the_same_descriptors(monkeypatch):
+    points, normals = hills(*np.random.default_rng(0).uniform(-1, 1, (2, 8000)))
+    expected = shot_descriptors(points, normals, 0.4)
+    monkeypatch.setattr("meshcorr.preprocess.shot.MOST_NEIGHBORS", 4000)
+    assert 0.9 < np.median((shot_descriptors(points, normals, 0.4) * expected).sum(axis=1)) < 0.9999

@@ -76,10 +76,7 @@ def test_views_are_a_data_set_with_a_whole_reference_and_the_scale_of_their_sour
     shapes, source = ShapeCollection(folder), read_mesh(blobs / "blob3.ply")
     view, _, truth = truth_of(folder, "blob3_view0")
     assert shapes.names == views_of(*range(8)) and len(truth.source) == len(view.vertices)
-    assert (
-        view.scale == pytest.approx(clean(source).scale)
-        and 0.3 < shapes.shape("blob3_view0", COARSE).surface.area < 0.5
-    )
+    assert view.scale == pytest.approx(clean(source).scale) and 0.3 < clean(view).area < 0.5
     assert_true(view, truth, source.vertices)
     whole = shapes.mesh(shapes.default_reference)
     assert whole.fingerprint == read_mesh(blobs / "blob0.ply").fingerprint and whole.scale is None
@@ -271,6 +268,6 @@ def test_preprocess_states_the_scale_of_a_users_parts(run, refused, tmp_path):
     run(*command, scale)
     shapes = ShapeCollection(tmp_path / "cache")
     assert shapes.mesh("blob0").scale is None and shapes.mesh("part").scale == scale
-    assert shapes.shape("part", shapes.settings).surface.area == pytest.approx(clean(view_of(blob(1))).area)
+    assert shapes.stored_shape("part", shapes.settings).surface.area == pytest.approx(clean(view_of(blob(1))).area)
     assert "2 already up to date" in run(*command, scale).stdout and "other settings" in refused(*command, "3")
     assert "1 shapes written" in run(*command, "3", "--overwrite").stdout

@@ -9,7 +9,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.geometry.polygons import batches
-from meshcorr.geometry.welding import seam_partners
+from meshcorr.geometry.welding import weld_seams
 
 
 class TangentFrames(NamedTuple):
@@ -27,13 +27,13 @@ class TangentFrames(NamedTuple):
 
 def smooth_normals(mesh: Mesh) -> Floats:
     """(N, 3) unit and area-weighted, also across seams at which the mesh is already split."""
-    return _normals(mesh, seam_partners(mesh.vertices, mesh.faces))
+    return _normals(mesh, weld_seams(mesh.vertices, mesh.faces))
 
 
 def tangent_frames(mesh: Mesh, corner_uvs: Floats) -> TangentFrames:
     """Faces whose (F, 3, 2) UVs are missing or have no area get an arbitrary frame."""
     welded, uvs, corners = (
-        seam_partners(mesh.vertices, mesh.faces),
+        weld_seams(mesh.vertices, mesh.faces),
         np.nan_to_num(corner_uvs),
         mesh.vertices[mesh.faces],
     )
