@@ -14,8 +14,9 @@ from meshcorr.core.jit import jit
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
+from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.march import LANES, Front, Steps, clear, lay_out_steps, march, new_front
-from meshcorr.geometry.proxy import nearest_on_proxy, remeshed
+from meshcorr.geometry.proxy import THIN_PART_TURN_COST, nearest_on_proxy, remeshed
 from meshcorr.geometry.sampling import farthest_points
 from meshcorr.geometry.topology import vertex_pieces
 
@@ -141,20 +142,33 @@ class Geodesics:
 
     @cached_property
     def diameter(self) -> float:
-        """The longest distance within any one piece, found by sweeping from spread-out vertices to the farthest."""
+        """The longest distance within any one piece."""
+        return self._longest_path[1]
+
+    @cached_property
+    def _longest_path(self) -> tuple[int, float]:
+        """Its first vertex and its length, found by sweeping from spread-out vertices to the farthest."""
         if self._coarse:
-            return self._coarse[0].diameter
-        sources = farthest_points(self.surface.vertices, _SPREAD_SOURCES)[0]
-        for _ in range(3):
-            distances = np.nan_to_num(self.from_sources(sources), posinf=0)
-            sources = np.unique(distances.argmax(axis=1))
-        return float(distances.max())
+            copy = self._coarse[0]
+            gaps = np.linalg.norm(self.surface.vertices - copy.surface.vertices[copy._longest_path[0]], axis=1)
+            ends, sweeps = gaps.argmin(keepdims=True), 2
+        else:
+            ends, sweeps = farthest_points(self.surface.vertices, _SPREAD_SOURCES)[0], 3
+        for _ in range(sweeps):
+            sources, distances = ends, np.nan_to_num(self.from_sources(ends), posinf=0)
+            ends = np.unique(distances.argmax(axis=1))
+        return int(sources[distances.max(axis=1).argmax()]), float(distances.max())
 
     def remoteness(self) -> Floats:
         """(V,) mean squared distance to the rest of the surface: least at the middle of a body, greatest at its tips.
 
         Between pieces it is the straight distance, so that it still rises along a limb that a view has cut off.
         """
+        if self._coarse:
+            copy = self._coarse[0]
+            search = ClosestPoints(copy.surface.vertices, copy.surface.faces)
+            points, _ = search.find(self.surface.vertices, self.surface.normals, THIN_PART_TURN_COST)
+            return points.interpolate(copy.surface.faces, copy.remoteness()[:, None])[:, 0]
         sources, nearest = farthest_points(self.surface.vertices, _SPREAD_SOURCES)
         areas = np.bincount(nearest, self.surface.vertex_areas, len(sources))
         distances, vertices = self.from_sources(sources), self.surface.vertices

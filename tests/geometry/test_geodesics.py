@@ -113,7 +113,12 @@ def test_distances_on_a_fine_surface_go_by_a_copy_and_stay_true(monkeypatch):
     misses = np.abs(geodesics.between(firsts, seconds) - expected)
     assert misses.max() < 0.05 and misses.sum() < 0.01 * expected.sum()  # an edge of the copy is 0.034
     assert misses[expected < 0.05].max() < 3e-4
-    assert geodesics.diameter == pytest.approx(np.pi / surface.scale, rel=0.01)
+    assert geodesics.diameter == pytest.approx(np.pi / surface.scale, rel=0.02)  # any march is short at an antipode
     assert len(geodesics._coarse[0].surface.vertices) == 1000
+    fine = clean(blob(count=4000))
+    by_copy = Geodesics(fine).remoteness()
+    monkeypatch.undo()
+    np.testing.assert_allclose(by_copy, Geodesics(fine).remoteness(), rtol=0.15)
+    assert np.corrcoef(by_copy, Geodesics(fine).remoteness())[0, 1] > 0.9
     apart, within = geodesics.between(np.array([0, 6000]), np.array([6001, 6001]))
     assert apart == np.inf and within == pytest.approx(np.linalg.norm(np.subtract(*surface.vertices[6000:6002])))
