@@ -5,7 +5,7 @@ from numbers import Integral
 
 from meshcorr.core.errors import MeshcorrError
 
-DIFFUSION_SIZES = {"diffusion": (96, 4), "diffusion-large": (128, 6)}
+DIFFUSION_SIZES = {"diffusion": (96, 4), "diffusion-large": (160, 8)}
 """Channels and blocks."""
 ARCHITECTURES = (*DIFFUSION_SIZES, "monet", "gcnn", "acnn", "gcn", "dcnn", "chebnet", "depth-cnn", "voxel-cnn")
 SHIPPED_MODEL = "human"
