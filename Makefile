@@ -11,7 +11,7 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test faults fuzz lint demo pictures sample-data human-model bench gpu-check
+.PHONY: help test faults fuzz lint demo pictures reference sample-data human-model bench gpu-check
 .NOTPARALLEL:
 
 help:
@@ -23,6 +23,7 @@ help:
 	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= MNIST= (folders) [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
 	@echo 'make pictures     render the pictures in the README and the docs'
+	@echo 'make reference    write docs/cli.md from the help of the commands'
 	@echo 'make sample-data  generate sample_data/ again'
 	@echo 'make human-model  train the shipped model again; hours on a CPU, and goes on where it stopped'
 
@@ -54,6 +55,9 @@ demo: $(call installed,base)
 
 pictures: $(call installed,base)
 	$(SCRIPT) docs/images/render.py
+
+reference: $(call installed,base)
+	$(SCRIPT) docs/cli.py
 
 sample-data: $(call installed,bodies)
 	$(MESHCORR) synthesize bodies -o sample_data --count 24 --same-triangles --overwrite
