@@ -122,9 +122,10 @@ class Document:
         target = path.resolve()
         is_near = any(target.is_relative_to(folder) for folder in (self.folder.resolve(), self._path.resolve().parent))
         if not is_near or target.suffix.lower() not in _BUFFER_SUFFIXES:
+            link = f", a link to {str(target)!r}" if path.is_symlink() else ""
             raise MeshcorrError(
-                f"its geometry is said to be in {name!r}, but only .bin files within its own folder are read; "
-                "if that is its buffer, put it there under such a name, or export a GLB"
+                f"its geometry is said to be in {name!r}{link}, but only .bin files within its own folder are read; "
+                "if that is its buffer, put a copy there under such a name, or export a GLB"
             )
         if target not in self.buffer_files:
             self._size += limits.checked_size(target)

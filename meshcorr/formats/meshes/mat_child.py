@@ -60,7 +60,7 @@ def _unpacked(data: bytes) -> bytes:
 def _inflated(stored: memoryview, size: int) -> bytes:
     stream = zlib.decompressobj()
     variable = stream.decompress(stored, size + _TAG_BYTES)  # with room to reach the checksum
-    if len(variable) < size or not stream.eof:
+    if len(variable) < size or (len(variable) > size and not stream.eof):  # MATLAB does not end every stream
         sys.exit("a compressed variable is not of the size that it declares")
     return variable[:size]
 
@@ -83,6 +83,9 @@ def _hdf5_arrays(data: bytes) -> Iterator[tuple[str, Any]]:
         for name, item in datasets.items():
             if item.external or item.is_virtual or item.nbytes > _BEST_COMPRESSION * len(data):
                 sys.exit(f"{name} declares more data than the file holds")
+            layout = item.id.get_create_plist()
+            if any(layout.get_filter(place)[0] >= h5py.h5z.FILTER_RESERVED for place in range(layout.get_nfilters())):
+                sys.exit(f"{name} needs a plugin, which is not loaded")
             yield name.replace("/", "."), np.asarray(item[()]).T  # MATLAB stores columns first
 
 

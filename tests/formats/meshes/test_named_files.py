@@ -124,6 +124,11 @@ def test_no_other_file_is_read_as_positions(decoy, folder):
         with_buffer(decoy, folder)
 
 
+def test_the_refusal_of_a_linked_buffer_says_where_it_leads(folder):
+    with pytest.raises(MeshcorrError, match=r"'link\.bin', a link to '.*outside/secret\.bin'.*put a copy"):
+        with_buffer("link.bin", folder)
+
+
 @pytest.mark.parametrize("name", ["../outside/picture.png", "{outside}/picture.png", "linked/picture.png"])
 def test_an_image_is_taken_from_any_local_folder(folder, png, name):
     for mesh in meshes_naming(name.format(outside=folder.parent / "outside"), folder):

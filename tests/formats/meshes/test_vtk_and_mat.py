@@ -1,4 +1,6 @@
 import io
+import struct
+import zlib
 from pathlib import Path
 
 import h5py
@@ -68,13 +70,30 @@ def test_mat_layouts(read, variables):
     assert (mesh.vertices.tolist(), mesh.faces.tolist()) == (VERTICES.tolist(), FACES.tolist())
 
 
-def test_mat_version_7_3(tmp_path):
-    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
-        file["shape/VERT"], file["shape/TRIV"] = VERTICES.T, FACES.T + 1
-    with (tmp_path / "a.mat").open("r+b") as file:
+def test_mat_whose_compressed_stream_has_no_end(read):
+    whole, stream = mat({"M": SHAPE}), zlib.compressobj()
+    unended = stream.compress(zlib.decompress(whole[136:])) + stream.flush(zlib.Z_SYNC_FLUSH)
+    mesh = read("a.mat", whole[:132] + struct.pack("=I", len(unended)) + unended)
+    assert mesh.vertices.tolist() == VERTICES.tolist()
+
+
+def mat_7_3(path, **storage):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file.create_dataset("shape/VERT", data=VERTICES.T, **storage)
+        file["shape/TRIV"] = FACES.T + 1
+    with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file")
-    mesh = read_mesh(tmp_path / "a.mat")
+    return path
+
+
+def test_mat_version_7_3(tmp_path):
+    mesh = read_mesh(mat_7_3(tmp_path / "a.mat", compression="gzip", shuffle=True, fletcher32=True))
     assert (mesh.vertices.tolist(), mesh.faces.tolist()) == (VERTICES.tolist(), FACES.tolist())
+
+
+def test_mat_version_7_3_loads_no_plugin(tmp_path):
+    with pytest.raises(MeshcorrError, match="shape/VERT needs a plugin"):
+        read_mesh(mat_7_3(tmp_path / "a.mat", compression=32001, allow_unknown_filter=True))
 
 
 @pytest.mark.parametrize(
