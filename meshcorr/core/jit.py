@@ -44,7 +44,7 @@ def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
 class _Announcer(event.Listener):
     def on_start(self, compiling: event.Event) -> None:
         dispatcher = compiling.data["dispatcher"]
-        if dispatcher.py_func.__module__.startswith("meshcorr."):
+        if str(dispatcher.py_func.__module__).startswith("meshcorr."):  # generated functions have no module
             _announce(dispatcher.stats.cache_path is not None)
 
     def on_end(self, compiling: event.Event) -> None:
