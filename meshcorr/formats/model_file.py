@@ -18,7 +18,7 @@ from meshcorr.formats.output import write_files
 from meshcorr.formats.stored_parts import mesh_arrays, stored_marks, stored_mesh, stored_settings
 from meshcorr.formats.versions import check_stamp, reading, stamp
 
-_LARGEST_BATCH = 2**20
+LARGEST_BATCH = 2**20
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -107,7 +107,7 @@ def _training(fields: dict[str, Any]) -> Training:
     counts = training.seed, training.steps, training.batch, training.budget.steps or 0
     if not (
         all(isinstance(count, int) and 0 <= count < 2**64 for count in counts)
-        and 0 < training.batch <= _LARGEST_BATCH
+        and 0 < training.batch <= LARGEST_BATCH
         and 0 <= training.seconds < math.inf
         and 0 < (training.budget.steps or training.budget.seconds or 0) < math.inf
     ):

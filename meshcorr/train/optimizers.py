@@ -10,6 +10,11 @@ from meshcorr.models.network import Network
 
 _WARM_UP_UPDATES = 30
 _FINE_TUNING_RATE = 0.15
+_FIELDS = {"adam": ("step", "exp_avg", "exp_avg_sq"), "muon": ("momentum_buffer",)}
+
+
+class UnfitState(Exception):
+    """The stored state is not that of this network's optimizer."""
 
 
 class Optimizer:
@@ -31,12 +36,24 @@ class Optimizer:
         }
         if orthogonal:
             self._parts["muon"] = torch.optim.Muon(orthogonal, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
+        self._check(state)
         saved = {name: part.state_dict() for name, part in self._parts.items()}
         for key, array in state.items():
             name, position, field = key.split(".")
             saved[name]["state"].setdefault(int(position), {})[field] = torch.from_numpy(array.copy())
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
+
+    def _check(self, state: dict[str, Floats]) -> None:
+        """torch checks no shapes, and its fused update would run past the end of a short array."""
+        expected: dict[str, tuple[int, ...]] = {}
+        for name, part in self._parts.items():
+            for position, parameter in enumerate(one for group in part.param_groups for one in group["params"]):
+                own = {f"{name}.{position}.{key}": () if key == "step" else parameter.shape for key in _FIELDS[name]}
+                if own.keys() & state.keys():  # a parameter that has had no gradient has no state
+                    expected |= own
+        if expected != {key: array.shape for key, array in state.items()}:
+            raise UnfitState
 
     @staticmethod
     def rate(updates_done: int, share_done: float) -> float:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from meshcorr.core.arrays import Floats
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress
 from meshcorr.core.settings import DIFFUSION_SIZES
@@ -23,6 +24,7 @@ from meshcorr.models.tensors import ShapeTensors, padded, sent
 from meshcorr.train.examples import Example
 from meshcorr.train.feed import ExampleMaker, Turn, made_ahead, turn_at
 from meshcorr.train.loop import Checkpoint, Trainer, own_steps
+from meshcorr.train.optimizers import UnfitState
 from meshcorr.train.stepping import Inputs
 
 _LOSS_VERTICES = 1024  # the head is most of the arithmetic, so a step takes the loss on a sample
@@ -57,6 +59,11 @@ def train_labeler(
         with made_ahead(make, training, own_steps(training), workers) as example:
             trainer = Trainer(ShapeCourse(model, reference, example, held_out, device), training, model.optimizer_state)
             return as_model(trainer.run(progress, lambda checkpoint: save(as_model(checkpoint))))
+    except UnfitState as error:
+        raise MeshcorrError(
+            f"{model.name}: is damaged: its optimizer's arrays do not fit its weights; "
+            "to go on from the weights alone, give it as --init and write another model"
+        ) from error
     finally:
         torch.set_num_threads(threads)
 

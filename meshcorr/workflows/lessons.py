@@ -32,12 +32,17 @@ def examples_for(
         name, (surface, truth, features) = [*fitted, *held_out][position], load(position)
         shape = collection.stored_shape(name, model.settings)
         # Self-labelling, a part's true scale and a coarser copy each give another surface than the cache has.
-        if not shape or not np.array_equal(shape.surface.faces, surface.faces) or shape.surface.area != surface.area:
+        if not shape or not _is_same(shape.surface, surface):
             shape = make_shape(collection.mesh(name), model.settings, surface)
         return Example.exact(with_features(shape, features), truth)
 
     make = Variants(load, clean(model.reference), model) if model.training.augment else plain
     return make, [plain(len(fitted) + place) for place in range(len(held_out))]
+
+
+def _is_same(one: Surface, other: Surface) -> bool:
+    """But for rounding, as a cache may come from another machine."""
+    return np.array_equal(one.faces, other.faces) and np.allclose(one.vertices, other.vertices)
 
 
 def _loader(model: Model, collection: ShapeCollection, names: list[str], progress: Progress) -> Callable[[int], Lesson]:

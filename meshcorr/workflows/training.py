@@ -17,7 +17,7 @@ from meshcorr.core.settings import (
     ARCHITECTURES,
     TRUTHS,
 )
-from meshcorr.formats.model_file import read_model, write_model
+from meshcorr.formats.model_file import LARGEST_BATCH, read_model, write_model
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.preprocess.features import feature_name
@@ -65,8 +65,10 @@ def train(
         raise MeshcorrError("give --epochs or --minutes, not both")
     if (epochs is not None and epochs < 1) or (minutes is not None and not 0 < minutes < 1e9) or (seed or 0) < 0:
         raise MeshcorrError("--epochs and --minutes must be above 0, and --seed must not be negative")
-    if batch is not None and batch < 1:
-        raise MeshcorrError("--batch must be above 0")
+    if not all(isinstance(count, int | None) for count in (epochs, batch, seed)):  # or the model would not open again
+        raise MeshcorrError("--epochs, --batch and --seed must each be an int")
+    if batch is not None and not 0 < batch <= LARGEST_BATCH:
+        raise MeshcorrError(f"--batch must be above 0, and at most {LARGEST_BATCH}")
     check_choice("architecture", arch or ARCHITECTURES[0], ARCHITECTURES)
     check_choice("--truth", truth or TRUTHS[0], TRUTHS)
     if self_label and (truth or validation not in (None, "none")):

@@ -2,13 +2,14 @@ import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from meshcorr.core.errors import MeshcorrWarning
-from meshcorr.formats.model_file import read_model
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
+from meshcorr.formats.model_file import read_model, write_model
 from meshcorr.train import feed
 from meshcorr.workflows import evaluate, predict, train
 from tests.shapes import BLOB_VERTICES, blob, save
@@ -60,6 +61,22 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(blob_cache, tmp_path):
     np.testing.assert_equal(train(blob_cache, path, arch="monet", resume=True, device="cpu").weights, whole.weights)
     other = train(blob_cache, tmp_path / "other", **SHORT | {"seed": 6})
     assert not any(np.array_equal(other.weights[key], whole.weights[key]) for key in whole.weights if "weight" in key)
+
+
+def test_optimizer_arrays_that_do_not_fit_the_weights_are_refused(blob_cache, tmp_path):
+    model = read_model(path := interrupted(blob_cache, tmp_path / "broken"))
+    state, key = model.optimizer_state, "adam.0.exp_avg"
+    missing = {other: array for other, array in state.items() if other != key}
+    for damaged in (state | {key: state[key][:1]}, state | {"adam.999.exp_avg": state[key]}, missing):
+        write_model(replace(model, optimizer_state=damaged), path)
+        with pytest.raises(MeshcorrError, match="broken: is damaged: its optimizer's arrays do not fit"):
+            train(blob_cache, path, resume=True, device="cpu")
+
+
+@pytest.mark.parametrize("option", [{"epochs": 2.0}, {"batch": 2**20 + 1}])
+def test_training_whose_model_would_not_open_does_not_start(option, blob_cache, tmp_path):
+    with pytest.raises(MeshcorrError, match=f"--{next(iter(option))}.* must"):
+        train(blob_cache, tmp_path / "m", **SHORT | option)
 
 
 @pytest.mark.parametrize("arch", ["diffusion", "monet"])
