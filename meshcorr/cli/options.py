@@ -11,7 +11,10 @@ PATH = click.Path(readable=False, path_type=Path)
 """Unchecked: a missing or unreadable file is bad data, and the workflow names the cause."""
 
 device = click.option(
-    "--device", type=click.Choice(DEVICES), default="auto", help="Where torch works; auto takes a GPU if there is one."
+    "--device",
+    type=click.Choice(DEVICES),
+    default="auto",
+    help="auto takes a GPU for work that is long enough to gain by it.",
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing result. Inputs are never replaced.")
 model = click.option("--model", metavar="MODEL", help=f"A file from `meshcorr train`.  [default: {SHIPPED_MODEL}]")

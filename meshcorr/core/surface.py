@@ -43,6 +43,11 @@ class Surface:
         """Its share of the whole shape; exactly 1 if its own area gave its scale."""
         return round(float(self.face_areas.sum()), 9)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is taken to be the whole shape, as it is unless a scale was stated or found for it."""
+        return self.area == 1
+
     def with_area(self, area: float) -> "Surface":
         """Taken to be that share of the whole."""
         factor = (area / self.area) ** 0.5

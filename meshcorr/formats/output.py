@@ -6,7 +6,7 @@ import re
 import secrets
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import takewhile
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.interrupts import uninterrupted
+from meshcorr.core.progress import Progress, silent
 
 _NAME_BYTES = 200  # of a file's name in its temporary's, which must stay under 255
 _TEMPORARY = re.compile(r"(\..*)\.[0-9a-f]{8}\.partial", re.DOTALL)
@@ -132,20 +133,20 @@ def _made(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def sole_writer(folder: Path, on_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+def sole_writer(folder: Path, progress: Progress = silent) -> Iterator[None]:
     """Wait until no other command is in such a block for `folder`. The system ends a killed command's turn."""
     while True:
         with ExitStack() as lock, ExitStack() as stack:
             with writing(folder):
                 if not folder.is_file():  # `check_outputs` has the better message
                     stack.enter_context(_made(folder))
-                if not _lock(folder, lock, on_waiting):
+                if not _lock(folder, lock, progress):
                     continue
             yield
             return
 
 
-def _lock(folder: Path, stack: ExitStack, on_waiting: Callable[[], None]) -> bool:
+def _lock(folder: Path, stack: ExitStack, progress: Progress) -> bool:
     """False if the command that was waited for has removed the folder. Without locks, as on Windows, nobody waits."""
     if sys.platform == "win32":
         return True
@@ -157,7 +158,7 @@ def _lock(folder: Path, stack: ExitStack, on_waiting: Callable[[], None]) -> boo
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            on_waiting()
+            progress(f"Waiting for another command to finish with {folder}", 0, "")
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         except OSError:  # a file system that has no locks
             return True

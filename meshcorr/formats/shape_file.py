@@ -26,7 +26,7 @@ from meshcorr.formats.stored_parts import (
 
 
 def write_shape(path: Path, shape: Shape, marks: Marks | None, distances: Floats | None) -> None:
-    with replacing(path) as temporary, new_file(temporary, "shape") as file:
+    with replacing(path) as stream, new_file(stream, "shape") as file:
         set_attributes(file, {"settings": json.dumps(asdict(shape.settings))})
         for name, array in mesh_arrays(shape.mesh).items():
             store(file, f"mesh/{name}", array)

@@ -23,7 +23,7 @@ class ContactSearch:
     def __init__(self, surface: Surface, *, may_be_part: bool = True) -> None:
         self._surface, self._search = surface, ClosestPoints(surface.vertices, surface.faces)
         self._on_rim = rim_vertices(surface.faces)[:, None] if may_be_part else np.zeros((0, 1), bool)
-        self.is_part = may_be_part and (surface.area != 1 or bool(self._on_rim.any()))
+        self.is_part = may_be_part and (not surface.is_whole or bool(self._on_rim.any()))
 
     def find(self, places: Floats, normals: Floats, turn_cost: float) -> Contacts:
         """For (P, 3) places with (P, 3) unit normals; `turn_cost` is as in `ClosestPoints.find`."""

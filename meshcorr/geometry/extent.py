@@ -58,5 +58,5 @@ def labelled_share(surface: Surface, images: Floats, trust: Floats) -> float:
         return surface.area
     stretches = np.linalg.norm(images[neighbors] - images[:, None], axis=2)[is_alike] / gaps[is_alike]
     share = float(np.clip(surface.area * np.median(stretches) ** 2, *_SHARES))
-    is_whole = surface.area == 1 and share > (_WHOLE_IF_OPEN if rim_vertices(surface.faces).any() else _WHOLE_IF_CLOSED)
+    is_whole = surface.is_whole and share > (_WHOLE_IF_OPEN if rim_vertices(surface.faces).any() else _WHOLE_IF_CLOSED)
     return 1.0 if is_whole else share

@@ -31,15 +31,15 @@ def make_proxy(surface: Surface, vertex_count: int) -> Surface:
 
     A whole shape comes out as one piece, and a part keeps its pieces.
     """
-    is_whole = surface.area > _LEAST_WHOLE
-    if is_whole and is_in_pieces(surface) and (shell := shell_proxy(surface, vertex_count)):
+    is_nearly_whole = surface.area > _LEAST_WHOLE
+    if is_nearly_whole and is_in_pieces(surface) and (shell := shell_proxy(surface, vertex_count)):
         return shell
     if _is_usable(surface, vertex_count):
         return surface
     proxy = remeshed(surface, vertex_count)
     # Remeshing keeps every handle and pinhole, of which a raw scan may have thousands.
     is_stuck = len(proxy.vertices) > _USABLE_SIZES[1] * vertex_count * surface.area
-    return (is_stuck and is_whole and shell_proxy(surface, vertex_count)) or proxy
+    return (is_stuck and is_nearly_whole and shell_proxy(surface, vertex_count)) or proxy
 
 
 def is_in_pieces(surface: Surface) -> bool:
@@ -54,7 +54,7 @@ def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
 
 def standing_for(surface: Surface, vertices: Floats, faces: Ints) -> Surface:
     """The surface of other triangles in the frame of `surface`, which knows its own place in the same file."""
-    other = clean(Mesh(vertices, faces, scale=None if surface.area == 1 else 1.0))
+    other = clean(Mesh(vertices, faces, scale=None if surface.is_whole else 1.0))
     return replace(other, center=surface.center + surface.scale * other.center, scale=surface.scale * other.scale)
 
 

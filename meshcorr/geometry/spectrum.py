@@ -11,7 +11,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.curvature import tangent_bases
-from meshcorr.geometry.topology import main_pieces, vertex_pieces
+from meshcorr.geometry.topology import loose_vertices, vertex_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
 # A sliver at a rim can have an eigenvector to itself, and gradients whose products overflow.
@@ -27,8 +27,7 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
     Loose bits are left out, as each would crowd out a useful eigenfunction, and the other pieces are linked. A surface
     with fewer than `count` vertices gets zero vectors for the rest.
     """
-    is_main = np.zeros(len(surface.vertices), bool)
-    is_main[surface.faces[main_pieces(surface.faces, surface.face_areas)]] = True
+    is_main = ~loose_vertices(surface.faces, surface.face_areas)
     stand_ins = np.cumsum(is_main) - 1
     vertices, faces = surface.vertices[is_main], stand_ins[surface.faces[is_main[surface.faces[:, 0]]]]
     if not is_main.all():

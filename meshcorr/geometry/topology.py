@@ -77,6 +77,11 @@ def main_pieces(faces: Ints, areas: Floats) -> Bools:
     return piece_areas[pieces] >= LOOSE_BIT * piece_areas.max(initial=0) * min(1, areas.sum())
 
 
+def loose_vertices(faces: Ints, areas: Floats) -> Bools:
+    """(V,) which vertices are on none of the `main_pieces`."""
+    return np.bincount(faces[main_pieces(faces, areas)].ravel(), minlength=int(faces.max()) + 1) == 0
+
+
 def rim_vertices(faces: Ints) -> Bools:
     """(V,) which vertices are on an edge that has one face."""
     edges, face_counts = counted_edges(faces)

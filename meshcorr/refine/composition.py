@@ -29,7 +29,7 @@ class InversePlacement:
         """Points that a surface with a rim, or a part, does not reach are UNMATCHED, unless `anywhere`."""
         self._placement, self._reference = placement, reference
         surface = placement.surface
-        is_partial = not anywhere and (surface.area != 1 or rim_vertices(surface.faces).any())
+        is_partial = not anywhere and (not surface.is_whole or rim_vertices(surface.faces).any())
         self._reach = _REACH * max(reference.coarseness, surface.coarseness) if is_partial else np.inf
         laid_out = placement.points.interpolate(reference.faces, reference.vertices)
         # A triangle with one wrong corner would reach across the reference and catch points that are not its own.

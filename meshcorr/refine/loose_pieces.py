@@ -14,7 +14,7 @@ from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
-from meshcorr.geometry.topology import edge_graph, main_pieces, rim_vertices, vertex_pieces
+from meshcorr.geometry.topology import edge_graph, loose_vertices, rim_vertices, vertex_pieces
 
 _FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one piece
@@ -32,8 +32,7 @@ def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Place
     surface, fitted = placement.surface, placement.fitted
     if fitted is None or not (pieces := vertex_pieces(surface.faces)).any():
         return placement
-    is_bit = np.empty(len(surface.vertices), bool)
-    is_bit[surface.faces] = ~main_pieces(surface.faces, surface.face_areas)[:, None]
+    is_bit = loose_vertices(surface.faces, surface.face_areas)
     areas = np.bincount(pieces, surface.vertex_areas)
 
     def piece_means(values: Floats | Bools) -> Floats:

@@ -8,7 +8,7 @@ from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Placement
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.contact import ContactSearch
-from meshcorr.geometry.topology import main_pieces, vertex_pieces
+from meshcorr.geometry.topology import loose_vertices, vertex_pieces
 
 _SNAPPED_WITHIN = 0.015  # square roots of the area
 _OFF_THE_REFERENCE = 0.008
@@ -23,8 +23,7 @@ def laid_template(
     positions = template.points.interpolate(reference.faces, on_surface)
     # The reference does not stand for eyes, teeth or inner walls. They move whole, with its nearest part.
     gaps = np.linalg.norm(template.points.interpolate(reference.faces, on_template) - own.vertices, axis=1)
-    pieces, is_small = vertex_pieces(own.faces), np.empty(len(own.vertices), bool)
-    is_small[own.faces] = ~main_pieces(own.faces, own.face_areas)[:, None]
+    pieces, is_small = vertex_pieces(own.faces), loose_vertices(own.faces, own.face_areas)
     order = np.argsort(pieces)
     groups, carriers = np.split(order, np.flatnonzero(np.diff(pieces[order])) + 1), KDTree(on_template)
     for rows in groups if len(groups) > 1 else ():

@@ -9,7 +9,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.range_images import RayCaster, grid_faces
-from meshcorr.geometry.topology import face_pieces
+from meshcorr.geometry.topology import face_pieces, without_unused
 
 _MARGIN = 2  # pixels, both sides together
 _FEWEST_FACES = 16  # of a piece that is no speck: about 16 pixels
@@ -74,8 +74,8 @@ class Turntable:
         depths[seen] = self._distance - hits.at(seen).interpolate(surface.faces, surface.vertices) @ axes[2]
         depths[seen] += random.normal(0, noise, len(seen))
         faces = _without_specks(grid_faces(depths.reshape(size[::-1]), pixel))
-        kept, corners = np.unique(faces, return_inverse=True)
-        return DepthView(np.column_stack([places, -depths])[kept], corners.reshape(-1, 3), hits.at(kept), pixel)
+        kept, corners = without_unused(faces)
+        return DepthView(np.column_stack([places, -depths])[kept], corners, hits.at(kept), pixel)
 
 
 def _without_specks(faces: Ints) -> Ints:

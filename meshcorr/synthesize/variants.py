@@ -12,7 +12,7 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.extent import guessed_share
 from meshcorr.geometry.remeshing import decimate, remesh
-from meshcorr.geometry.topology import main_pieces, neighbor_means
+from meshcorr.geometry.topology import main_pieces, neighbor_means, without_unused
 from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.parts import cut, debris, eroded, few_views, single_view
 from meshcorr.synthesize.scans import rescanned, with_holes
@@ -42,20 +42,21 @@ def random_variant(surface: Surface, random: np.random.Generator, *, parts: bool
     """
     # A coarse mesh has no detail that more vertices could show.
     density = random.uniform(*_VERTEX_COUNTS) / surface.coarseness**2
-    is_fine_whole, source = surface.area == 1 and surface.coarseness < _COARSEST_RESCANNED, surface
+    is_fine_whole, source = surface.is_whole and surface.coarseness < _COARSEST_RESCANNED, surface
     take_part = [*_PARTS][random.choice(len(_PARTS), p=[*_PARTS.values()])] if parts and is_fine_whole else None
     if random.random() < _RESCANNED and is_fine_whole and take_part is not single_view:
         source = rescanned(surface, random)
     if take_part:
-        source = _part(source, *take_part(source, random)) or source
-    is_part = parts and (take_part is not None or surface.area != 1)
+        source = _part(*take_part(source, random)) or source
+    is_part = parts and (take_part is not None or not surface.is_whole)
     share = _believed_share(source, random) if is_part else surface.area
     vertices, faces, origins = _retriangulated(source, max(_FEWEST_VERTICES, int(density * share)), random)
     if source is not surface:
         normals = origins.interpolate(source.faces, source.normals)
         origins = ClosestPoints(surface.vertices, surface.faces).find(vertices, normals, _TURN_COST)[0]
     if random.random() < _HOLED:
-        vertices, faces, origins = _without_unused(vertices, with_holes(vertices, faces, random), origins)
+        used, faces = without_unused(with_holes(vertices, faces, random))
+        vertices, origins = vertices[used], origins.at(used)
 
     # Averaged normals cancel on thin parts, so that fingers swell less than a belly.
     swelling, average = surface.normals, neighbor_means(surface.faces)
@@ -80,8 +81,8 @@ def random_variant(surface: Surface, random: np.random.Generator, *, parts: bool
     return Mesh(vertices, faces, scale=None if share == 1 else (source.area / share) ** 0.5), origins
 
 
-def _part(whole: Surface, vertices: Floats, faces: Ints) -> Surface | None:
-    """In the frame of `whole` and without its crumbs, as a proxy would be; None if too little is left."""
+def _part(vertices: Floats, faces: Ints) -> Surface | None:
+    """In the frame of the whole and without its crumbs, as a proxy would be; None if too little is left."""
     areas = np.linalg.norm(area_vectors(vertices, faces), axis=1)
     if areas.sum() < _LEAST_PART:
         return None
@@ -95,11 +96,6 @@ def _believed_share(part: Surface, random: np.random.Generator) -> float:
         return part.area * random.lognormal(0, _SHARE_ERROR)
     nearness = min(1.0, random.uniform(0, 2.5))
     return guessed_share(part) ** nearness * part.area ** (1 - nearness)
-
-
-def _without_unused(vertices: Floats, faces: Ints, origins: FacePoints) -> tuple[Floats, Ints, FacePoints]:
-    used, corners = np.unique(faces, return_inverse=True)
-    return vertices[used], corners.reshape(-1, 3), origins.at(used)
 
 
 def _retriangulated(surface: Surface, count: int, random: np.random.Generator) -> tuple[Floats, Ints, FacePoints]:

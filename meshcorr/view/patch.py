@@ -9,6 +9,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Patches
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.geometry.topology import without_unused
 from meshcorr.view.orientation import turned
 from meshcorr.view.scene import PLAIN, Coat, Panel, Posed, Scene
 
@@ -54,8 +55,8 @@ def _polar_coordinates(surface: Surface, frames: Floats, vertex: int, radius: fl
     # Discs are made for every vertex at once, so they are made on the part of the surface that matters.
     gaps = np.linalg.norm(surface.vertices - surface.vertices[vertex], axis=1)[surface.faces].min(axis=1)
     reach = 1.1 * (radius + side_lengths(surface.vertices, surface.faces[gaps <= radius]).max())
-    kept, faces = np.unique(surface.faces[gaps <= reach], return_inverse=True)
-    part = replace(surface, vertices=surface.vertices[kept], faces=faces.reshape(-1, 3))
+    kept, faces = without_unused(surface.faces[gaps <= reach])
+    part = replace(surface, vertices=surface.vertices[kept], faces=faces)
     discs = Geodesics(part).within(reach, len(kept), frames[kept])
     neighbors, distances, angles = (field[np.searchsorted(kept, vertex)] for field in discs)
     found = np.isfinite(distances)

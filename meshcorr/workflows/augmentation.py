@@ -67,7 +67,7 @@ class Variants:
         surface, truth, _ = lesson
         carried = CarriedTruth(surface, truth, reference)
         points, known = carried.at_vertices()
-        if surface.area != 1:
+        if not surface.is_whole:
             return _Original(lesson, carried, points, None)
         if len(surface.vertices) == len(reference.vertices) == len(np.unique(truth.target)) == len(truth.target):
             return _Original(lesson, carried, points, surface.vertices[truth.source[np.argsort(truth.target)]])

@@ -60,8 +60,8 @@ class ShapeCollection:
         return self.views.source_of.get(name, name) if self.views else name
 
     def stored_shape(self, name: str, settings: ShapeSettings) -> Shape | None:
-        is_stored = self.cache and self.cache.file(name).settings() == settings
-        return self.cache.file(name).shape() if self.cache and is_stored else None
+        file = self.cache.file(name) if self.cache else None
+        return file.shape() if file and file.settings() == settings else None
 
     def stored_distances(self, mesh: Mesh) -> Floats | None:
         """All-pairs distances of `mesh`, if it is in the cache with them."""

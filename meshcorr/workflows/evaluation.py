@@ -18,6 +18,7 @@ from meshcorr.formats.view_index import presumed_source
 from meshcorr.geometry.cleaning import clean
 from meshcorr.workflows.collection import Selection, ShapeCollection
 from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
+from meshcorr.workflows.labeling import Labeling
 from meshcorr.workflows.matcher import Matcher
 from meshcorr.workflows.scoring import Scorer
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
@@ -95,8 +96,6 @@ def evaluate(
     if is_routed:
         entrants.append(scorer.matcher_entrant(Matcher(method=method, device=device), method))
     for model, title in zip([] if is_routed and is_default else loaded, titles, strict=False):
-        from meshcorr.workflows.labeling import Labeling  # loads torch, which scoring only maps does without
-
         labeling = Labeling(model, device, collection.stored_distances(model.reference))
         resolved = (labeling.resolve(refinement, map(scorer.surface, names)) for refinement in as_list(refine))
         refinements = list(dict.fromkeys(["none", *resolved]))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,10 +16,8 @@ from meshcorr.core.verdict import Report, unreported
 from meshcorr.geometry.extent import is_cut_from
 from meshcorr.workflows.correspondence import Anchor, Correspondence, Specimen
 from meshcorr.workflows.inputs import PathLike, as_model, check_choice
+from meshcorr.workflows.labeling import Labeling
 from meshcorr.workflows.pairwise import place_pairwise
-
-if TYPE_CHECKING:  # it loads torch, which the spectral route does without
-    from meshcorr.workflows.labeling import Labeling
 
 _CLEARLY_BETTER = 0.85
 _LEAST_LIKENESS = 0.5
@@ -53,7 +50,7 @@ class Matcher:
         self._model, self._device = SHIPPED_MODEL if model is None else model, device
 
     @cached_property
-    def labeling(self) -> "Labeling":
+    def labeling(self) -> Labeling:
         if self._model == SHIPPED_MODEL:
             return _kept_labeling(SHIPPED_MODEL, self._device)
         return _labeling(self._model, self._device)
@@ -135,7 +132,7 @@ class Matcher:
             raise Unexplained(*found.args)
         return found
 
-    def _label(self, labeling: "Labeling", specimen: Specimen) -> Anchor | Unexplained:
+    def _label(self, labeling: Labeling, specimen: Specimen) -> Anchor | Unexplained:
         if specimen.by_model is None:
             try:
                 placement = labeling.place(specimen.mesh, self._refine, specimen.surface)
@@ -189,9 +186,7 @@ def _preference(found: Correspondence) -> tuple[int, bool, float]:
     return len(found.missed_pins), is_spectral, found.distortion / (_CLEARLY_BETTER if found.is_mirrored else 1)
 
 
-def _labeling(model: Model | PathLike, device: str) -> "Labeling":
-    from meshcorr.workflows.labeling import Labeling
-
+def _labeling(model: Model | PathLike, device: str) -> Labeling:
     return Labeling(as_model(model), device)
 
 

@@ -12,7 +12,7 @@ from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.map_files import map_files, read_map, write_map
-from meshcorr.workflows.batches import Landmarks
+from meshcorr.workflows.companions import Landmarks
 from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among, stem_of
 from meshcorr.workflows.resuming import Destination, Product, Route, match_and_write

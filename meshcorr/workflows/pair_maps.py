@@ -9,7 +9,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.geometry.topology import same_degrees
 from meshcorr.transfer.tightening import tightened
-from meshcorr.workflows.batches import Landmarks
+from meshcorr.workflows.companions import Landmarks
 from meshcorr.workflows.correspondence import Specimen
 
 

@@ -76,7 +76,7 @@ def preprocess(
     cache = Cache(folder, dataset.names, settings, source, reference, dataset.has_truth_files, False, views, scale)
     if folder.resolve() in (dataset.folder.resolve(), dataset.mesh_folder.resolve()):
         raise MeshcorrError(f"{folder}: is the data set itself; give the cache a folder of its own")
-    with sole_writer(folder, partial(progress, f"Waiting for another command to finish with {folder}", 0, "")):
+    with sole_writer(folder, progress):
         old = _check_destination(cache, dataset, overwrite)
         if reference is None and old and old.reference in dataset.names:
             cache = replace(cache, reference=old.reference)

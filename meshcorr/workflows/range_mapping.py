@@ -95,7 +95,7 @@ def range_maps(
     reference = find_name(reference or shapes.default_reference or shapes.names[0], shapes.names, shapes.folder)
     angles = [number * step % 360 for number in range(views)]
     options = {"views": views, "step": step, "size": list(size), "noise": noise, "up": up, "seed": seed}
-    with sole_writer(folder, partial(progress, f"Waiting for another command to finish with {folder}", 0, "")):
+    with sole_writer(folder, progress):
         old = _check_destination(folder, shapes, overwrite)
         # Every mesh is read before anything is written, so that a bad one changes nothing.
         sources = {name: _source(shapes, name, angles) for name in tracked(shapes.names, "Checking shapes", progress)}

@@ -34,7 +34,8 @@ def refine(
 ) -> PointMap:
     """Filter any map from `mesh` to `reference`; with `output`, also write it in the format of that extension.
 
-    Vertices without a match stay so.
+    Vertices without a match stay so. The result is of vertices alone: the exact points, confidence and verdicts of an
+    `.h5` map do not hold for it, and are left out.
     """
     check_choice("method", method, FILTERS)
     if output is not None:

@@ -12,7 +12,7 @@ from meshcorr.core.settings import MESH_FORMATS, SHIPPED_MODEL
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows.batches import Landmarks
+from meshcorr.workflows.companions import Landmarks
 from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import PathLike, as_model, as_sources, check_choice, outputs_for, paths_among
 from meshcorr.workflows.resuming import Destination, Product, Route, match_and_write

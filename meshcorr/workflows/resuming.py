@@ -19,7 +19,8 @@ from meshcorr.core.verdict import FitQuality, Report, Verdict, unreported
 from meshcorr.formats.fit_tables import FitRow
 from meshcorr.formats.journal import JOURNAL_NAME, Journal
 from meshcorr.formats.output import check_outputs, held_back
-from meshcorr.workflows.batches import Fitted, Landmarks, MatchBatch, Pinned, Result
+from meshcorr.workflows.batches import Fitted, MatchBatch, Pinned, Result
+from meshcorr.workflows.companions import Landmarks
 from meshcorr.workflows.correspondence import Correspondence
 from meshcorr.workflows.inputs import PathLike, as_mesh, as_model
 from meshcorr.workflows.matcher import Matcher

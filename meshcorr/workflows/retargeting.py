@@ -18,14 +18,14 @@ from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.export.images import is_grey
 from meshcorr.formats.export.mtl import library_path
-from meshcorr.formats.meshes.side_files import read_image
+from meshcorr.formats.meshes.image_files import read_image
 from meshcorr.formats.output import check_outputs
 from meshcorr.transfer import unwrap as layouts
 from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.patterns import with_image, with_pattern
 from meshcorr.transfer.uv_copy import UvCopy
-from meshcorr.workflows.batches import Landmarks, pins_for
+from meshcorr.workflows.companions import Landmarks, pins_for
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
 from meshcorr.workflows.matcher import Matcher

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,11 +24,9 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.refine.composition import InversePlacement
 from meshcorr.workflows.collection import ShapeCollection
 from meshcorr.workflows.correspondence import Specimen
+from meshcorr.workflows.labeling import Labeling
 from meshcorr.workflows.matcher import Matcher
 from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
-
-if TYPE_CHECKING:  # it loads torch, which scoring other tools' maps does without
-    from meshcorr.workflows.labeling import Labeling
 
 _SPECIMENS_KEPT = 64
 
@@ -53,7 +51,7 @@ class Scorer:
     def is_part(self, name: str) -> bool:
         return self._mesh(name).scale is not None
 
-    def score_labels(self, labeling: "Labeling", title: str, refinements: list[str], names: list[str]) -> list[Result]:
+    def score_labels(self, labeling: Labeling, title: str, refinements: list[str], names: list[str]) -> list[Result]:
         model, reference = labeling.model, labeling.reference.surface
         finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth)
         cases, slots = [], []
@@ -70,9 +68,7 @@ class Scorer:
             result.maps[name] = one
         return results
 
-    def model_entrants(
-        self, labeling: "Labeling", title: str, refinements: list[str], names: list[str]
-    ) -> list[Entrant]:
+    def model_entrants(self, labeling: Labeling, title: str, refinements: list[str], names: list[str]) -> list[Entrant]:
         names_in_turn = tracked(names, f"Labelling with {title}", self._progress)
         placements = {name: self._place(labeling, name, refinements) for name in names_in_turn}
 
@@ -169,7 +165,7 @@ class Scorer:
         truths = finder.find(name, mesh, surface), finder.find_mirrored(name, mesh, surface)
         return lambda answer: Case(surface, *answer, *truths)
 
-    def _place(self, labeling: "Labeling", name: str, refinements: list[str]) -> dict[str, Placement]:
+    def _place(self, labeling: Labeling, name: str, refinements: list[str]) -> dict[str, Placement]:
         surface, (mesh, order) = self.surface(name), self._shuffled(name)
 
         def unshuffled(placed: Placement) -> Placement:

@@ -20,8 +20,9 @@ from meshcorr.core.vertex_data import VertexData
 from meshcorr.formats.output import check_outputs
 from meshcorr.formats.slicer import mesh_space
 from meshcorr.formats.tables import TABLE_SUFFIXES
-from meshcorr.workflows.batches import Landmarks, file_for, files_named, for_each, match_each
+from meshcorr.workflows.batches import for_each, match_each
 from meshcorr.workflows.cargo import LandmarkCargo, ValueCargo
+from meshcorr.workflows.companions import Landmarks, file_for, files_named
 from meshcorr.workflows.inputs import (
     PathLike,
     as_list,

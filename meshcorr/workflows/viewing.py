@@ -23,7 +23,7 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.view import rendering
 from meshcorr.view.orientation import turned
 from meshcorr.view.scene import Posed, Scene, picture_scene
-from meshcorr.workflows.batches import Landmarks, check_landmarks, pins_for
+from meshcorr.workflows.companions import Landmarks, check_landmarks, pins_for
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
 from meshcorr.workflows.matcher import Matcher

@@ -32,11 +32,7 @@ def smooth_normals(mesh: Mesh) -> Floats:
 
 def tangent_frames(mesh: Mesh, corner_uvs: Floats) -> TangentFrames:
     """Faces whose (F, 3, 2) UVs are missing or have no area get an arbitrary frame."""
-    welded, uvs, corners = (
-        weld_seams(mesh.vertices, mesh.faces),
-        np.nan_to_num(corner_uvs),
-        mesh.vertices[mesh.faces],
-    )
+    welded, uvs, corners = weld_seams(mesh.vertices, mesh.faces), np.nan_to_num(corner_uvs), mesh.vertices[mesh.faces]
     normals = _normals(mesh, welded)[mesh.faces]
     signs = np.where(signed_areas(uvs) < 0, -1.0, 1.0)
     sides, rises = corners[:, 1:] - corners[:, :1], uvs[:, 1:, 1:] - uvs[:, :1, 1:]

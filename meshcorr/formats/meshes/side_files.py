@@ -7,8 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from meshcorr.core.mesh import Texture
 from meshcorr.formats.meshes import limits
-from meshcorr.formats.meshes.image_files import image_suffixes
-from meshcorr.formats.meshes.image_files import read_image as read_image
+from meshcorr.formats.meshes.image_files import image_suffixes, read_image
 
 _REMOTE = re.compile(r"//|/\?\?/|[A-Za-z][\w+.-]+:")  # a network share, Windows' path to any device, or a URL
 _LONGEST_PATH = 4096
