@@ -25,7 +25,7 @@ help:
 	@echo 'make pictures     render the pictures in the README and the docs'
 	@echo 'make reference    write docs/cli.md from the help of the commands'
 	@echo 'make sample-data  generate sample_data/ again'
-	@echo 'make human-model  train the shipped model again; hours on a CPU, and goes on where it stopped'
+	@echo 'make human-model  train the shipped model again; ten minutes on an H100, and goes on where it stopped'
 
 test: $(call installed,dev)
 	$(PY) -m pytest
@@ -69,7 +69,7 @@ $(HUMAN)/bodies/body_1999.ply: | $(call installed,bodies)
 
 human-model: $(HUMAN)/bodies/body_1999.ply
 	$(MESHCORR) train $(HUMAN) -o $(HUMAN).model --arch diffusion-large --reference $(HUMAN)/textured/reference.obj \
-		--parts --epochs 19 --resume
+		--parts --batch 8 --epochs 98 --resume
 	cp $(HUMAN).model meshcorr/data/human.model
 
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.

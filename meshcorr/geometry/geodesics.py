@@ -224,7 +224,8 @@ class Geodesics:
         def work(start: int, stop: int) -> None:
             front = new_front(self._count, with_directions=len(frames) > 0)
             for rows in bundles[start:stop]:
-                limits = np.zeros(LANES, np.float32)
+                # The march runs as many lanes as there are limits, and half a bundle is still whole vectors.
+                limits = np.zeros(LANES // 2 if 2 * len(rows) <= LANES and not len(frames) else LANES, np.float32)
                 limits[: len(rows)] = reaches[rows]
                 count = march(steps, front, sources[rows], limits, bending, self.surface.vertices, frames)
                 keep(rows, front, front.reached[:count])

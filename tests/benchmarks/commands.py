@@ -69,12 +69,7 @@ COMMANDS = {
         ["set", "out/m.model"],
         {"reference": "reference.ply", "epochs": 10},
     ),
-    "range-maps": (
-        ["range-maps", "set", "-o", "out/views", "--reference", "reference.ply"],
-        "range_maps",
-        ["set", "out/views"],
-        {"reference": "reference.ply"},
-    ),
+    "range-maps": (["range-maps", "set", "-o", "out/views"], "range_maps", ["set", "out/views"], {}),
 }
 
 
