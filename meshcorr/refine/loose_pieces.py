@@ -19,6 +19,7 @@ from meshcorr.geometry.topology import edge_graph, loose_vertices, rim_vertices,
 _FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one piece
 _SURE = 0.2  # a mean confidence
+_SURE_IF_CLOSED = 0.5  # no view has cut off such a piece, and a plain lump can get labels that agree
 _LEAST_LIMB = 0.05  # how far an unseen place must be from all seen ones for its position to be in doubt
 _SWING = 1.2  # how far it may then be from the fit, in multiples of that distance
 
@@ -44,12 +45,14 @@ def with_loose_pieces_settled(placement: Placement, reference: Surface) -> Place
     offsets = surface.vertices[is_lesser] - nearest.interpolate(reference.faces, fitted)
     is_outside = np.einsum("pi,pi->p", offsets, area_vectors(fitted, reference.faces[nearest.faces])) > 0
     is_away[is_lesser] = is_outside & (gaps > _FLOATING)
-    floats = (piece_means(is_away) > 0.5) & (is_bit | (piece_means(placement.confidence) < _SURE))
+    is_open = piece_means(rim_vertices(surface.faces)) > 0
+    is_unsure = piece_means(placement.confidence) < np.where(is_open, _SURE, _SURE_IF_CLOSED)
+    floats = (piece_means(is_away) > 0.5) & (is_bit | is_unsure)
 
     faces, barycentric = (field.copy() for field in placement.points)
     faces[is_bit], barycentric[is_bit] = search.find(surface.vertices[is_bit], surface.normals[is_bit], TURN_COST)[0]
     faces[floats] = UNMATCHED
-    if (is_severed := floats & (piece_means(rim_vertices(surface.faces)) > 0)).any():
+    if (is_severed := floats & is_open).any():
         labels, is_in_reach = np.full(len(faces), UNMATCHED), np.zeros(len(faces), bool)
         seen = np.unique(reference.faces[faces[~floats & ~is_bit]])
         places = surface.vertices[is_severed]
