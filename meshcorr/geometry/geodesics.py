@@ -129,11 +129,13 @@ class Geodesics:
         """A copy in the same units and its (V,) nearest vertices, if marching from every vertex would take too long."""
         if self._count <= MOST_MARCHED_VERTICES or self._stored is not None:
             return None
+        if self._edges_only:  # a copy has other edges
+            return None
         proxy = remeshed(self.surface, _COPY_VERTICES)
         if len(proxy.vertices) > MOST_MARCHED_VERTICES:  # its handles and holes cannot do with fewer
             return None
         copy = replace(proxy, vertices=proxy.into(self.surface, proxy.vertices))
-        return Geodesics(copy, edges_only=self._edges_only), nearest_on_proxy(self.surface, proxy)[0]
+        return Geodesics(copy), nearest_on_proxy(self.surface, proxy)[0]
 
     def errors(self, given: Ints, true: Ints) -> Floats:
         """(pairs,) distances between vertices, where UNMATCHED, or a vertex on another piece, scores the diameter."""

@@ -115,6 +115,7 @@ def test_distances_on_a_fine_surface_go_by_a_copy_and_stay_true(monkeypatch):
     assert misses[expected < 0.05].max() < 3e-4
     assert geodesics.diameter == pytest.approx(np.pi / surface.scale, rel=0.02)  # any march is short at an antipode
     assert len(geodesics._coarse[0].surface.vertices) == 1000
+    assert Geodesics(surface, edges_only=True)._coarse is None
     fine = clean(blob(count=4000))
     by_copy = Geodesics(fine).remoteness()
     monkeypatch.undo()
