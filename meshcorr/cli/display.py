@@ -19,13 +19,13 @@ _SECONDS_BETWEEN_LINES = 15
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """Bars on a terminal; in a log, a line now and then."""
+    if not sys.stderr.isatty():
+        yield _Log()
+        return
     from rich import progress as bars
     from rich.console import Console
 
     console = Console(stderr=True)
-    if not console.is_terminal:
-        yield _Log()
-        return
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(bar_width=20),

@@ -4,13 +4,14 @@ import numpy as np
 import robust_laplacian
 import scipy.linalg
 from scipy.sparse import coo_array, csr_array, diags_array, eye_array
-from scipy.sparse.linalg import LinearOperator, SuperLU, eigsh, splu
+from scipy.sparse.linalg import SuperLU, splu
 from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.curvature import tangent_bases
+from meshcorr.geometry.lanczos import largest_eigenpairs
 from meshcorr.geometry.topology import loose_vertices, vertex_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
@@ -41,10 +42,8 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
         values, vectors = scipy.linalg.eigh(symmetric.toarray(), subset_by_index=(0, min(count, len(vertices)) - 1))
     else:
         factors = factorize(symmetric + _SHIFT * eye_array(len(vertices)))
-        inverse = LinearOperator(symmetric.shape, lambda x: factors.solve(x).astype(np.float32), dtype=np.float32)
-        start = np.random.default_rng(0).standard_normal(len(vertices), np.float32)
-        inverted, vectors = eigsh(inverse, count, v0=start, tol=1e-4)
-        values, vectors = 1 / inverted[::-1] - _SHIFT, vectors[:, ::-1]
+        inverted, vectors = largest_eigenpairs(factors.solve, len(vertices), count)
+        values = 1 / inverted - _SHIFT
     missing = (0, count - len(values))
     vectors = np.pad(scaling @ vectors, ((0, 0), missing))[stand_ins].clip(-_HIGHEST, _HIGHEST).astype(np.float32)
     return Spectrum(
@@ -77,7 +76,9 @@ def _links(vertices: Floats, faces: Ints) -> csr_array:
 
 def factorize(matrix: csr_array) -> SuperLU:
     """Of a symmetric positive definite matrix, with the ordering that suits one."""
-    return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    # A mesh's factors have few columns alike, and looking for wide panels costs more than they save.
+    options = {"SymmetricMode": True}
+    return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, panel_size=2, options=options)
 
 
 def _gradient_matrix(surface: Surface) -> csr_array:

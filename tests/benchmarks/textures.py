@@ -24,7 +24,7 @@ from meshcorr.core.surface import area_vectors, side_lengths
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.map_files import write_map
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.meshes.side_files import read_image
+from meshcorr.formats.meshes.image_files import read_image
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.remeshing import remesh
