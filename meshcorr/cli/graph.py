@@ -11,7 +11,9 @@ from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
 from meshcorr.core import graph_settings as settings
 
-_seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes every random choice.")
+_seed = click.option(
+    "--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes every random choice."
+)
 
 
 @click.group()
@@ -29,8 +31,10 @@ def graph() -> None:
 @click.argument("data", type=options.PATH)
 @click.option("-o", "--output", metavar="TABLE", type=options.PATH, help="Write each node's likeliest label here.")
 @click.option("--arch", type=click.Choice(settings.NODE_ARCHITECTURES), default="monet", help="The operator.")
-@click.option("--runs", type=click.IntRange(1), default=1, help="Train this often, each time with the next seed.")
-@click.option("--epochs", type=click.IntRange(1), default=settings.NODE_EPOCHS, help="Updates in a run.")
+@click.option(
+    "--runs", metavar="N", type=click.IntRange(1), default=1, help="Train this often, each time with the next seed."
+)
+@click.option("--epochs", metavar="N", type=click.IntRange(1), default=settings.NODE_EPOCHS, help="Updates in a run.")
 @click.option(
     "--scale",
     type=click.Choice(settings.SCALINGS),
@@ -72,11 +76,14 @@ def nodes(data: Path, output: Path | None, as_json: bool, **choices: Any) -> Non
 )
 @click.option(
     "--nodes",
+    metavar="N",
     type=click.IntRange(*settings.SUPERPIXEL_RANGE),
     help=f"Superpixels in an image.  [default: {settings.SUPERPIXELS}]",
 )
 @click.option("--arch", type=click.Choice(settings.IMAGE_ARCHITECTURES), default="monet", help="lenet needs a grid.")
-@click.option("--epochs", type=click.IntRange(1), default=settings.IMAGE_EPOCHS, help="Passes over the images.")
+@click.option(
+    "--epochs", metavar="N", type=click.IntRange(1), default=settings.IMAGE_EPOCHS, help="Passes over the images."
+)
 @click.option("--augment/--no-augment", default=True, help="Train on slight random affine warps of the images.")
 @click.option(
     "--validation",

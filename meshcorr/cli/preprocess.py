@@ -21,15 +21,25 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
     help="Which shapes get their all-pairs distances stored (95 MB each at 6890 vertices).",
 )
 @click.option("--reference", metavar="NAME", help="The reference shape.  [default: the first]")
-@click.option("--shot-radius", type=_SHARE, default=ShapeSettings.shot_radius, help="In square roots of the area.")
-@click.option("--patch-size", type=click.IntRange(4, 512), default=ShapeSettings.patch_size, help="Vertices a patch.")
+@click.option(
+    "--shot-radius",
+    metavar="SHARE",
+    type=_SHARE,
+    default=ShapeSettings.shot_radius,
+    help="In square roots of the area.",
+)
+@click.option(
+    "--patch-size", metavar="N", type=click.IntRange(4, 512), default=ShapeSettings.patch_size, help="Vertices a patch."
+)
 @click.option(
     "--patch-radius",
+    metavar="SHARE",
     type=_SHARE,
     help="In square roots of the area.  [default: for each patch, the radius that holds --patch-size vertices]",
 )
 @click.option(
     "--scale",
+    metavar="LENGTH",
     type=click.FloatRange(0, min_open=True),
     help="For parts: the square root of the whole shape's area, in the files' units. It spares the --reference.  "
     "[default: each mesh is whole]",

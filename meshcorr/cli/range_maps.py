@@ -20,11 +20,15 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> tupl
 @click.command("range-maps")
 @click.argument("data", type=options.PATH)
 @click.option("-o", "--output", metavar="DIR", type=options.PATH, required=True, help="The new data set's folder.")
-@click.option("--views", type=click.IntRange(1), default=10, help="Of each mesh.")
+@click.option("--views", metavar="N", type=click.IntRange(1), default=10, help="Of each mesh.")
 @click.option("--step", metavar="DEGREES", type=float, help="From one view to the next.  [default: 360 / --views]")
 @click.option("--size", metavar="WIDTHxHEIGHT", default="100x180", callback=_size, help="In pixels.")
 @click.option(
-    "--noise", type=click.FloatRange(0), default=0.001, help="The deviation of each depth, as a share of the diameter."
+    "--noise",
+    metavar="X",
+    type=click.FloatRange(0),
+    default=0.001,
+    help="The deviation of each depth, as a share of the diameter.",
 )
 @click.option(
     "--up",
@@ -32,7 +36,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> tupl
     default="y",
     help="The meshes' vertical axis, which the camera goes round.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the noise.")
+@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="Fixes the noise.")
 @click.option("--reference", metavar="NAME", help="The shape to keep whole, as the reference.  [default: the first]")
 @options.workers
 @options.overwrite

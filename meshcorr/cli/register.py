@@ -13,7 +13,9 @@ from meshcorr.core.settings import MESH_FORMATS
 @click.command()
 @click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=options.PATH)
 @options.out_dir
-@click.option("--template", metavar="MESH", type=options.PATH, help="[default: the model's reference]")
+@click.option(
+    "--template", metavar="MESH", type=options.PATH, help="The triangulation to lay.  [default: the model's reference]"
+)
 @options.matching
 @click.option("--format", type=click.Choice(MESH_FORMATS), default="ply", help="Of the meshes written.")
 @options.as_json

@@ -21,8 +21,8 @@ def synthesize() -> None:
 
 @synthesize.command()
 @click.option("-o", "--output", metavar="DIR", type=options.PATH, required=True, help="The data set's folder.")
-@click.option("--count", type=click.IntRange(1), default=100, help="Bodies, the reference included.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="Fixes every random choice.")
+@click.option("--count", metavar="N", type=click.IntRange(1), default=100, help="Bodies, the reference included.")
+@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="Fixes every random choice.")
 @click.option("--same-triangles", is_flag=True, help="Give every body the reference's triangles and vertex numbers.")
 @options.overwrite
 def bodies(output: Path, **choices: Any) -> None:

@@ -29,8 +29,8 @@ class _Command(click.Command):
 @click.option(
     "--arch",
     type=click.Choice(ARCHITECTURES),
-    help="The diffusion networks take any triangulation; monet, gcnn and acnn are as published; depth-cnn and "
-    f"voxel-cnn are Euclidean baselines.  [default: {ARCHITECTURES[0]}]",
+    help="The diffusion networks take any triangulation; monet, gcnn and acnn are as published; gcn, dcnn and "
+    f"chebnet see only the edges; depth-cnn and voxel-cnn are Euclidean baselines.  [default: {ARCHITECTURES[0]}]",
 )
 @click.option("--init", metavar="MODEL", help=f"Fine-tune this model, such as {SHIPPED_MODEL}, on any reference.")
 @click.option("--train", "shapes", metavar="RANGE", help="Positions in name order, such as 0-79.  [default: all]")
@@ -67,12 +67,13 @@ class _Command(click.Command):
 )
 @click.option(
     "--epochs",
+    metavar="N",
     type=click.IntRange(1),
     help=f"Passes over the shapes.  [default: {DEFAULT_STEPS['diffusion']} steps of one shape for diffusion, "
     f"{DEFAULT_STEPS['monet']} for the others, {SHORT_STEPS} with --init or --self-label]",
 )
-@click.option("--minutes", type=click.FloatRange(0, min_open=True), help="Train for this long instead.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Fixes every random choice.  [default: 0]")
+@click.option("--minutes", metavar="X", type=click.FloatRange(0, min_open=True), help="Train for this long instead.")
+@click.option("--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), help="Fixes every random choice.  [default: 0]")
 @click.option("--resume", is_flag=True, help="Go on training MODEL; --epochs and --minutes count from its start.")
 @options.device
 @options.overwrite

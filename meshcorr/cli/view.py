@@ -13,7 +13,7 @@ from meshcorr.core.views import SUBJECTS, UP_AXES
 @click.command()
 @click.argument("meshes", metavar="[MESH]...", nargs=-1, type=options.PATH)
 @click.option("--screenshot", metavar="FILE", type=options.PATH, help="Write a .png and open no window.")
-@click.option("--show", type=click.Choice(SUBJECTS), help="[default: colors; texture for one mesh]")
+@click.option("--show", type=click.Choice(SUBJECTS), help="What to paint.  [default: colors; texture for one mesh]")
 @click.option(
     "--map", "maps", metavar="MAP", type=options.PATH, multiple=True, help="To the last MESH: one for each other."
 )

@@ -85,6 +85,8 @@ def _read_matrix(path: Path) -> sparse.csr_array:
             arrays = tuple(fields[name].array() for name in ("data", "indices", "indptr"))
             matrix = sparse.csr_array(arrays, shape=fields["_shape"])
             matrix.check_format(full_check=True)  # scipy's compiled loops trust the indices
+            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # which it leaves unchecked if the last is not above 0
+                raise ValueError("its rows are out of order")
         elif (dense := stored.array()).size:
             matrix = sparse.csr_array(dense)
         else:

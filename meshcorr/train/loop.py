@@ -23,6 +23,7 @@ from meshcorr.train.stepping import Inputs, Stepper
 from meshcorr.train.team import Team
 
 _VALIDATIONS = 10
+_MOST_VALIDATING = 0.1  # of the time, where that is the budget
 _SECONDS_BETWEEN_SAVES = 60
 
 
@@ -99,7 +100,7 @@ class Trainer:
 
     def _spend_budget(self, progress: Progress, save: Callable[[Checkpoint], None] | None, validations: int) -> None:
         steps, last_tick = own_steps(self._training), time.monotonic()
-        last_save = last_tick
+        last_save, validating = last_tick, 0.0
         while (before := self._training).share_done < 1:
             batch = [self._course.inputs(next(steps)) for _ in range(before.batch // self._team.size)]
             with uninterrupted():  # weights, optimizer and step count must be saved in agreement
@@ -108,9 +109,12 @@ class Trainer:
                 seconds = self._team.agreed(before.seconds + now - last_tick)
                 self._training = replace(before, steps=before.steps + before.batch, seconds=seconds)
             last_tick = now
-            if int(self._training.share_done * validations) > int(before.share_done * validations):
+            is_due = int(self._training.share_done * validations) > int(before.share_done * validations)
+            is_short_of_time = before.budget.seconds and validating > _MOST_VALIDATING * seconds
+            if is_due and (self._training.share_done >= 1 or not is_short_of_time):
                 entry = Validation(self._training.steps, seconds, float(self._loss), *self._course.validate())
                 self._training = replace(self._training, history=(*before.history, entry))
+                validating += time.monotonic() - now
             if self._team.rank == 0:
                 progress(self._course.title, self._training.share_done, self._status(before.steps))
             if save and now - last_save > _SECONDS_BETWEEN_SAVES:

@@ -88,12 +88,13 @@ def retarget_texture(
         first_files = [Path(output), library_path(Path(output))] if has_library else [Path(output)]
         check_outputs(first_files, inputs=inputs, overwrite=overwrite)
 
-    progress(_TASK, 0, "matching")
     if point_map is not None:
         matches = as_map(point_map, bare, source, index_base)
     elif not must_match and shares_triangles(bare, source):
+        progress(_TASK, 0, "the meshes share their triangles, so vertex i is vertex i")
         matches = PointMap(np.arange(len(bare.vertices)))
     else:
+        progress(_TASK, 0, "matching")
         matcher = Matcher(model, method, refine, mirror, device, report, scale=scale)
         pins, specimens = pins_for(landmarks, bare, source), (Specimen(bare), Specimen(source))
         matches = for_texture(matcher.match(*specimens, pins).point_map(bare), *specimens, landmarks, refine)

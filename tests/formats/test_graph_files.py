@@ -241,3 +241,13 @@ def test_measurements_as_labels_get_a_warning(tmp_path):
 @pytest.mark.filterwarnings("error")
 def test_sound_tables_get_no_warning(tmp_path):
     assert len(read_graph_tables(graph_table_files(save_tables(tmp_path)))[0].names) == 90
+
+
+def test_a_planetoid_matrix_with_rows_past_its_end_is_refused(tmp_path):
+    path = save_planetoid(tmp_path) / "ind.toy.tx"
+    matrix = pickle.loads(path.read_bytes())
+    matrix.indptr[1:] = 0
+    matrix.indptr[1] = 2**30
+    path.write_bytes(pickle.dumps(matrix, 2))
+    with pytest.raises(MeshcorrError, match="out of order"):
+        read_planetoid(planetoid_files(tmp_path))

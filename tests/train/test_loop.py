@@ -1,3 +1,6 @@
+from itertools import count, islice
+from types import SimpleNamespace
+
 import pytest
 import torch
 from torch import nn
@@ -41,3 +44,11 @@ def test_weights_that_have_diverged_are_never_saved():
     with pytest.raises(MeshcorrError, match="diverged"):
         Trainer(course, Training(budget=Budget(5))).run(silent, saved.append)
     assert not saved
+
+
+def test_slow_validation_leaves_most_of_the_minutes_for_training(monkeypatch):
+    ticks, course = count(), Line()
+    monkeypatch.setattr("meshcorr.train.loop.time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    course.validate = lambda: (next(islice(ticks, 20, None)) * 0.0, 0.0)  # a tick is a second
+    training = Trainer(course, Training(budget=Budget(seconds=200))).run(silent).training
+    assert training.steps > 140 and training.history[-1].step == training.steps
