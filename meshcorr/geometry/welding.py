@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.geometry.topology import counted_edges, label_components
 
 _BATCH = 2**15  # rows, whose working arrays stay in the processor's cache
 
@@ -31,6 +30,8 @@ def weld_seams(vertices: Floats, faces: Ints) -> Ints:
     distinct, places = number_rows(vertices.T)
     if len(distinct) == len(vertices):
         return places
+    from meshcorr.geometry.topology import counted_edges, label_components  # the readers do without its scipy
+
     is_shared = np.bincount(places)[places] > 1
     edges, face_counts = counted_edges(faces[is_shared[faces].any(axis=1)])  # most meshes have few
     on_rim = np.unique(edges[face_counts == 1])

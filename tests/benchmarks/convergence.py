@@ -40,6 +40,5 @@ def run(faust: Path):
     step = cost_in_own_process(pyg_step, make_shape(read_mesh(faust / "tr_reg_000.ply"), ShapeSettings())).seconds
     yield (
         f"MoNet to {GOAL:.0%} exact, PyG's GMMConv, extrapolated",
-        f"over {steps} steps ({accuracy:.1%}) of {step:.2f} s; "
-        f"meshcorr is over {speed_ratio(seconds, steps * step)}",
+        f"over {steps} steps ({accuracy:.1%}) of {step:.2f} s; meshcorr is over {speed_ratio(seconds, steps * step)}",
     )
