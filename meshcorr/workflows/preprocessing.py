@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import ShapeSettings
@@ -26,6 +26,8 @@ from meshcorr.preprocess.shapes import make_shape
 from meshcorr.workflows.collection import find_name
 from meshcorr.workflows.inputs import PathLike, check_choice
 from meshcorr.workflows.workers import Workers, work_through
+
+_MOST_UNASKED_VERTICES = 13_000  # of a reference whose distances are stored by default, as they grow with the square
 
 
 @dataclass(frozen=True)
@@ -91,13 +93,13 @@ def _fill(cache: Cache, dataset: Dataset, all_distances: bool, workers: Workers,
         mesh, marks = dataset.mesh(name), dataset.marks(name)
         if cache.scale and name != cache.reference:
             mesh = replace(mesh, scale=cache.scale)
-        with_distances = all_distances or name == (cache.reference or dataset.names[0])
-        if with_distances and len(mesh.vertices) > MAX_ALL_PAIRS_VERTICES:
-            message = f"{mesh.name}: all-pairs distances are stored only up to {MAX_ALL_PAIRS_VERTICES} vertices"
-            if all_distances:
-                raise MeshcorrError(f"{message}; use --geodesics reference")
-            warn(f"{message}; they will be computed as needed")
-            with_distances = False
+        if all_distances and len(mesh.vertices) > MAX_ALL_PAIRS_VERTICES:
+            raise MeshcorrError(
+                f"{mesh.name}: all-pairs distances are stored only up to {MAX_ALL_PAIRS_VERTICES} vertices; "
+                "use --geodesics reference"
+            )
+        is_reference = name == (cache.reference or dataset.names[0])
+        with_distances = all_distances or (is_reference and len(mesh.vertices) <= _MOST_UNASKED_VERTICES)
         if _is_current(ShapeFile(cache.path(name)), mesh, marks, cache.settings, with_distances):
             result.current.append(cache.path(name))
             return None

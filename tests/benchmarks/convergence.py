@@ -17,8 +17,8 @@ from meshcorr.formats.meshes import read_mesh
 from meshcorr.preprocess.shapes import make_shape
 
 GOAL, VERTICES = 0.85, 6890
-EPOCHS = (14, 20, 28, 40)  # each is a training of its own, as the learning rate falls with the budget
-FULL_LOSS_EPOCHS = (6, 4, 2)
+EPOCHS = (8, 10, 14, 20)  # each is a training of its own, as the learning rate falls with the budget
+FULL_LOSS_EPOCHS = (3, 2, 1)
 
 
 def run(faust: Path):

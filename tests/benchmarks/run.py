@@ -55,12 +55,12 @@ def main() -> int:
     failed = False
     for topic in topics:
         try:
-            rows = importlib.import_module(topic).run(*folders[topic])
+            for row in importlib.import_module(topic).run(*folders[topic]):
+                print_row(*row)
         except (MeshcorrError, ModuleNotFoundError) as error:  # one missing peer need not cost the other figures
             print(f"Error: {topic}: {error}", file=sys.stderr)
-            rows, failed = [(topic, "not measured")], True
-        for row in rows:
-            print_row(*row)
+            print_row(topic, "not measured")
+            failed = True
     return int(failed)
 
 

@@ -99,3 +99,10 @@ def test_the_data_set_and_other_peoples_files_are_not_written_over(data, tmp_pat
 def test_a_broken_mesh_is_named_and_leaves_no_cache(data, refused):
     (data / "blob0.ply").write_text("ply\n")
     assert "blob0.ply" in refused("preprocess", data, "-o", "cache")
+
+
+def test_a_fine_reference_gets_its_distances_only_when_asked(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("meshcorr.workflows.preprocessing._MOST_UNASKED_VERTICES", 10)
+    for geodesics in ("reference", "all"):
+        first = preprocess(data, tmp_path / geodesics, geodesics=geodesics).written[0]
+        assert (ShapeFile(first).distances() is not None) == (geodesics == "all")
