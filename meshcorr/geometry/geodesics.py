@@ -122,7 +122,10 @@ class Geodesics:
         marched = self._marched_between(firsts[short], seconds[short], np.minimum(3 * distances[short], 1.2 * reach))
         distances[short] = np.where(np.isfinite(marched), marched, distances[short])
         pieces = vertex_pieces(self.surface.faces)
-        return np.where(pieces[firsts] == pieces[seconds], distances, np.inf).astype(np.float32)
+        is_joined = pieces[firsts] == pieces[seconds]
+        cut = np.flatnonzero(is_joined & np.isinf(distances))  # the copy comes apart where parts only touch
+        distances[cut] = self._marched_between(firsts[cut], seconds[cut], distances[cut])
+        return np.where(is_joined, distances, np.inf).astype(np.float32)
 
     @cached_property
     def _coarse(self) -> "tuple[Geodesics, Ints] | None":

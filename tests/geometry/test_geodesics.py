@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from meshcorr.core.mesh import Mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.geodesics import Geodesics
@@ -123,3 +124,18 @@ def test_distances_on_a_fine_surface_go_by_a_copy_and_stay_true(monkeypatch):
     assert np.corrcoef(by_copy, Geodesics(fine).remoteness())[0, 1] > 0.9
     apart, within = geodesics.between(np.array([0, 6000]), np.array([6001, 6001]))
     assert apart == np.inf and within == pytest.approx(np.linalg.norm(np.subtract(*surface.vertices[6000:6002])))
+
+
+def test_parts_of_a_fine_surface_that_meet_in_one_vertex_stay_joined(monkeypatch):
+    monkeypatch.setattr("meshcorr.geometry.geodesics.MOST_MARCHED_VERTICES", 1000)
+    monkeypatch.setattr("meshcorr.geometry.geodesics._COPY_VERTICES", 500)
+    monkeypatch.setattr("meshcorr.geometry.geodesics._MARCHED_DISC", 10)
+    ball = sphere(800)
+    other_faces = np.where(ball.faces == 0, 0, ball.faces + 799)[:, ::-1]
+    pair = Mesh(
+        np.vstack([ball.vertices, 2 * ball.vertices[0] - ball.vertices[1:]]), np.vstack([ball.faces, other_faces])
+    )
+    geodesics = Geodesics(clean(pair))
+    expected = geodesics.from_sources(np.array([400]))[0, 1200]
+    assert geodesics.between(np.array([400]), np.array([1200]))[0] == pytest.approx(expected, rel=0.01)
+    assert geodesics.diameter == pytest.approx(2 * np.pi / geodesics.surface.scale, rel=0.05)
