@@ -15,7 +15,7 @@ from meshcorr.models.tensors import PatchTensors
 
 RHO, THETA = np.linspace(1e-4, 1, 61), np.linspace(0, 2 * np.pi, 181)
 _DPI = 100
-_COLUMNS = 3
+_COLUMNS = 4
 
 
 @torch.no_grad()
