@@ -63,8 +63,9 @@ FULL_MAP = PointMap(
 def summary(value, trail=""):
     """Everything in it as a flat dictionary for JSON, with an array as its type, its shape and a weighted sum."""
     if is_dataclass(value):
-        paths = ("name", "folder") if not isinstance(value, MeshIdentity) else ()
-        value = {field.name: getattr(value, field.name) for field in fields(value) if field.name not in paths}
+        # Where a file lies and when it was written differ between checkouts, and are not stored in it.
+        local = ("name", "folder", "editions") if not isinstance(value, MeshIdentity) else ()
+        value = {field.name: getattr(value, field.name) for field in fields(value) if field.name not in local}
     if isinstance(value, list | tuple):
         value = dict(enumerate(value))
     if isinstance(value, dict):
@@ -97,7 +98,9 @@ def read_whole(path):
 
 def unpacked(kind, version, folder):
     """A copy of the samples in `folder`, and what they must hold, by file name."""
-    shutil.copytree(STORED / f"{kind}-{version}", folder, dirs_exist_ok=True)
+    shutil.copytree(
+        STORED / f"{kind}-{version}", folder, copy_function=shutil.copy, dirs_exist_ok=True
+    )  # with new times
     for packed in folder.glob("*.xz"):
         packed.with_suffix("").write_bytes(lzma.decompress(packed.read_bytes()))
     return json.loads((folder / "expected.json").read_text())
