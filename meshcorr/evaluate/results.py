@@ -30,9 +30,11 @@ class Measured(NamedTuple):
     vertices: Ints = _NOWHERE
     """(pairs,) where on the source's surface each error is."""
     diameter: float = 1.0
-    """Of the target, in the protocol's unit."""
+    """Of the target, in the protocol's unit, if the errors are to be drawn."""
     unmatched: int = 0
     """How many of the errors are those of vertices without a match."""
+    is_approximate: bool = False
+    """Whether long errors were measured with a coarser copy of the target."""
 
 
 def score(maps: Sequence[Measured]) -> Score:

@@ -28,6 +28,7 @@ MOST_MARCHED_VERTICES = 20_000
 _NO_FRAMES = np.empty((0, 2, 3))
 _COPY_VERTICES = 10_000
 _MARCHED_DISC = 1000  # vertices
+_SHORT, _USUAL_DETOUR = 0.1, 1.3
 _SPREAD_SOURCES = 32
 # Following bends halves the error of long paths, and adds to that within a patch.
 _FAR_BENDING = 0.6
@@ -68,6 +69,10 @@ class Geodesics:
     def _steps(self) -> Steps:
         return lay_out_steps(self.surface.vertices, self.surface.faces, edges_only=self._edges_only)
 
+    @cached_property
+    def _pieces(self) -> Ints:
+        return vertex_pieces(self.surface.faces)
+
     def from_sources(self, sources: Ints, dtype: type = np.float32) -> Floats:
         """(sources, V) distances."""
         distances: Floats = np.empty((len(sources), self._count), dtype)
@@ -92,47 +97,60 @@ class Geodesics:
         """(pairs,) distances, without making a matrix."""
         if self._stored is not None:
             return self._stored[firsts, seconds].astype(np.float32)
-        if self._coarse:
-            return self._between_by_copy(firsts, seconds, *self._coarse)
-        return self._marched_between(firsts, seconds, np.full(len(firsts), np.inf))
+        distances = np.full(len(firsts), np.inf, np.float32)
+        chords, is_joined = self.chords(firsts, seconds), self._pieces[firsts] == self._pieces[seconds]
+        # A march costs as much as the area that it covers, and most errors of a map are short.
+        reach = np.sqrt(_MARCHED_DISC * self.surface.area / (np.pi * self._count)) if self.is_fine else _SHORT
+        for limits in (_USUAL_DETOUR * chords, np.full(len(chords), _USUAL_DETOUR * reach)):
+            near = np.flatnonzero(is_joined & np.isinf(distances) & (chords < reach))
+            distances[near] = self._marched_between(firsts[near], seconds[near], limits[near])
+        rest = np.flatnonzero(is_joined & np.isinf(distances))
+        if len(rest) and self._coarse:
+            copy, nearest = self._coarse
+            ends = nearest[firsts[rest]], nearest[seconds[rest]]
+            # The straight line, plus what the way round adds to it on the copy.
+            distances[rest] = chords[rest] + np.maximum(copy.between(*ends) - copy.chords(*ends), 0)
+            rest = rest[np.isinf(distances[rest])]  # the copy comes apart where parts only touch
+        distances[rest] = self._marched_between(firsts[rest], seconds[rest], distances[rest])
+        return np.maximum(distances, chords, dtype=np.float32)  # a march can fall a little short
+
+    def chords(self, firsts: Ints, seconds: Ints) -> Floats:
+        """(pairs,) straight distances, than which no path is shorter."""
+        return np.linalg.norm(self.surface.vertices[firsts] - self.surface.vertices[seconds], axis=1)
+
+    @property
+    def is_fine(self) -> bool:
+        """Whether long distances are taken from a coarser copy. One along edges cannot be, as a copy has others."""
+        return self._count > MOST_MARCHED_VERTICES and self._stored is None and not self._edges_only
 
     def _marched_between(self, firsts: Ints, seconds: Ints, limits: Floats) -> Floats:
-        """A distance past its pair's limit may come out infinite."""
+        """A distance past its pair's limit comes out infinite."""
         distances = np.zeros(len(firsts), np.float32)
-        apart = np.flatnonzero(firsts != seconds)
+        if not len(apart := np.flatnonzero(firsts != seconds)):
+            return distances
         apart = apart[np.argsort(firsts[apart])]
         sources, starts = np.unique(firsts[apart], return_index=True)
-        pairs_of_source = np.split(apart, starts[1:])
+        counts = np.diff(starts, append=len(apart))
 
         def keep(rows: Ints, front: Front, reached: Ints) -> None:
-            for lane, row in enumerate(rows):
-                distances[pairs_of_source[row]] = front.distances[seconds[pairs_of_source[row]], lane]
+            lanes = np.arange(len(rows)).repeat(counts[rows])
+            pairs = apart[np.arange(len(lanes)) + (starts[rows] + counts[rows] - counts[rows].cumsum())[lanes]]
+            distances[pairs] = front.distances[seconds[pairs], lanes]
 
-        self._march(sources, np.maximum.reduceat(limits[apart], starts), keep)
-        return distances
+        # A path's last triangle needs the distances at its other corners, which may be a side farther off.
+        reaches = limits[apart] + self._longest_sides[seconds[apart]]
+        self._march(sources, np.maximum.reduceat(reaches, starts), keep)
+        return np.where(distances <= limits, distances, np.float32(np.inf))
 
-    def _between_by_copy(self, firsts: Ints, seconds: Ints, copy: "Geodesics", nearest: Ints) -> Floats:
-        """Short ones are marched. Others are the straight line, plus what the way round adds to it on the copy."""
-        near_firsts, near_seconds, vertices = nearest[firsts], nearest[seconds], self.surface.vertices
-        chords = np.linalg.norm(copy.surface.vertices[near_firsts] - copy.surface.vertices[near_seconds], axis=1)
-        detours = np.maximum(copy.between(near_firsts, near_seconds) - chords, 0)
-        distances = np.linalg.norm(vertices[firsts] - vertices[seconds], axis=1) + detours
-        reach = np.sqrt(_MARCHED_DISC * self.surface.area / (np.pi * self._count))
-        short = np.flatnonzero(distances < reach)
-        marched = self._marched_between(firsts[short], seconds[short], np.minimum(3 * distances[short], 1.2 * reach))
-        distances[short] = np.where(np.isfinite(marched), marched, distances[short])
-        pieces = vertex_pieces(self.surface.faces)
-        is_joined = pieces[firsts] == pieces[seconds]
-        cut = np.flatnonzero(is_joined & np.isinf(distances))  # the copy comes apart where parts only touch
-        distances[cut] = self._marched_between(firsts[cut], seconds[cut], distances[cut])
-        return np.where(is_joined, distances, np.inf).astype(np.float32)
+    @cached_property
+    def _longest_sides(self) -> Floats:
+        """(V,) of the triangles' sides that meet at each vertex."""
+        return np.maximum.reduceat(self._steps.layout[:, 3], self._steps.starts[:-1])
 
     @cached_property
     def _coarse(self) -> "tuple[Geodesics, Ints] | None":
         """A copy in the same units and its (V,) nearest vertices, if marching from every vertex would take too long."""
-        if self._count <= MOST_MARCHED_VERTICES or self._stored is not None:
-            return None
-        if self._edges_only:  # a copy has other edges
+        if not self.is_fine:
             return None
         proxy = remeshed(self.surface, _COPY_VERTICES)
         if len(proxy.vertices) > MOST_MARCHED_VERTICES:  # its handles and holes cannot do with fewer
@@ -142,8 +160,17 @@ class Geodesics:
 
     def errors(self, given: Ints, true: Ints) -> Floats:
         """(pairs,) distances between vertices, where UNMATCHED, or a vertex on another piece, scores the diameter."""
-        distances = self.between(true, np.where(given == UNMATCHED, true, given))
-        return np.where((given == UNMATCHED) | np.isinf(distances), np.float32(self.diameter), distances)
+        return self._scored(given, self.between(true, np.where(given == UNMATCHED, true, given)))
+
+    def least_errors(self, given: Ints, true: Ints) -> Floats:
+        """(pairs,) lower bounds on `errors`, which take no march."""
+        return self._scored(
+            given, np.where(self._pieces[given] == self._pieces[true], self.chords(true, given), np.inf)
+        )
+
+    def _scored(self, given: Ints, distances: Floats) -> Floats:
+        is_lost = (given == UNMATCHED) | np.isinf(distances)
+        return np.where(is_lost, np.float32(self.diameter), distances) if is_lost.any() else distances
 
     @cached_property
     def diameter(self) -> float:
@@ -185,8 +212,7 @@ class Geodesics:
     def nearest(self, count: int, frames: Floats = _NO_FRAMES) -> Discs:
         """The `count` nearest vertices of every vertex. `frames` are (V, 2, 3) unit tangent axes."""
         discs = self._empty_discs(count)
-        vertices = self.surface.vertices
-        pieces = vertex_pieces(self.surface.faces)
+        vertices, pieces = self.surface.vertices, self._pieces
         wanted = np.minimum(np.bincount(pieces)[pieces], count)
         # No path is shorter than the straight line, so start a little beyond that and widen the discs that fall short.
         radii = 1.3 * KDTree(vertices).query(vertices, [min(count, self._count)], workers=-1)[0][:, 0] + 1e-6
@@ -211,7 +237,7 @@ class Geodesics:
         def keep(rows: Ints, front: Front, reached: Ints) -> None:
             _collect_discs(front, reached, sources[rows], spread, discs)
 
-        self._march(sources, radii, keep, frames)
+        self._march(sources, radii, keep, frames, bending=0)
 
     def _march(
         self,
@@ -219,10 +245,10 @@ class Geodesics:
         radii: Floats | float,
         keep: Callable[[Ints, Front, Ints], None],
         frames: Floats = _NO_FRAMES,
+        bending: float = _FAR_BENDING,
     ) -> None:
         """March from all `sources`, calling `keep(rows of sources, front, vertices reached)` for each bundle."""
-        sources = np.asarray(sources, np.int64)
-        bending = np.float32(_FAR_BENDING if np.isinf(radii).all() else 0)
+        sources, share = np.asarray(sources, np.int64), np.float32(bending)
         reaches = np.broadcast_to(radii, sources.shape)
         steps, bundles = self._steps, _bundles(self.surface.vertices[sources], np.arange(len(sources)))
 
@@ -232,7 +258,7 @@ class Geodesics:
                 # The march runs as many lanes as there are limits, and half a bundle is still whole vectors.
                 limits = np.zeros(LANES // 2 if 2 * len(rows) <= LANES and not len(frames) else LANES, np.float32)
                 limits[: len(rows)] = reaches[rows]
-                count = march(steps, front, sources[rows], limits, bending, self.surface.vertices, frames)
+                count = march(steps, front, sources[rows], limits, share, self.surface.vertices, frames)
                 keep(rows, front, front.reached[:count])
                 clear(front, count)
 

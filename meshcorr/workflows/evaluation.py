@@ -82,7 +82,7 @@ def evaluate(
         raise MeshcorrError(f"{data}: holds range maps, and {_NO_PAIRS}")
     names = _test_names(collection, loaded, shapes)
     on_pairs = on_pairs or not _truth_is_on_references(collection, loaded, names, truth)
-    protocol = Protocol(normalize or ("area" if on_pairs else "diameter"), distance, symmetric)
+    protocol = Protocol(normalize or ("area" if on_pairs else "diameter"), distance, symmetric, report is not None)
     scorer = Scorer(collection, protocol, truth, progress)
     chosen = _choose_pairs(scorer, listed, names, self_pairs) if on_pairs else []
     if parts := [name for name in dict.fromkeys(target for _, target in chosen) if scorer.is_part(name)]:
@@ -116,7 +116,7 @@ def evaluate(
         what += " shapes labelled on the reference"
     what += ", vertices shuffled for matching" if loaded or is_routed else ""
 
-    evaluation = Evaluation(protocol.describe(what), protocol.normalize, results)
+    evaluation = Evaluation(protocol.describe(what, results), protocol.normalize, results)
     contents = []
     if figure is not None:
         contents += [draw_curves(evaluation, Path(figure).suffix.lower()[1:]), evaluation.curves_csv().encode()]

@@ -24,9 +24,17 @@ class UnrelatedTruth(MeshcorrError):
 class TruthFinder:
     """Equal vertex counts alone never imply correspondence: that takes equal faces, truth files or `identity`."""
 
-    def __init__(self, shapes: ShapeCollection, reference: Mesh, reference_marks: Marks, mode: str) -> None:
+    def __init__(
+        self,
+        shapes: ShapeCollection,
+        reference: Mesh,
+        reference_marks: Marks,
+        mode: str,
+        surface: Surface | None = None,
+    ) -> None:
+        """`surface` is `reference` cleaned, for a caller that has it already."""
         self._shapes, self._reference, self._reference_marks, self._mode = shapes, reference, reference_marks, mode
-        self.reference_surface = clean(reference)
+        self.reference_surface = surface or clean(reference)
 
     def find(self, name: str, mesh: Mesh, surface: Surface) -> GroundTruth:
         """Pairs of vertices of `surface`, which is `mesh` cleaned, and of the reference's surface."""

@@ -9,7 +9,7 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.evaluate.protocol import Case, Protocol, coverage, dirichlet_energy
 from meshcorr.evaluate.results import score
 from meshcorr.geometry.cleaning import clean
-from tests.shapes import blob, moved, shuffled
+from tests.shapes import blob, moved, plane, shuffled
 from tests.views import view_and_truth
 
 SQUARE = Mesh(np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]]), np.array([[0, 1, 2], [0, 2, 3]]))
@@ -51,3 +51,15 @@ def test_a_part_is_measured_against_what_it_shows_and_its_unmatched_vertices_are
     assert (perfect.coverage, perfect.within_5, perfect.unmatched) == (1, 1, 0)
     assert halved.unmatched == (half == UNMATCHED).mean() == pytest.approx(1 - halved.within_5)
     assert halved.mean_error == pytest.approx(halved.unmatched) and halved.coverage == pytest.approx(0.5, abs=0.15)
+
+
+def test_a_map_is_not_flipped_by_errors_that_only_look_short_through_the_air():
+    sheet = plane(21)
+    x, y = (sheet.vertices[:, :2] - sheet.vertices[:, :2].min(axis=0)).T / np.ptp(sheet.vertices[:, 0])
+    folded = clean(replace(sheet, vertices=np.column_stack([np.abs(x - 0.5), y, 0.02 * x])))
+    start, beside, opposite = (np.hypot(x - at, y).argmin(keepdims=True) for at in (0, 0.2, 1))
+    labels, truth, mirrored = start.repeat(len(x)), GroundTruth(start, beside), GroundTruth(start, opposite)
+    cases = [Case(folded, labels, None, *truths) for truths in ((truth, mirrored), (mirrored, truth))]
+    right, flipped = Protocol("area", "geodesic", False).measure(folded, cases)
+    assert (right.flipped, flipped.flipped) == (False, True)
+    assert (right.errors[0], flipped.errors[0]) == pytest.approx((0.2, 1), rel=0.01)

@@ -104,6 +104,18 @@ def test_between_picks_entries_of_the_matrix(stored):
     assert not geodesics.between(firsts, firsts).any()
 
 
+@pytest.mark.parametrize("edges_only", [False, True])
+def test_a_march_that_stops_early_finds_the_same_short_distances(edges_only):
+    geodesics = Geodesics(clean(blob(count=3000)), edges_only=edges_only)
+    distances, random = geodesics.all_pairs(), np.random.default_rng(0)
+    firsts, seconds = random.permutation(np.argwhere(distances < 0.15))[:5000].T
+    found = geodesics.between(firsts, seconds)
+    # The order of a march matters a little, and depends on which sources share it.
+    np.testing.assert_allclose(found, distances[firsts, seconds], rtol=1e-3 if edges_only else 0.06)
+    assert found.sum() == pytest.approx(distances[firsts, seconds].sum(), rel=1e-3)
+    assert (geodesics.least_errors(firsts, seconds) <= 1.0001 * found).all()
+
+
 def test_distances_on_a_fine_surface_go_by_a_copy_and_stay_true(monkeypatch):
     for name, value in {"MOST_MARCHED_VERTICES": 2000, "_COPY_VERTICES": 1000, "_MARCHED_DISC": 60}.items():
         monkeypatch.setattr(f"meshcorr.geometry.geodesics.{name}", value)
@@ -113,7 +125,7 @@ def test_distances_on_a_fine_surface_go_by_a_copy_and_stay_true(monkeypatch):
     expected = np.arccos((directions[firsts] * directions[seconds]).sum(axis=1).clip(-1, 1)) / surface.scale
     misses = np.abs(geodesics.between(firsts, seconds) - expected)
     assert misses.max() < 0.05 and misses.sum() < 0.01 * expected.sum()  # an edge of the copy is 0.034
-    assert misses[expected < 0.05].max() < 3e-4
+    assert misses[expected < 0.05].max() < 5e-4  # the copy alone would miss by ten times that
     assert geodesics.diameter == pytest.approx(np.pi / surface.scale, rel=0.02)  # any march is short at an antipode
     assert len(geodesics._coarse[0].surface.vertices) == 1000
     assert Geodesics(surface, edges_only=True)._coarse is None

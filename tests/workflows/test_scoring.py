@@ -73,7 +73,14 @@ def test_maps_score_as_they_do_with_scipy(normalize, tolerance, data, run):
 def test_true_geodesics_are_the_default_and_a_little_shorter(data):
     evaluation = evaluate(data, maps=data / "theirs")
     assert 0.88 < evaluation.results[0].overall.mean_error / scored(data).overall.mean_error < 0.98
-    assert "true geodesic" in evaluation.protocol
+    assert "true geodesic distance on" in evaluation.protocol
+
+
+def test_the_protocol_says_when_long_distances_go_by_a_copy(data, monkeypatch):
+    monkeypatch.setattr("meshcorr.geometry.geodesics.MOST_MARCHED_VERTICES", 200)
+    monkeypatch.setattr("meshcorr.geometry.geodesics._COPY_VERTICES", 150)
+    assert "coarser copy" in evaluate(data, maps=data / "theirs").protocol
+    assert "coarser copy" not in evaluate(data, maps=data / "theirs", distance="dijkstra").protocol
 
 
 def test_pairs_are_chosen_by_list_by_test_shapes_and_with_self_pairs(data, tmp_path):
