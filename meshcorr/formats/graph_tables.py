@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,17 +15,9 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, listed, warn
 from meshcorr.core.graph_data import LabelledGraph, Split
 from meshcorr.formats.graph_doubts import warn_of_doubts
-from meshcorr.formats.tables import (
-    NUMBER,
-    TABLE_SUFFIXES,
-    Row,
-    Style,
-    Table,
-    as_name,
-    as_number,
-    is_missing,
-    read_table,
-)
+from meshcorr.formats.table_rows import Row, Rows, as_word, forms_of
+from meshcorr.formats.tables import NUMBER, TABLE_SUFFIXES, Style, Table, as_name, as_numbers, is_missing, read_table
+from meshcorr.geometry.welding import number_rows
 
 # A column's titles, with the surest first.
 _NODE = ("node", "nodeid", "vertex", "id", "name")
@@ -40,10 +34,17 @@ class _Nodes(NamedTuple):
     path: Path
     numbers: dict[str, int]
 
-    def number(self, table: Table, row: Row, cell: str) -> int:
-        if (number := self.numbers.get(_name(cell))) is None:
-            raise table.refusal(row, f"the node {cell!r} has no row in {self.path.name}, which must list every node")
-        return number
+    def find(self, cells: list[str]) -> Ints:
+        """(cells,) the node that each names, or -1."""
+        return np.fromiter(map(cache(lambda cell: self.numbers.get(_name(cell), -1)), cells), np.int64, len(cells))
+
+    def named_in(self, table: Table, rows: Rows, width: int) -> Ints:
+        """(rows, width) the nodes in the first columns."""
+        found = self.find(rows.columns(range(width)).cells()).reshape(-1, width)
+        for place, column in np.argwhere(found < 0)[:1].tolist():
+            row, name = rows[place], self.path.name
+            raise table.refusal(row, f"the node {row.cells[column]!r} has no row in {name}, which must list every node")
+        return found
 
     def is_among(self, row: Row) -> bool:
         """Whether the row names a node, or could be nothing but data."""
@@ -113,29 +114,28 @@ def _read_features(path: Path) -> tuple[_Nodes, list[str], Floats, Style]:
     if not used:
         raise table.refusal(rows[0], "expected a node and at least one feature")
     numbers: dict[str, int] = {}
-    for number, row in enumerate(rows):
-        if not (name := _name(row.cells[column])):
-            raise table.refusal(row, "it names no node")
+    for number, name in enumerate(map(_name, rows.column(column))):
+        if not name:
+            raise table.refusal(rows[number], "it names no node")
         if (first := numbers.setdefault(name, number)) != number:
-            raise table.refusal(row, f"line {rows[first].line} has that node too. The first column must name the nodes")
+            repeat = f"line {rows[first].line} has that node too"
+            raise table.refusal(rows[number], f"{repeat}. The first column must name the nodes")
     feature_names = [(heading and heading[place]) or str(place + 1) for place in used]
     for place, title in zip(used, feature_names, strict=True):
         # The first column may be only row numbers, and taking it would give the features to the wrong nodes.
-        if not titled and {row.cells[place] for row in rows} == numbers.keys():
+        if not titled and set(rows.column(place)) == numbers.keys():
             raise MeshcorrError(
                 f"{path}: the first column and the column {title} could both name the nodes; head the right one 'node'"
             )
-    cells = [Row(row.line, [row.cells[place] for place in used]) for row in rows]
-    style = table.style_of(cells)
-    values = np.array([[_number(table, row, row.cells[place]) for place in used] for row in rows])
-    return _Nodes(path, numbers), feature_names, values, style
+    style = table.style_of(rows.columns(used))
+    return _Nodes(path, numbers), feature_names, _numbers(table, rows, used), style
 
 
 def _read_edges(path: Path, nodes: _Nodes) -> sparse.csr_array:
     """Undirected. An edge may be given again, in either direction, but not with another weight."""
     table = _read(path, "a table of edges")
     rows = _columns(table, nodes, _EDGE_COLUMNS, "source, target and perhaps weight")
-    table.style_of([Row(row.line, row.cells[2:]) for row in rows])
+    table.style_of(rows.columns([2]))
     if len(rows[0].cells) == 3 and rows[0].line == table.rows[0].line:
         titles = [comment.cells for comment in table.commented_headings(rows[0])]
         if titles and not any(_key(title) in _EDGE_COLUMNS[2] for cells in titles for title in cells):
@@ -143,16 +143,16 @@ def _read_edges(path: Path, nodes: _Nodes) -> sparse.csr_array:
                 f"{path}: the third column is read as weights, though a comment may head it {titles[0][2]!r}; "
                 "head the columns source, target and weight, or remove the third"
             )
-    edges: dict[tuple[int, ...], float] = {}
-    for row in rows:
-        ends = tuple(sorted(nodes.number(table, row, cell) for cell in row.cells[:2]))
-        weight = _number(table, row, row.cells[2]) if row.cells[2:] else 1.0
-        if weight < 0:
-            raise table.refusal(row, "a weight must not be negative")
-        if edges.setdefault(ends, weight) != weight:
-            raise table.refusal(row, f"this edge already has the weight {edges[ends]:g}; edges are undirected")
-    (sources, targets), count = np.array(list(edges)).T, len(nodes.numbers)
-    weights = np.array(list(edges.values())) * (sources != targets)  # the operators leave loops out
+    ends = np.sort(nodes.named_in(table, rows, 2), axis=1)
+    weights = _numbers(table, rows, [2])[:, 0] if rows[0].cells[2:] else np.ones(len(rows))
+    if negative := rows[weights < 0]:
+        raise table.refusal(negative[0], "a weight must not be negative")
+    distinct, places = number_rows(ends.T)
+    earlier = weights[distinct][places]
+    for place in np.flatnonzero(earlier != weights)[:1].tolist():
+        raise table.refusal(rows[place], f"this edge already has the weight {earlier[place]:g}; edges are undirected")
+    (sources, targets), count = ends[distinct].T, len(nodes.numbers)
+    weights = weights[distinct] * (sources != targets)  # the operators leave loops out
     # GCN and MoNet add loops of weight 1, so the weights' unit would matter.
     unit = weights[weights > 0].mean() if weights.any() else 1
     upper = sparse.csr_array((weights / unit, (sources, targets)), shape=(count, count))
@@ -163,9 +163,9 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | No
     table = _read(path, "a table of nodes and their labels")
     rows = _columns(table, nodes, _LABEL_COLUMNS, "node, label and perhaps split")
     given: dict[int, tuple[str, int]] = {}
-    for row in rows:
-        node, label, *split = row.cells
-        number, part = nodes.number(table, row, node), _SPLITS.get(split[0].casefold()) if split else 0
+    for row, number in zip(rows, nodes.named_in(table, rows, 1)[:, 0].tolist(), strict=True):
+        _, label, *split = row.cells
+        part = _SPLITS.get(split[0].casefold()) if split else 0
         if is_missing(label):
             continue
         if part is None:
@@ -184,15 +184,15 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], Ints, Split | No
 
 def _read(path: Path, what: str) -> Table:
     table = read_table(path, what)
-    if all(len(row.cells) == 1 for row in table.rows):  # each of these tables has two columns, so spaces part them
-        rows = [Row(row.line, row.cells[0].split()) for row in table.rows]
+    if (table.rows.widths == 1).all():  # each of these tables has two columns, so spaces part them
+        rows = Rows.of(zip(table.rows.lines.tolist(), map(str.split, table.rows.cells()), strict=True))
         return table._replace(rows=rows, style=table.style._replace(separator=" "))
     return table
 
 
 def _body(
     table: Table, is_data: Callable[[Row], bool], is_heading: Callable[[list[str]], bool], expected: str
-) -> tuple[list[str], list[Row]]:
+) -> tuple[list[str], Rows]:
     """The titles of the columns, if there are any, and the rows from the first that is data, all of one width.
 
     `is_heading` tells the titles in a comment from the words of a remark.
@@ -217,13 +217,14 @@ def _body(
     is_known = _has_titles(above)
     if not is_numbered(above) and (len(above.words) < 2 or not (is_known or len(above.cells) <= len(rows[0].cells))):
         return [], table.squared(rows)
-    heading, *rows = table.squared([above, *rows])
+    headed = table.squared(rows.under(above))
+    heading, rows = headed[0], headed[1:]
     if is_known and not heading.cells[-1]:  # R leaves out the first title, and people the last
         raise table.refusal(above, "the rows below have more columns than it has headings; give each column one")
     return list(map(_key, heading.cells)), rows
 
 
-def _columns(table: Table, nodes: _Nodes, titles: Sequence[Sequence[str]], expected: str) -> list[Row]:
+def _columns(table: Table, nodes: _Nodes, titles: Sequence[Sequence[str]], expected: str) -> Rows:
     """Rows of two or three cells: from the columns with those titles, or else from the columns as they come."""
 
     def places_in(heading: list[str]) -> list[int | None]:
@@ -236,9 +237,12 @@ def _columns(table: Table, nodes: _Nodes, titles: Sequence[Sequence[str]], expec
         if is_heading(list(map(_key, row.cells))):  # even if nodes have such names
             return False
         # A first row whose node is misspelt still has a label that other nodes have.
-        return nodes.is_among(row) or (len(row.words) > 1 and row.words[1] in second_cells)
+        return nodes.is_among(row) or (len(row.words) > 1 and row.words[1] in second_cells())
 
-    second_cells = {row.cells[1] for row in table.rows if row.cells[1:] and _name(row.cells[0]) in nodes.numbers}
+    @cache
+    def second_cells() -> set[str]:
+        return set(compress(table.rows.column(1), nodes.find(table.rows.column(0)) >= 0))
+
     wanted = f"a node that {nodes.path.name} names; expected the columns {expected}"
     heading, rows = _body(table, is_data, is_heading, wanted)
     places = places_in(heading)
@@ -249,14 +253,14 @@ def _columns(table: Table, nodes: _Nodes, titles: Sequence[Sequence[str]], expec
         # A third column must not be taken for what it is not, nor an optional one for a missing second.
         is_mistitled = bool(heading) and (heading[-1] in titles[2]) != (len(places) == 3)
         if len(places) not in (2, 3) or is_mistitled:
-            widest = max(rows, key=lambda row: len(row.words))
+            widest = rows[int(rows.counts(as_word).argmax())]
             raise table.refusal(widest, f"expected the columns {expected}, under those headings")
     elif unused := [title for place, title in enumerate(heading) if title not in _ROW_NUMBERS and place not in places]:
         warn(f"{table.path}: left out the column {listed(unused)}; only {expected} are read")
     used = [place for place in places[:2] if place is not None]
-    if places[2:] and (third := places[2]) is not None and any(row.cells[third] for row in rows):
+    if places[2:] and (third := places[2]) is not None and any(rows.column(third)):
         used.append(third)
-    return [Row(row.line, [row.cells[place] for place in used]) for row in rows]
+    return rows.columns(used)
 
 
 def _has_titles(row: Row) -> bool:
@@ -271,9 +275,17 @@ def _key(title: str) -> str:
     return re.sub(r"[\s_#-]", "", title.casefold())
 
 
-def _number(table: Table, row: Row, cell: str) -> float:
-    if is_missing(cell):
-        raise table.refusal(row, "a value is missing; fill it in")
-    if not NUMBER.fullmatch(cell) or abs(value := as_number(cell)) > _LARGEST:
-        raise table.refusal(row, f"expected a number of size up to {_LARGEST:g}, not {cell!r}")
-    return value
+def _numbers(table: Table, rows: Rows, places: list[int]) -> Floats:
+    """(rows, places)"""
+    cells = rows.columns(places).cells()
+    forms = forms_of(cells)
+    if all(map(NUMBER.fullmatch, forms)):
+        values = as_numbers(cells, forms)
+        if (is_sound := np.abs(values) <= _LARGEST).all():
+            return values.reshape(len(rows), -1)
+        fault = int(is_sound.argmin())
+    else:
+        fault = next(place for place, cell in enumerate(cells) if not NUMBER.fullmatch(cell))
+    expected = f"expected a number of size up to {_LARGEST:g}, not {cells[fault]!r}"
+    row = rows[fault // len(places)]
+    raise table.refusal(row, "a value is missing; fill it in" if is_missing(cells[fault]) else expected)

@@ -7,7 +7,8 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.tables import NUMBER, as_number, read_table
+from meshcorr.formats.table_rows import as_word, forms_of
+from meshcorr.formats.tables import NUMBER, as_numbers, read_table
 from meshcorr.formats.versions import reading
 
 _BARE_COLUMN = re.compile(rb"(?:-?[0-9]{1,15}+\r?+\n)++")
@@ -23,16 +24,16 @@ def read_index_list(path: Path) -> Ints:
     if _BARE_COLUMN.fullmatch(data):  # as programs write it, perhaps a million lines long
         return np.fromstring(data, np.int64, sep=" ")
     table = read_table(path, "a list of vertex numbers", comment="#.*")
-    rows: list[list[float]] = []
-    for row in table.rows:
-        words = row.words
-        if words and all(map(NUMBER.fullmatch, words)) and (not rows or len(words) == len(rows[0])):
-            rows.append([as_number(word) for word in words])
-        elif words and rows:
-            raise table.refusal(row, "expected one vertex number a line")
-    if not rows:
+    words, numbers = table.rows.counts(as_word), table.rows.counts(lambda cell: NUMBER.fullmatch(as_word(cell)))
+    is_numeric = (numbers == words) & (words > 0)
+    if not is_numeric.any():
         raise MeshcorrError(f"{path}: holds no numbers; expected UTF-8 text with one vertex number a line")
-    return as_index_list(np.array(rows, np.float64), path)
+    start = int(is_numeric.argmax())
+    body, is_odd = table.rows[start:], (words > 0) & (~is_numeric | (words != words[start]))
+    if odd := body[is_odd[start:]]:
+        raise table.refusal(odd[0], "expected one vertex number a line")
+    cells = list(filter(None, map(as_word, body.cells())))
+    return as_index_list(as_numbers(cells, forms_of(cells)).reshape(-1, words[start]), path)
 
 
 def as_index_list(table: Floats, path: Path) -> Ints:

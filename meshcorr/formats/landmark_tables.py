@@ -10,7 +10,8 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.formats.output import write_files
-from meshcorr.formats.tables import NUMBER, Row, Style, Table, as_name, as_number, is_value, read_table
+from meshcorr.formats.table_rows import Row, Rows, forms_of
+from meshcorr.formats.tables import NUMBER, Style, Table, as_name, as_numbers, is_value, read_table
 
 SPECIMEN_TABLE_NAME = "all_landmarks.csv"
 
@@ -44,7 +45,7 @@ class LandmarkTable(NamedTuple):
         kept = [place for place, heading in enumerate(headings) if heading != "confidence"]
         lines = [[*(self.header[place] for place in kept), "confidence"]]
         for row, position, confidence in zip(self.rows, landmarks.positions, landmarks.confidence, strict=True):
-            new = dict(zip(self.axes, map(style.number, position), strict=True))
+            new = dict(zip(self.axes, style.numbers(map(str, position)), strict=True))
             if "defined" in headings:  # as 3D Slicer exports it
                 new[headings.index("defined")] = str(int(np.isfinite(position).all()))
             lines.append([*(new.get(place, row[place]) for place in kept), style.number(round(float(confidence), 3))])
@@ -60,15 +61,14 @@ def read_landmark_table(table: Table) -> tuple[LandmarkSet, LandmarkTable]:
         raise table.refusal(body[-1], f"{_EXPECTED}; write NA for each if it has no position, or delete the line")
     for row in footer:
         warn(f"{table.path}: line {row.line}, {' '.join(row.words)[:60]!r}, is no landmark and is left out")
-    positions = np.empty((len(body), 3))
-    headings = [cell.casefold() for cell in header]
-    for place, row in enumerate(body):
-        cells = [row.cells[axis] for axis in axes]
-        if not all(map(is_value, cells)) or sum(bool(NUMBER.fullmatch(cell)) for cell in cells) not in (0, 3):
-            raise table.refusal(row, _EXPECTED)
-        is_undefined = "defined" in headings and row.cells[headings.index("defined")] == "0"
-        positions[place] = np.nan if is_undefined else [as_number(cell) for cell in cells]
-    rows = [[as_name(cell) for cell in row.cells] for row in body]
+    headings, coordinates = [cell.casefold() for cell in header], body.columns(axes)
+    if faulty := body[(coordinates.counts(is_value) < 3) | (coordinates.counts(NUMBER.fullmatch) % 3 > 0)]:
+        raise table.refusal(faulty[0], _EXPECTED)
+    cells = coordinates.cells()
+    positions = as_numbers(cells, forms_of(cells)).reshape(-1, 3)
+    if "defined" in headings:
+        positions[[cell == "0" for cell in body.column(headings.index("defined"))]] = np.nan
+    rows = [list(map(as_name, row)) for row in body.tuples()]
     others = [place for place in range(len(header)) if place not in axes and headings[place] != "confidence"]
     named = [place for word in _NAME_HEADINGS for place in others if word in headings[place]]
     named += [place for place in others if place < min(axes) or not is_value(rows[0][place])]
@@ -78,51 +78,56 @@ def read_landmark_table(table: Table) -> tuple[LandmarkSet, LandmarkTable]:
 
 def holds_points(table: Table) -> bool:
     table, _ = _split_footer(table)
-    counts = (count for row in reversed(table.rows) if (count := _number_count(row)))
+    upward = table.rows[::-1]
+    counts = (_number_count(upward[place]) for place in upward.having(1, NUMBER.fullmatch))
     return bool(_by_headings(table)) or next(counts, 0) in (3, 4)
 
 
-def _split_footer(table: Table) -> tuple[Table, list[Row]]:
+def _split_footer(table: Table) -> tuple[Table, Rows]:
     """Take off totals, and lines of text that are not laid out as a landmark is, from the end."""
-    rows, widths = list(table.rows), {len(row.cells) for row in table.rows if _number_count(row) >= 3}
-    while rows and widths:
-        is_note = not any(map(is_value, rows[-1].words)) and len(rows[-1].cells) not in widths
-        if not is_note and not any(map(_SUMMARY.fullmatch, rows[-1].words[:1])):
+    rows, end = table.rows, len(table.rows)
+    widths = {width for width in np.unique(rows.widths) if _first_with(3, rows[rows.widths == width]) is not None}
+    while end and widths:
+        last = rows[end - 1]
+        is_note = not any(map(is_value, last.words)) and len(last.cells) not in widths
+        if not is_note and not any(map(_SUMMARY.fullmatch, last.words[:1])):
             break
-        rows.pop()
-    return table._replace(rows=rows), table.rows[len(rows) :]
+        end -= 1
+    return table._replace(rows=rows[:end]), rows[end:]
 
 
-_Found = tuple[list[str], list[Row], list[int], str | None]
+_Found = tuple[list[str], Rows, list[int], str | None]
 """The header, the rows, the three columns of coordinates and the space that they are in."""
 
 
 def _by_headings(table: Table) -> _Found | None:
-    for start, row in enumerate(table.rows):
-        if _number_count(row) >= 3:
-            headings = (line for line in table.commented_headings(row) if any(_axis_columns(line, s) for s in _AXES))
-            if (heading := next(headings, None)) is None:
-                break
-            rows = [heading, *(line for line in table.rows if line.line > heading.line)]
-            return _by_headings(table._replace(rows=rows, comments=()))
+    rows, first = table.rows, _first_with(3, table.rows)
+    for start in rows[:first].having(3, _axis_of):
+        row, below = rows[start], rows[start + 1 :]
         for letters, space in _AXES.items():
             if _axis_columns(row, letters):
-                header, *body = table.squared(table.rows[start:])
-                for line in table.rows[start + 1 :]:
-                    if any(line.cells[len(row.cells) :]):  # a name cut in two would shift the coordinates
-                        raise table.refusal(line, f"expected {len(row.cells)} cells, as in the header")
-                return [as_name(cell) for cell in header.cells], body, _axis_columns(header, letters), space
+                headed = table.squared(rows[start:])
+                if longer := below[below.are_filled(len(row.cells))]:  # a name cut in two would shift the coordinates
+                    raise table.refusal(longer[0], f"expected {len(row.cells)} cells, as in the header")
+                return list(map(as_name, headed[0].cells)), headed[1:], _axis_columns(headed[0], letters), space
+    for heading in [] if first is None else table.commented_headings(rows[first]):
+        if any(_axis_columns(heading, letters) for letters in _AXES):
+            return _by_headings(table._replace(rows=rows[rows.lines > heading.line].under(heading), comments=()))
     return None
 
 
 def _axis_columns(row: Row, letters: str) -> list[int]:
-    found = [match[1] if (match := _AXIS_HEADING.fullmatch(cell.casefold())) else "" for cell in row.cells]
+    found = list(map(_axis_of, row.cells))
     return [found.index(letter) for letter in letters] if all(found.count(letter) == 1 for letter in letters) else []
+
+
+def _axis_of(heading: str) -> str:
+    return match[1] if (match := _AXIS_HEADING.fullmatch(heading.casefold())) else ""
 
 
 def _by_numbers(table: Table) -> _Found:
     """Without headings to go by, the coordinates are the only three columns of numbers, but for one that counts."""
-    start = next((place for place, row in enumerate(table.rows) if _number_count(row) >= 2), None)
+    start = _first_with(2, table.rows)
     if start is None:
         raise MeshcorrError(f"{table.path}: holds no landmarks; {_EXPECTED}")
     first = table.rows[start]
@@ -131,15 +136,19 @@ def _by_numbers(table: Table) -> _Found:
     body = table.squared(table.rows[start:])
     cells = next(row.cells for row in body if row.line == first.line)
     axes = [place for place, cell in enumerate(cells) if NUMBER.fullmatch(cell)]
-    if longer := [row for row in body if _number_count(row) > len(axes)]:
+    if longer := body[body.counts(NUMBER.fullmatch) > len(axes)]:
         raise table.refusal(longer[0] if len(axes) > 2 else first, _EXPECTED)
-    if len(axes) == 4 and all(row.cells[axes[0]].isdigit() for row in body):
+    if len(axes) == 4 and all(map(str.isdigit, body.column(axes[0]))):
         axes = axes[1:]
     if len(axes) != 3:
         raise table.refusal(first, f"{_EXPECTED}; with more columns, head those three x, y and z")
     others = iter(["label", *(f"column {place + 2}" for place in range(len(body[0].cells)))])
     header = ["xyz"[axes.index(place)] if place in axes else next(others) for place in range(len(body[0].cells))]
     return header, body, axes, None
+
+
+def _first_with(numbers: int, rows: Rows) -> int | None:
+    return next(rows.having(numbers, NUMBER.fullmatch), None)
 
 
 def _number_count(row: Row) -> int:
@@ -164,7 +173,7 @@ class SpecimenTable:
         self._has_news = False
 
     def add(self, specimen: str, landmarks: LandmarkSet) -> None:
-        self._rows[specimen] = [specimen, *map(self._style.number, landmarks.positions.ravel())]
+        self._rows[specimen] = [specimen, *self._style.numbers(map(str, landmarks.positions.ravel()))]
         self._has_news = True
 
     def write(self) -> None:

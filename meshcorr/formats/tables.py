@@ -4,11 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.spreadsheets import as_text
+from meshcorr.formats.table_rows import Row, Rows, forms_of
 from meshcorr.formats.versions import reading
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -22,18 +27,8 @@ _SEPARATORS = "\t;,|"  # commas after the two that go with a decimal comma
 _SAMPLED_LINES = 200
 _MOST_PADDING = 20  # times the cells that are there
 _FEW_CELLS = 100_000
+_WRITTEN_AT_ONCE = 500  # rows
 _BYTE_ORDER_MARK = "\ufeff"
-
-
-class Row(NamedTuple):
-    line: int
-    """Counting from 1."""
-    cells: list[str]
-
-    @property
-    def words(self) -> list[str]:
-        """The cells that hold something."""
-        return [word for cell in self.cells if (word := cell.strip("'"))]
 
 
 class Style(NamedTuple):
@@ -49,21 +44,32 @@ class Style(NamedTuple):
         return Style({".tsv": "\t", ".txt": " "}.get(path.suffix.lower(), ","), ".", self.byte_order_mark)
 
     def number(self, value: object) -> str:
-        text = str(value)
-        return NO_VALUE if text == "nan" else text.removesuffix(".0").replace(".", self.decimal_mark)
+        return self.numbers([str(value)])[0]
+
+    def numbers(self, texts: Iterable[str]) -> list[str]:
+        """From numbers as Python spells them."""
+        text = "\n".join([*texts, ""]).replace(".0\n", "\n").replace("nan", NO_VALUE)
+        return text.replace(".", self.decimal_mark).split("\n")[:-1]
 
     def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
         """Cells that are not numbers stay text in a spreadsheet."""
-        text = io.StringIO()
-        blank = NO_VALUE * (self.separator == " ")  # between spaces, an empty cell would shift those after it
-        safe = ([(cell or blank) if is_value(cell) else as_text(cell) for cell in row] for row in rows)
-        csv.writer(text, delimiter=self.separator, lineterminator="\n").writerows(safe)
+        text, rest = io.StringIO(), iter(rows)
+        writer = csv.writer(text, delimiter=self.separator, lineterminator="\n")
+        while batch := list(islice(rest, _WRITTEN_AT_ONCE)):
+            cells = list(chain.from_iterable(batch))
+            if any(self._safe(form) != form for form in forms_of(cells)):
+                batch = [list(map(self._safe, row)) for row in batch]
+            writer.writerows(batch)
         return (self.byte_order_mark + text.getvalue()).encode(errors="surrogateescape")
+
+    def _safe(self, cell: str) -> str:
+        blank = NO_VALUE * (self.separator == " ")  # between spaces, an empty cell would shift those after it
+        return (cell or blank) if is_value(cell) else as_text(cell)
 
 
 class Table(NamedTuple):
     path: Path
-    rows: list[Row]
+    rows: Rows
     """Without the empty ones."""
     style: Style
     comments: Sequence[Row] = ()
@@ -84,42 +90,44 @@ class Table(NamedTuple):
                 found.append(Row(line, cells))
         return found
 
-    def squared(self, rows: Sequence[Row]) -> list[Row]:
+    def squared(self, rows: Rows) -> Rows:
         """The rows at one width, without the columns that are empty in all of them."""
-        used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
-        if len(used) * len(rows) > max(_FEW_CELLS, _MOST_PADDING * sum(len(row.cells) for row in rows)):
-            raise self.refusal(max(rows, key=lambda row: len(row.cells)), "it has far more cells than the other lines")
-        return [Row(line, [cells[column] if column < len(cells) else "" for column in used]) for line, cells in rows]
+        used = rows.used_places()
+        if len(used) * len(rows) > max(_FEW_CELLS, _MOST_PADDING * rows.widths.sum()):
+            raise self.refusal(rows[int(rows.widths.argmax())], "it has far more cells than the other lines")
+        return rows if (rows.widths == len(used)).all() else rows.columns(used)
 
-    def style_of(self, rows: Sequence[Row]) -> Style:
+    def style_of(self, rows: Rows) -> Style:
         """With the decimal mark of `rows`. Refuses marks that may as well set off thousands."""
-        commas = [(row, cell) for row in rows for cell in row.cells if "," in cell and NUMBER.fullmatch(cell)]
-        if not commas:
+        cells = rows.cells()
+        numbers = "".join(filter(NUMBER.fullmatch, forms_of(cells))) if "," in "".join(cells) else ""
+        if "," not in numbers:
             return self.style
-        has_points = any("." in cell and NUMBER.fullmatch(cell) for row in rows for cell in row.cells)
-        if has_points or (self.style.separator == "," and all(_THOUSANDS.fullmatch(cell) for _, cell in commas)):
-            row, cell = commas[0]
+        commas = filter(_has_decimal_comma, cells)
+        if "." in numbers or (self.style.separator == "," and all(map(_THOUSANDS.fullmatch, commas))):
+            row = rows[next(rows.having(1, _has_decimal_comma))]
+            cell = next(filter(_has_decimal_comma, row.cells))
             raise self.refusal(row, f"{cell} may be a fraction or thousands; use one decimal mark, and no grouping")
         return self.style._replace(decimal_mark=",")
 
 
 def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$") -> Table:
-    """Whatever the pattern `comment` matches is left out; by default lines like `# note`, but not `#ff0000`."""
+    """Whatever the pattern `comment` matches, which has a `#`, is left out: by default `# note`, but not `#ff0000`."""
     with reading(path, what):
         text = path.read_text("utf-8", errors="surrogateescape")  # names in any encoding come out as they went in
         if "\0" in text:
             raise MeshcorrError(f"{path}: is not UTF-8 text; expected {what}. From a spreadsheet, save it as CSV UTF-8")
         mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
         text = text.removeprefix(mark).replace("\N{MINUS SIGN}", "-")
-        lines = re.sub(comment, "", text, flags=re.MULTILINE).split("\n")
+        lines = (re.sub(comment, "", text, flags=re.MULTILINE) if "#" in text else text).split("\n")
         top = enumerate(text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
         comments = [Row(place + 1, [line]) for place, line in top if line and not lines[place]]
         separator = _separator(lines, path.suffix.lower() == ".csv")
         if separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-        rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    return Table(path, [row for row in rows if any(row.cells)], Style(separator, byte_order_mark=mark), comments)
+        rows = Rows.of((reader.line_num, cells) for cells in reader)
+    return Table(path, rows[rows.are_filled()], Style(separator, byte_order_mark=mark), comments)
 
 
 def _separator(lines: list[str], is_csv: bool) -> str:
@@ -137,6 +145,10 @@ def _separator(lines: list[str], is_csv: bool) -> str:
     return " " if is_usual(count > is_csv for count in numbers) else ","
 
 
+def _has_decimal_comma(cell: str) -> bool:
+    return "," in cell and bool(NUMBER.fullmatch(cell))
+
+
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _NO_VALUES
 
@@ -148,6 +160,12 @@ def is_value(cell: str) -> bool:
 
 def as_number(cell: str) -> float:
     return float("nan" if is_missing(cell) else cell.replace(",", "."))
+
+
+def as_numbers(cells: Sequence[str], forms: Iterable[str]) -> Floats:
+    """(cells,) given their `forms_of`."""
+    is_plain = not any("," in form or is_missing(form) for form in forms)
+    return np.fromiter(map(float if is_plain else as_number, cells), np.float64, len(cells))
 
 
 def as_name(cell: str) -> str:

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +13,15 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import Column, VertexData
-from meshcorr.formats.tables import NO_VALUE, Row, Style, Table, as_name, as_number, is_missing, is_value
+from meshcorr.formats.table_rows import Row, Rows, forms_of
+from meshcorr.formats.tables import NO_VALUE, Style, Table, as_name, as_number, as_numbers, is_missing, is_value
 
 _VERTEX_HEADING = re.compile(r"((vertex|vert|point|v)?[ _]?(id|index|idx|number|no\.?|#)?)", re.IGNORECASE)
 _INTEGER = re.compile(r"[-+]?\d{1,18}")
 _CODE = re.compile(r"0\d+|\d{19,}")  # digits that a number would not keep
 _CUT_AT_COMMA = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
 _SAMPLED_ROWS = 200
+_BATCH = 2**12  # rows, whose strings stay in the processor's cache
 
 
 class TableLayout(NamedTuple):
@@ -31,17 +35,29 @@ class TableLayout(NamedTuple):
 
     def encode(self, data: VertexData, path: Path) -> bytes:
         style = self.style.for_file(path, self.path)
-        names, columns = list(data.columns), []
-        for column in data.columns.values():
-            cells = column.astype(str).tolist()
-            cells = cells if column.dtype.kind == "U" else map(style.number, cells)
-            is_matched = np.ones(len(column), bool) if data.is_matched is None else data.is_matched
-            # Never an empty cell, which in a single column is an empty line, and is skipped.
-            columns.append([cell if cell and ok else NO_VALUE for cell, ok in zip(cells, is_matched, strict=True)])
-        if self.numbering:
-            names.insert(0, self.numbering[0])
-            columns.insert(0, [str(row + self.numbering[1]) for row in range(len(columns[0]))])
-        return style.encode([names] * self.has_header + list(zip(*columns, strict=True)))
+        names = [*(self.numbering or ())[:1], *data.columns]
+        return style.encode(chain([names] * self.has_header, self._rows(data, style)))
+
+    def _rows(self, data: VertexData, style: Style) -> Iterator[tuple[str, ...]]:
+        for start in range(0, max(map(len, data.columns.values())), _BATCH):
+            batch = slice(start, start + _BATCH)
+            columns = [_spelled(column[batch], style) for column in data.columns.values()]
+            for row in () if data.is_matched is None else np.flatnonzero(~data.is_matched[batch]).tolist():
+                for cells in columns:
+                    cells[row] = NO_VALUE
+            if self.numbering:
+                first = start + self.numbering[1]
+                columns.insert(0, list(map(str, range(first, first + len(columns[0])))))
+            yield from zip(*columns, strict=True)
+
+
+def _spelled(column: Column, style: Style) -> list[str]:
+    if column.dtype.kind == "U":
+        # Never an empty cell, which in a single column is an empty line, and is skipped.
+        return [cell or NO_VALUE for cell in column.tolist()]
+    # Python spells numbers sooner than numpy does, but would give a narrower float more digits than it has.
+    is_native = column.dtype.kind != "f" or column.dtype == np.float64
+    return style.numbers(map(str, (column if is_native else column.astype(str)).tolist()))
 
 
 def has_row_for_each_vertex(table: Table, mesh: Mesh) -> bool:
@@ -60,7 +76,7 @@ def read_vertex_table(table: Table, mesh: Mesh, are_labels: bool = False) -> tup
         )
     if table.style.separator == "," and _is_cut_at_decimal_commas(table, above, body):
         table = table._replace(style=table.style._replace(separator=";"))
-        body = [Row(row.line, [",".join(row.cells)]) for row in body]
+        body = Rows.of(zip(body.lines.tolist(), zip(map(",".join, body.tuples())), strict=True))
     _check_widths(table, above, body)
     names, body = _headed(table, above, body)
     has_header = names is not None
@@ -72,19 +88,20 @@ def read_vertex_table(table: Table, mesh: Mesh, are_labels: bool = False) -> tup
     return VertexData(columns), TableLayout(table.path, table.style_of(body), has_header, numbering)
 
 
-def _split(rows: list[Row], count: int) -> tuple[list[Row], list[Row]]:
+def _split(rows: Rows, count: int) -> tuple[Rows, Rows]:
     """The titles and headings, and the data."""
     if rows and len(rows[-1].cells) == count > len(rows):  # all in one row
-        return [], [Row(rows[-1].line, [cell]) for cell in rows[-1].cells]
-    sample = rows[-_SAMPLED_ROWS:]
+        line, cells = rows[-1]
+        return rows[:0], Rows.of((line, [cell]) for cell in cells)
+    sample = list(rows[-_SAMPLED_ROWS:])
     numbers = Counter(place for row in sample for place, cell in enumerate(row.cells) if cell and is_value(cell))
     words = Counter(place for row in sample for place, cell in enumerate(row.cells) if not is_value(cell))
     numeric = [place for place in numbers if numbers[place] > words[place]]
     if numeric:
         is_data = (any(_cell(row, place) and is_value(_cell(row, place)) for place in numeric) for row in rows)
     else:  # names are told from headings by coming again
-        times = Counter(tuple(row.cells) for row in rows)
-        is_data = (times[tuple(row.cells)] > 1 for row in rows)
+        times = Counter(rows.tuples())
+        is_data = (times[cells] > 1 for cells in rows.tuples())
     start = next((place for place, found in enumerate(is_data) if found), len(rows))
     if len(rows) - start == count + 1 and _counts_columns(rows[start]):
         start += 1
@@ -102,15 +119,15 @@ def _counts_columns(row: Row) -> bool:
     return len(row.cells) > 1 and row.words == [str(place) for place in range(len(row.words))]
 
 
-def _is_cut_at_decimal_commas(table: Table, above: list[Row], body: list[Row]) -> bool:
+def _is_cut_at_decimal_commas(table: Table, above: Rows, body: Rows) -> bool:
     """A single column has no separator to show what its commas are."""
-    if (above and len(above[-1].cells) > 1) or all(len(row.cells) == 1 for row in body):
+    if (above and len(above[-1].cells) > 1) or (body.widths == 1).all() or (body.widths > 2).any():
         return False
-    if not all(_CUT_AT_COMMA.fullmatch(cell) or is_missing(cell) for cell in (",".join(row.cells) for row in body)):
+    if not all(_CUT_AT_COMMA.fullmatch(cell) or is_missing(cell) for cell in map(",".join, body.tuples())):
         return False
-    if any(len(row.cells) == 2 and _CODE.match(row.cells[1]) for row in body):
+    if any(map(_CODE.match, body.column(1))):
         return True
-    if len({row.cells[0] for row in body}) == len(body):  # vertex numbers
+    if len(set(body.column(0))) == len(body):  # vertex numbers
         return False
     raise table.refusal(
         next(row for row in body if len(row.cells) == 2),
@@ -118,44 +135,53 @@ def _is_cut_at_decimal_commas(table: Table, above: list[Row], body: list[Row]) -
     )
 
 
-def _check_widths(table: Table, above: list[Row], body: list[Row]) -> None:
+def _check_widths(table: Table, above: Rows, body: Rows) -> None:
     """A short row lacks its last values, unless spaces separate them, when it could lack any."""
-    width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    width = Counter(body.widths.tolist()).most_common(1)[0][0]
     is_spaced = table.style.separator == " "
     widest = max(width, len(above[-1].cells)) if above and not is_spaced else width
-    for row in body:
-        if (is_spaced and len(row.cells) < width) or any(row.cells[widest:]):
-            raise table.refusal(row, f"expected {width} cells, as in most rows; put quotes round a name that is split")
+    if odd := body[(is_spaced & (body.widths < width)) | body.are_filled(widest)]:
+        raise table.refusal(odd[0], f"expected {width} cells, as in most rows; put quotes round a name that is split")
 
 
-def _headed(table: Table, above: list[Row], body: list[Row]) -> tuple[list[str] | None, list[Row]]:
+def _headed(table: Table, above: Rows, body: Rows) -> tuple[list[str] | None, Rows]:
     """The headings, if the row above the data has them, and the data at one width."""
     alone = table.squared(body)
     if above:
-        header, *rows = table.squared([above[-1], *body])
+        headed = table.squared(body.under(above[-1]))
+        header, rows = headed[0], headed[1:]
         is_title = table.style.separator == " " and len(header.cells) != len(alone[0].cells)
         if all(header.cells[1:]) and not is_title:
             return [as_name(cell) for cell in header.cells], rows
         if len(header.words) > 1 and not is_title:
             return [as_name(cell) or f"column {n + 1}" * bool(n) for n, cell in enumerate(header.cells)], rows
     elif not any(map(is_value, alone[0].cells)):
-        times = Counter(tuple(row.cells) for row in alone)
+        times = Counter(alone.tuples())
         if times[tuple(alone[0].cells)] == 1 and 2 * len(times) < len(alone):
             raise table.refusal(body[0], "if that is a heading, a vertex has no row; if not, put a heading above it")
     return None, alone
 
 
-def _column(table: Table, body: Sequence[Row], place: int, are_labels: bool) -> Column:
-    cells = [row.cells[place] for row in body]
-    distinct = set(cells)
-    words = {cell for cell in distinct if not is_value(cell)}
-    is_integer = all(map(_INTEGER.fullmatch, distinct))
-    if words and not are_labels and 2 * len(words) < len(distinct) and not all(map(_is_whole, distinct - words)):
-        row = next(row for row in body if row.cells[place] in words)
-        raise table.refusal(row, f"expected a number or {NO_VALUE} in column {place + 1}; for names, use --kind labels")
-    if words or any(map(_CODE.fullmatch, distinct)) or (are_labels and not all(map(_is_whole, distinct))):
-        return np.array([as_name(cell) for cell in cells])
-    return np.array([int(cell) for cell in cells]) if is_integer else np.array([as_number(cell) for cell in cells])
+def _column(table: Table, body: Rows, place: int, are_labels: bool) -> Column:
+    cells = body.column(place)
+    forms = forms_of(cells)
+    if not all(map(is_value, forms)):
+        distinct = set(cells)
+        words = {cell for cell in distinct if not is_value(cell)}
+        if not are_labels and 2 * len(words) < len(distinct) and not all(map(_is_whole, distinct - words)):
+            row = body[next(row for row, cell in enumerate(cells) if cell in words)]
+            expected = f"expected a number or {NO_VALUE} in column {place + 1}; for names, use --kind labels"
+            raise table.refusal(row, expected)
+        return _names(cells)
+    if any(map(_CODE.fullmatch, forms)) and any(map(_CODE.fullmatch, cells)):
+        return _names(cells)
+    if all(map(_INTEGER.fullmatch, forms)):
+        return np.fromiter(map(int, cells), np.int64, len(cells))
+    return _names(cells) if are_labels and not all(map(_is_whole, set(cells))) else as_numbers(cells, forms)
+
+
+def _names(cells: list[str]) -> Column:
+    return np.array(list(map(cache(as_name), cells)))
 
 
 def _is_whole(cell: str) -> bool:

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import Mesh
+from meshcorr.core.vertex_data import VertexData
 from meshcorr.formats.tables import read_table
-from meshcorr.formats.vertex_tables import read_vertex_table
+from meshcorr.formats.vertex_tables import TableLayout, read_vertex_table
 from tests.shapes import sphere
 
 MESH = sphere(6)
@@ -107,3 +111,23 @@ def test_labels_keep_their_spelling(tmp_path):
 def test_a_word_that_only_folds_to_inf_is_a_name(tmp_path):
     data, _ = read("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}nf\n" * 6, tmp_path)
     assert data.values.dtype.kind == "U"
+
+
+def test_the_last_rows_of_a_long_table_count_as_much_as_the_first(tmp_path):
+    count, path = 9000, tmp_path / "t.csv"
+    mesh = Mesh(np.zeros((count, 3)), MESH.faces)
+    text = "vertex;depth;part\n" + "".join(f"{row};{row % 7};5\n" for row in range(1, count)) + f"{count};0,5;'=a\n"
+    path.write_text(text)
+    data, layout = read_vertex_table(read_table(path, "a table"), mesh)
+    assert [column[-2:].tolist() for column in data.columns.values()] == [[4, 0.5], ["5", "=a"]]
+    assert layout.encode(data, path) == text.encode()
+    unmatched = replace(data, is_matched=np.arange(count) != 8000)
+    assert layout.encode(unmatched, path) == text.replace("\n8001;0;5\n", "\n8001;NaN;NaN\n").encode()
+    path.write_text(text.replace("\n8001;0;5\n", "\n8001;0;5;6\n"))
+    with pytest.raises(MeshcorrError, match="line 8002 is '8001;0;5;6'"):
+        read_vertex_table(read_table(path, "a table"), mesh)
+
+
+def test_a_float_is_written_with_the_digits_of_its_own_width(tmp_path):
+    columns = {"a": np.array([0.1, 2], np.float32), "b": np.array([0.1 + 0.2, np.nan])}
+    assert TableLayout().encode(VertexData(columns), tmp_path / "t.csv") == b"a,b\n0.1,0.30000000000000004\n2,NaN\n"
