@@ -8,7 +8,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, without_unused
-from meshcorr.geometry.welding import number_rows, weld_seams
+from meshcorr.geometry.welding import distinct_faces, weld_seams
 
 _EMPTY_FACE = 1e-9  # of the mean face area
 _SHARES = (0.005, 4)  # of the whole, beyond which a stated scale is in the wrong units
@@ -42,11 +42,6 @@ def clean(mesh: Mesh) -> Surface:
     if (dropped := from_file < 0).any():
         from_file[dropped] = KDTree(vertices).query(positions[dropped])[1]
     return Surface(vertices, _turned_outward(vertices, faces), from_file, to_file, file_faces, center, scale)
-
-
-def distinct_faces(faces: Ints) -> Ints:
-    """The number of the first of each set of faces that have the same corners."""
-    return number_rows(np.sort(faces, axis=1).T)[0]
 
 
 def _turned_outward(vertices: Floats, faces: Ints) -> Ints:

@@ -9,7 +9,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.geometry.polygons import batches
 from meshcorr.geometry.topology import counted_edges, label_components
-from meshcorr.geometry.welding import number_rows, weld_seams
+from meshcorr.geometry.welding import distinct_faces, weld_seams
 
 _DEGENERATE = 1e-9  # of the mean triangle area
 
@@ -50,12 +50,13 @@ def summarize(mesh: Mesh) -> Summary:
     )
     is_used = np.bincount(mesh.faces.ravel(), minlength=count) > 0
     welded = weld_seams(mesh.vertices, mesh.faces)
-    corners = np.concatenate([_rising(welded[batch]) for batch in batches(mesh.faces)], axis=1)
+    faces = welded.astype(np.int32)[mesh.faces]
+    first, second, third = faces.T
     # A flat triangle on three vertices still joins its neighbours; one that repeats a vertex is only an edge.
-    is_proper = (corners[0] != corners[1]) & (corners[1] != corners[2])
-    proper = corners.compress(is_proper, axis=1)
-    distinct = proper.take(number_rows(proper)[0], axis=1)
-    edges, face_counts = counted_edges(distinct.T)
+    is_proper = (first != second) & (second != third) & (third != first)
+    proper, collapsed = faces.compress(is_proper, axis=0), faces.compress(~is_proper, axis=0)
+    distinct = proper.take(distinct_faces(proper), axis=0)
+    edges, face_counts = counted_edges(distinct)
     width, depth, height = (float(np.ptp(axis[is_used])) for axis in mesh.vertices.T)
     return Summary(
         vertices=count,
@@ -65,22 +66,15 @@ def summarize(mesh: Mesh) -> Summary:
         has_uv=mesh.corner_uvs is not None,
         has_colors=mesh.colors is not None,
         attributes=tuple(mesh.attributes),
-        components=_count_pieces(np.concatenate([edges, corners[::2, ~is_proper].T]), count),
+        components=_count_pieces(np.concatenate([edges, collapsed[:, :2], collapsed[:, 1:]]), count),
         closed=bool(len(edges) and (face_counts == 2).all()),
         holes=_count_loops(edges[face_counts == 1], count),
         non_manifold_edges=int((face_counts > 2).sum()),
         degenerate_triangles=int((areas <= _DEGENERATE * areas.mean()).sum()),
-        repeated_triangles=proper.shape[1] - distinct.shape[1],
+        repeated_triangles=len(proper) - len(distinct),
         unused_vertices=int((~is_used).sum()),
         seam_vertices=int((welded != np.arange(count)).sum()),
     )
-
-
-def _rising(faces: Ints) -> Ints:
-    """(3, F) int32, each face's lowest, middle and highest corner."""
-    first, second, third = faces.T
-    low, high = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
-    return np.stack([low, first + second + third - low - high, high], dtype=np.int32)
 
 
 def _count_pieces(edges: Ints, vertex_count: int) -> int:

@@ -12,14 +12,28 @@ _BATCH = 2**15  # rows, whose working arrays stay in the processor's cache
 
 def number_rows(columns: Iterable[Floats | Ints]) -> tuple[Ints, Ints]:
     """The rows that equal no earlier one, and the (R,) place of each row's equal among them. Each column is (R,)."""
-    words = [(plain := column + 0).view(f"u{plain.itemsize}") for column in columns]  # adding zero turns -0.0 into 0.0
-    firsts = _first_equals(words)
-    distinct = np.flatnonzero(firsts == np.arange(len(firsts), dtype=firsts.dtype))
-    places = np.empty(len(firsts), np.int64)
-    places[distinct] = np.arange(len(distinct))
-    for start in range(0, len(firsts), _BATCH):
-        places[start : start + _BATCH] = places.take(firsts[start : start + _BATCH])
-    return distinct, places
+    return number_words([(plain := column + 0).view(f"u{plain.itemsize}") for column in columns])  # -0.0 becomes 0.0
+
+
+def number_words(columns: list[Ints]) -> tuple[Ints, Ints]:
+    """`number_rows` of contiguous unsigned columns, which are not copied."""
+    places, distinct, found = _first_equals(columns), [np.empty(0, np.int64)], 0
+    for start in range(0, len(places), _BATCH):  # in place, as no row's first equal comes after it
+        firsts = places[start : start + _BATCH].copy()
+        distinct.append(new := start + np.flatnonzero(firsts == np.arange(start, start + len(firsts))))
+        places[new] = np.arange(found, found := found + len(new))
+        places[start : start + _BATCH] = _at(places, firsts)
+    return np.concatenate(distinct), places
+
+
+def distinct_faces(faces: Ints) -> Ints:
+    """The number of the first of each set of (F, 3) faces that have the same corners."""
+    rising = np.empty((3, len(faces)), np.uint32)
+    for start in range(0, len(faces), _BATCH):  # several times sooner than np.sort
+        first, second, third = faces[start : start + _BATCH].T.astype(np.uint32, order="C")
+        low, high = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
+        rising[:, start : start + _BATCH] = low, first + second + third - low - high, high
+    return number_words(list(rising))[0]
 
 
 def weld_seams(vertices: Floats, faces: Ints) -> Ints:
@@ -50,20 +64,23 @@ def _first_equals(columns: list[Ints]) -> Ints:
     count = len(columns[0])
     bits = max(count // 2, 16).bit_length()
     table = np.full(2**bits, count, np.int32)
-    firsts, is_displaced = np.empty(count, np.int32), np.zeros(count, bool)
+    firsts, is_displaced = np.empty(count, np.int64), np.zeros(count, bool)
     # Fresh factors mean that no file can be made to collide. The result does not depend on them.
     factors = np.frombuffer(os.urandom(16 * len(columns)), np.uint64).reshape(-1, 2)
     for start in range(0, count, _BATCH):
         batch = slice(start, start + _BATCH)
         slots = (_hashes([column[batch] for column in columns], factors) >> np.uint64(64 - bits)).view(np.int64)
         np.minimum.at(table, slots, np.arange(start, start + len(slots), dtype=np.int32))
-        firsts[batch] = holders = table.take(slots)
-        holders = holders.astype(np.intp)
+        firsts[batch] = _at(table, slots)
         for column in columns:
-            is_displaced[batch] |= column.take(holders) != column[batch]
+            is_displaced[batch] |= _at(column, firsts[batch]) != column[batch]
     if len(displaced := np.flatnonzero(is_displaced)):
         firsts[displaced] = displaced.take(_first_equals([column.take(displaced) for column in columns]))
     return firsts
+
+
+def _at(values: Ints, places: Ints) -> Ints:
+    return values.take(places, mode="wrap")  # all are in range, and this mode is the quickest
 
 
 def _hashes(columns: list[Ints], factors: Ints) -> Ints:

@@ -7,9 +7,10 @@ import trimesh
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.surface import Surface
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.geometry.cleaning import clean, distinct_faces
+from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.remeshing import decimate, remesh
+from meshcorr.geometry.welding import distinct_faces
 
 both = pytest.mark.parametrize("method", [remesh, decimate])
 SPHERE = trimesh.creation.icosphere(3)

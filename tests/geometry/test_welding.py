@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from meshcorr.geometry.welding import number_rows, weld_seams
+from meshcorr.geometry.welding import distinct_faces, number_rows, weld_seams
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8, np.int64])
@@ -28,3 +28,10 @@ def test_the_faces_at_coincident_vertices_decide_the_seams(seed):
         if (vertices[a] == vertices[b]).all() and ((a, b) in uses or {a, b} <= on_rim):
             expected[np.isin(expected, expected[[a, b]])] = expected[[a, b]].min()
     np.testing.assert_array_equal(weld_seams(vertices, faces), expected)
+
+
+def test_faces_are_the_same_in_any_order_of_their_corners():
+    faces = np.random.default_rng(0).integers(50, size=(70_000, 3)) * 40_000_000  # whose sums pass 32 bits
+    expected = np.sort(np.unique(np.sort(faces, axis=1), axis=0, return_index=True)[1])
+    np.testing.assert_array_equal(distinct_faces(faces), expected)
+    assert not len(distinct_faces(faces[:0]))

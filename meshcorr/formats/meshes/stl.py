@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
 from meshcorr.formats.meshes.text import parse_rows, pieces, plain_lines, quoted
-from meshcorr.geometry.welding import number_rows
+from meshcorr.geometry.welding import number_words
 
 _HEADER_BYTES = 84
 _ENDING_BYTES = 4096
-# The corners are opaque, as numpy copies 36 bytes at once much faster than it copies nine numbers.
-_RECORD = np.dtype([("normal", "<f4", 3), ("corners", "V36"), ("attribute", "<u2")])
+_BATCH = 2**13  # triangles, whose working arrays stay in the processor's cache
+_RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", 9), ("attribute", "<u2")])
 
 
 def check_start(start: bytes, size: int) -> None:
@@ -30,8 +30,20 @@ def is_binary(start: bytes, size: int) -> bool:
 def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
     count = _binary_count(bytes(data[:1000]), len(data))
     corners = _text_corners(bytes(data)) if count is None else _binary_corners(data, count, path)
-    distinct, places = number_rows(corners.T)
-    return PolygonMesh(corners.take(distinct, axis=0), places)
+    distinct, places = number_words(_axes(corners))
+    faces = distinct // 3
+    vertices = corners.view(f"V{3 * corners.itemsize}")[faces, distinct - 3 * faces]
+    return PolygonMesh(vertices.view(corners.dtype).reshape(-1, 3), places)
+
+
+def _axes(corners: Floats) -> list[Ints]:
+    """The bits of x, y and z, (3F,) each, from (F, 9)."""
+    axes = np.empty((3, 3 * len(corners)), corners.dtype)
+    for start in range(0, len(corners), _BATCH):
+        # By way of opaque rows, as numpy copies 36 bytes at once much faster than it copies nine numbers.
+        packed = corners[start : start + _BATCH].view(f"V{9 * corners.itemsize}").copy().view(corners.dtype)
+        np.add(packed.reshape(-1, 3).T, 0, out=axes[:, 3 * start : 3 * (start + _BATCH)])  # -0.0 becomes 0.0
+    return list(axes.view(f"u{corners.itemsize}"))
 
 
 def _binary_count(start: bytes, size: int) -> int | None:
@@ -48,7 +60,7 @@ def _binary_corners(data: bytes | memoryview, count: int, path: Path) -> Floats:
         raise truncated(f"the header declares {count} triangles, and {max(present, 0)} follow")
     if present > count:
         warn(f"{path}: the header declares {count} triangles, and there is data for {present}; the rest was ignored")
-    return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"].copy().view("<f4").reshape(-1, 3)
+    return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"]
 
 
 def _text_corners(data: bytes) -> Floats:
@@ -66,7 +78,7 @@ def _text_corners(data: bytes) -> Floats:
     corners = np.concatenate(parts)
     if len(corners) != 3 * facets:
         raise MeshcorrError(f"has {len(corners)} vertex lines for {facets} facets; expected three of x y z in each")
-    return corners
+    return corners.reshape(-1, 9)
 
 
 def _after_last_facet(text: bytes) -> bytes:
