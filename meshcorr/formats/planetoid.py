@@ -1,26 +1,20 @@
 """The citation graphs of Yang, Cohen and Salakhutdinov 2016: `ind.<name>.<part>` files, most of them pickles."""
 
-import io
-import pickle
-import pickletools
-import warnings
-from collections import defaultdict
 from operator import index
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from meshcorr.core.errors import MeshcorrError, listed
 from meshcorr.core.graph_data import LabelledGraph, Split
+from meshcorr.formats.pickles import Stored, unpickled
 from meshcorr.formats.versions import reading
 
 _PARTS = ("x", "y", "allx", "ally", "tx", "ty", "graph", "test.index")
 _VALIDATION_NODES = 500  # those after the training nodes, as in Kipf and Welling 2017
 _MOST_COLUMNS = 2**20
 _MOST_MARKS = 2**27  # nodes times classes
-_NUMBER_TYPES = ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8")
 _WHAT = "a Planetoid file"
 
 
@@ -47,9 +41,10 @@ def read_planetoid(files: dict[str, Path]) -> LabelledGraph:
         test = np.array(files["test.index"].read_text().split(), np.int64)
     first, trained = known.shape[0], train_labels.shape[0]
     with reading(files["graph"], _WHAT):
-        lists = _unpickled(files["graph"])
+        stored = unpickled(files["graph"].read_bytes())
+        lists = stored.entries if isinstance(stored, Stored) else stored
         count = len(lists)
-        if sum(map(len, lists.values())) > files["graph"].stat().st_size:  # a pickle can repeat one list for nothing
+        if sum(map(len, lists.values())) > files["graph"].stat().st_size:  # a pickle can repeat one string for nothing
             raise ValueError("it has more edges than bytes")
         pairs = [(index(node), index(other)) for node, others in lists.items() for other in others]
         ends = np.array(pairs, np.int64).reshape(-1, 2)
@@ -80,10 +75,10 @@ def read_planetoid(files: dict[str, Path]) -> LabelledGraph:
 
 def _read_matrix(path: Path) -> sparse.csr_array:
     with reading(path, _WHAT):
-        stored = _unpickled(path)
-        if isinstance(stored, _Stored) and isinstance(fields := stored.state, dict):
+        stored = unpickled(path.read_bytes())
+        if isinstance(stored, Stored) and isinstance(fields := stored.state, dict):
             arrays = tuple(fields[name].array() for name in ("data", "indices", "indptr"))
-            matrix = sparse.csr_array(arrays, shape=fields["_shape"])
+            matrix = sparse.csr_array(arrays, shape=tuple(map(index, fields["_shape"])))
             matrix.check_format(full_check=True)  # scipy's compiled loops trust the indices
             if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # which it leaves unchecked if the last is not above 0
                 raise ValueError("its rows are out of order")
@@ -96,49 +91,3 @@ def _read_matrix(path: Path) -> sparse.csr_array:
         if matrix.shape[1] > _MOST_COLUMNS:
             raise ValueError(f"it declares {matrix.shape[1]} columns, past the limit of {_MOST_COLUMNS}")
         return matrix
-
-
-class _Stored:
-    """Stands in for an array, its type or a sparse matrix, so that the file's contents reach no code of numpy's."""
-
-    arguments: tuple[Any, ...] = ()
-    state: Any = None
-
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
-
-    def __setstate__(self, state: Any) -> None:
-        self.state = state
-
-    def array(self) -> Any:
-        _, shape, stored_type, is_fortran, data = self.state
-        if stored_type.arguments[0] not in _NUMBER_TYPES:
-            raise ValueError("expected numbers: integers, or floats of 32 or 64 bits")
-        dtype = np.dtype(stored_type.arguments[0]).newbyteorder(stored_type.state[1])
-        values = np.frombuffer(data.encode("latin-1") if isinstance(data, str) else data, dtype)
-        return values.astype(dtype.newbyteorder("=")).reshape(shape, order="F" if is_fortran else "C")
-
-
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        """Nothing is imported, whatever the file names."""
-        match module.partition(".")[0], name:
-            case ("numpy", "_reconstruct" | "ndarray" | "dtype") | ("scipy", "csr_matrix" | "csr_array"):
-                return _Stored
-            case "collections", "defaultdict":
-                return defaultdict
-            case "builtins" | "__builtin__", "list":
-                return list
-            case "_codecs", "encode":  # how Python 3 writes bytes for Python 2 to read
-                return lambda text, _: text
-        raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only arrays, lists and dictionaries are read")
-
-
-def _unpickled(path: Path) -> Any:
-    data = path.read_bytes()
-    # The unpickler sets aside memory for any length or memo number that it is told. This pass trusts neither.
-    with warnings.catch_warnings(action="error"):  # of a bad escape in a string
-        for opcode, argument, _ in pickletools.genops(data):
-            if opcode.name in ("PUT", "LONG_BINPUT", "FRAME") and int(argument or 0) > len(data):
-                raise ValueError("it declares more than it holds")
-    return _Unpickler(io.BytesIO(data), encoding="latin-1").load()

@@ -181,6 +181,15 @@ def test_a_file_that_is_cut_or_partly_zeroed_is_never_taken_for_another(name, st
             assert summary(read_whole(path)) == whole
 
 
+PICKLES = {
+    "memo": b"]r\xff\xff\xff\x7f.",
+    "bytes": b"\x8e" + struct.pack("<Q", 2**40) + b".",
+    # A dictionary's key: a tuple that holds another twice, sixty times over, or once, very many times over.
+    "doubling": b"})" + b"q\0h\0\x86" * 60 + b"]s.",
+    "duplicating": b"})" + b"2\x86" * 60 + b"]s.",
+    "deep": b"})" + b"\x85" * 300_000 + b"]s.",
+    "copies": b"cnumpy\ndtype\nq\0(" + b"N" * 50_000 + b"tq\1" + b"h\0h\1R" * 50_000 + b".",
+}
 CAPPED = """
 import resource, sys
 from pathlib import Path
@@ -230,8 +239,8 @@ def test_absurd_declared_sizes_are_refused_within_2_gb(originals, tmp_path, monk
     images = b"\0\0\x08\x03" + struct.pack(">3I", 2**31 // 784, 28, 28)
     (save_images(tmp_path / "idx-packed") / "train-images-idx3-ubyte.gz").write_bytes(gzip.compress(images))
     (save_images(tmp_path / "idx-plain") / "train-images-idx3-ubyte").write_bytes(images)
-    for name, data in {"memo": b"]r\xff\xff\xff\x7f.", "bytes": b"\x8e" + struct.pack("<Q", 2**40) + b"."}.items():
+    for name, data in PICKLES.items():
         (save_planetoid(tmp_path / f"planetoid-{name}") / "ind.toy.tx").write_bytes(b"\x80\x04" + data)
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each thread's buffer counts towards the cap
-    child = subprocess.run([sys.executable, "-c", CAPPED, tmp_path], capture_output=True, text=True)
+    child = subprocess.run([sys.executable, "-c", CAPPED, tmp_path], capture_output=True, text=True, timeout=300)
     assert child.stdout.split() == sorted(path.name for path in tmp_path.iterdir()) and not child.stderr, child.stderr
