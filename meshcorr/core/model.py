@@ -85,6 +85,13 @@ class Model:
     """What messages call it: the path, for a model that was read from a file."""
     features: dict[str, Floats] = field(default_factory=dict)
     """The meshes' own attributes that the network takes: for each name, their (2, C) mean and standard deviation."""
+    stand_in: Mesh | None = None
+    """A coarser copy of a very fine reference, in the same place, with only vertices and faces."""
+
+    @property
+    def labelled(self) -> Mesh:
+        """The mesh whose vertices are the network's classes."""
+        return self.stand_in or self.reference
 
     @property
     def descriptor_size(self) -> int:

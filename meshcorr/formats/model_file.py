@@ -28,6 +28,7 @@ def write_model(model: Model, path: Path) -> None:
         "features": model.features,
         "optimizer": model.optimizer_state,
         "reference": mesh_arrays(reference),
+        "stand_in": mesh_arrays(model.stand_in) if model.stand_in else {},
         "marks": {"vertices": marks.vertices, "marks": marks.marks, "mirrored": marks.mirrored},
     }
     arrays = {
@@ -81,6 +82,7 @@ def read_model(path: Path) -> Model:
             group("optimizer"),
             str(path),
             group("features"),
+            stored_mesh(group("stand_in"), reference.name, (), False) if group("stand_in") else None,
         )
 
 

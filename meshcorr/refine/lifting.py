@@ -44,6 +44,13 @@ def lift(placement: Placement, surface: Surface, reference: Surface) -> Placemen
     )
 
 
+def placed_on_proxy(surface: Surface, proxy: Surface) -> Placement:
+    """With its own proxy as the reference."""
+    count = len(proxy.vertices)
+    points = FacePoints.at_vertices(proxy.faces, np.arange(count))
+    return lift(Placement(proxy, points, np.ones(count), proxy.vertices), surface, proxy)
+
+
 def pins_on(proxy: Surface, surface: Surface, pins: Pins | None) -> Pins | None:
     """The pins of `surface`, moved to the nearest vertices of its proxy."""
     if pins is None or proxy is surface:

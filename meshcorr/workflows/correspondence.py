@@ -15,6 +15,7 @@ from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.deformation import distortion
 from meshcorr.refine.composition import InversePlacement, laid_on
+from meshcorr.refine.lifting import placed_on_proxy
 from meshcorr.refine.templates import laid_template
 from meshcorr.workflows.pairwise import PairwiseShape
 
@@ -54,7 +55,7 @@ class Specimen:
 
     @cached_property
     def by_itself(self) -> Anchor:
-        return Anchor(self.pairwise.own_placement(), self.pairwise.proxy)
+        return Anchor(placed_on_proxy(self.pairwise.surface, self.pairwise.proxy), self.pairwise.proxy)
 
     @cached_property
     def mirrored(self) -> "Specimen":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -19,8 +20,9 @@ from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.extent import is_cut_from
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
+from meshcorr.refine.composition import InversePlacement
 from meshcorr.refine.filters import MapFilter
-from meshcorr.refine.lifting import lift
+from meshcorr.refine.lifting import lift, placed_on_proxy
 from meshcorr.refine.loose_pieces import with_loose_pieces_settled
 from meshcorr.refine.soft_points import support
 from meshcorr.workflows.answers import LEAST_AGREEMENT, LEAST_LIKENESS, Answer, Answerer
@@ -33,7 +35,9 @@ _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by 
 class Labeling:
     def __init__(self, model: Model, device: str, stored_distances: Floats | None = None) -> None:
         self.model, device = model, device_name(device, is_light=model.arch in DIFFUSION_SIZES)
-        self.reference = Geodesics(clean(model.reference), stored_distances)
+        self.reference = Geodesics(clean(model.labelled), None if model.stand_in else stored_distances)
+        """What placements are on: the stand-in, if the model has one."""
+        self.own_reference = clean(model.reference) if model.stand_in else self.reference.surface
         self._answerer = Answerer(model, self.reference.surface, device)
         self._filter = MapFilter(self.reference, device)
 
@@ -58,7 +62,7 @@ class Labeling:
 
     def place(self, mesh: Mesh, refinement: str, surface: Surface | None = None, pins: Pins | None = None) -> Placement:
         """Where `mesh` lies on the reference, unless the model cannot label such a mesh."""
-        surface, reference = surface or clean(mesh), self.reference.surface
+        surface, reference = surface or clean(mesh), self.own_reference
         refinement = "fit" if pins else self.resolve(refinement, [surface])
         if not pins and len(surface.vertices) == len(reference.vertices):
             gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
@@ -69,7 +73,21 @@ class Labeling:
         return replace(self._refine(answer, refinement), verdict=verdict)
 
     def known_placement(self, surface: Surface, labels: Ints) -> Placement:
-        return Placement(surface, FacePoints.at_vertices(self.reference.surface.faces, labels), np.ones(len(labels)))
+        """`labels` are (V,) vertices of `own_reference`."""
+        return Placement(surface, self._own_placement.points.at(labels), np.ones(len(labels)))
+
+    def labels(self, placement: Placement) -> Ints:
+        """(V,) the vertex of `own_reference` for each of the placed surface's."""
+        points = self._own_inverse.locate(placement.points)[0] if self.model.stand_in else placement.points
+        return points.nearest_vertices(self.own_reference.faces, self.own_reference.vertices)
+
+    @cached_property
+    def _own_placement(self) -> Placement:
+        return placed_on_proxy(self.own_reference, self.reference.surface)
+
+    @cached_property
+    def _own_inverse(self) -> InversePlacement:
+        return InversePlacement(self._own_placement, self.reference.surface)
 
     def _verdict(self, answer: Answer, name: str) -> Verdict | None:
         """Refuse labels that no mild deformation of the reference explains."""

@@ -1,10 +1,12 @@
 """What `train` learns from: shapes with labels from their truth, or from matching them with each other."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from meshcorr.core.maps import GroundTruth
+from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.surface import Surface
@@ -21,12 +23,17 @@ from meshcorr.workflows.collection import ShapeCollection
 from meshcorr.workflows.self_labeling import self_labels
 from meshcorr.workflows.truth import TruthFinder
 
+_Loader: TypeAlias = Callable[[int], Lesson]
+"""From a position among the names."""
+
 
 def examples_for(
     model: Model, collection: ShapeCollection, fitted: Sequence[str], held_out: Sequence[str], progress: Progress
 ) -> tuple[ExampleMaker, list[Example]]:
     """The training examples by position and variant, and the examples to validate on."""
-    load = _loader(model, collection, [*fitted, *held_out], progress)
+    load = (_self_labelled if model.training.self_labelled else _from_truth)(
+        model, collection, [*fitted, *held_out], progress
+    )
 
     def plain(position: int, variant: int = 0) -> Example:
         name, (surface, truth, features) = [*fitted, *held_out][position], load(position)
@@ -36,7 +43,7 @@ def examples_for(
             shape = make_shape(collection.mesh(name), model.settings, surface)
         return Example.exact(with_features(shape, features), truth)
 
-    make = Variants(load, clean(model.reference), model) if model.training.augment else plain
+    make = Variants(load, clean(model.labelled), model) if model.training.augment else plain
     return make, [plain(len(fitted) + place) for place in range(len(held_out))]
 
 
@@ -45,30 +52,43 @@ def _is_same(one: Surface, other: Surface) -> bool:
     return np.array_equal(one.faces, other.faces) and np.allclose(one.vertices, other.vertices)
 
 
-def _loader(model: Model, collection: ShapeCollection, names: list[str], progress: Progress) -> Callable[[int], Lesson]:
-    if model.training.self_labelled:
-        lessons = {
-            name: Lesson(surface, truth, feature_values(collection.mesh(name), surface, model.features))
-            for name, (surface, truth) in self_labels(names, collection.mesh, model.reference, progress).items()
-        }
-        kept = list(lessons.values())  # they take the turns of the shapes that were left out
-        return lambda position: lessons.get(names[position], kept[position % len(kept)])
+def is_learnt_coarser(surface: Surface, model: Model) -> bool:
+    """Whether it is so fine that a coarser copy serves the model as well, as a shape or as its reference."""
+    return model.takes_any_triangulation and len(surface.vertices) > 2 * MOST_UNCHANGED_VERTICES
 
+
+def _self_labelled(model: Model, collection: ShapeCollection, names: list[str], progress: Progress) -> _Loader:
+    lessons = {
+        name: Lesson(surface, truth, feature_values(collection.mesh(name), surface, model.features))
+        for name, (surface, truth) in self_labels(names, collection.mesh, model.reference, progress).items()
+    }
+    kept = list(lessons.values())  # they take the turns of the shapes that were left out
+    return lambda position: lessons.get(names[position], kept[position % len(kept)])
+
+
+def _from_truth(model: Model, collection: ShapeCollection, names: list[str], progress: Progress) -> _Loader:
     finder = TruthFinder(collection, model.reference, model.reference_marks, model.training.truth)
+    on_stand_in = nearest_on_proxy(finder.reference_surface, clean(model.stand_in)) if model.stand_in else None
 
-    def load(position: int, only_checks: bool = False) -> Lesson:
-        mesh = collection.mesh(names[position])
-        surface = clean(mesh)
-        truth = finder.find(names[position], mesh, surface)
-        if model.takes_any_triangulation and len(surface.vertices) > 2 * MOST_UNCHANGED_VERTICES and not only_checks:
+    def read(name: str) -> tuple[Mesh, Surface, GroundTruth]:
+        surface = clean(mesh := collection.mesh(name))
+        return mesh, surface, finder.find(name, mesh, surface)
+
+    def load(position: int) -> Lesson:
+        mesh, surface, truth = read(names[position])
+        if is_learnt_coarser(surface, model):
             surface, truth = _coarsened(surface, truth)
-        if model.training.parts and not mesh.scale and not only_checks:
+        if model.training.parts and not mesh.scale:
             surface = _at_true_scale(surface, truth, finder.reference_surface)
+        if on_stand_in:
+            labels, distances = (values[truth.target] for values in on_stand_in)
+            truth = GroundTruth(truth.source[is_kept := np.isfinite(distances)], labels[is_kept])
         return Lesson(surface, truth, feature_values(mesh, surface, model.features))
 
     # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.
-    for position in tracked(range(len(names)), "Checking shapes", progress):
-        load(position, only_checks=True)
+    for name in tracked(names, "Checking shapes", progress):
+        mesh, surface, _ = read(name)
+        feature_values(mesh, surface, model.features)
     return load
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Pins, Placement, SoftMap
-from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.core.verdict import Verdict
 from meshcorr.geometry.closest_points import TURN_COST
@@ -46,12 +45,6 @@ class PairwiseShape:
     @cached_property
     def fitter(self) -> Fitter:
         return Fitter(self.proxy, supple=True)
-
-    def own_placement(self) -> Placement:
-        """Of the surface on its proxy."""
-        count = len(self.proxy.vertices)
-        points = FacePoints.at_vertices(self.proxy.faces, np.arange(count))
-        return lift(Placement(self.proxy, points, np.ones(count), self.proxy.vertices), self.surface, self.proxy)
 
 
 def place_pairwise(source: PairwiseShape, target: PairwiseShape, pins: Pins | None, name: str) -> Placement:

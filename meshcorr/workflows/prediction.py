@@ -41,11 +41,7 @@ def predict(
     check_outputs(files, inputs=paths_among(*sources, model), overwrite=overwrite)
 
     def finish(position: int, mesh: Mesh, found: Correspondence) -> PointMap:
-        placed, target = found.placement, found.target
-        point_map = PointMap.from_points(
-            placed.points, placed.confidence, mesh, placed.surface, target.mesh, target.surface
-        )
-        point_map = replace(point_map, verdicts=found.verdicts)
+        point_map = found.point_map(mesh) if matcher.labeling.model.stand_in else _as_placed(mesh, found)
         if outputs:
             write_map(point_map, outputs[position])
         return point_map
@@ -53,3 +49,12 @@ def predict(
     matcher = Matcher(model, "model", refine, device=device, report=report, scale=scale)
     reference = matcher.labeling.model.reference
     return match_each(sources, reference, matcher, finish, out_dir=out_dir, overwrite=overwrite, progress=progress)
+
+
+def _as_placed(mesh: Mesh, found: Correspondence) -> PointMap:
+    """The target is the surface that the placement is on, so nothing need be composed."""
+    placed, target = found.placement, found.target
+    point_map = PointMap.from_points(
+        placed.points, placed.confidence, mesh, placed.surface, target.mesh, target.surface
+    )
+    return replace(point_map, verdicts=found.verdicts)

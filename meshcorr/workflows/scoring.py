@@ -52,16 +52,14 @@ class Scorer:
         return self._mesh(name).scale is not None
 
     def score_labels(self, labeling: Labeling, title: str, refinements: list[str], names: list[str]) -> list[Result]:
-        model, reference = labeling.model, labeling.reference.surface
-        finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth)
+        model, reference = labeling.model, labeling.own_reference
+        finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth, reference)
         cases, slots = [], []
         results = [Result(title, refinement, {}) for refinement in refinements]
         for name in tracked(names, f"Scoring {title}", self._progress):
             case = self._case_maker(finder, name)
             for result, placed in zip(results, self._place(labeling, name, refinements).values(), strict=True):
-                cases.append(
-                    case((placed.points.nearest_vertices(reference.faces, reference.vertices), placed.confidence))
-                )
+                cases.append(case((labeling.labels(placed), placed.confidence)))
                 slots.append((result, name))
         measured = self._protocol.measure(reference, cases, self._shapes.stored_distances(model.reference))
         for (result, name), one in zip(slots, measured, strict=True):
@@ -158,7 +156,7 @@ class Scorer:
     def _finder_onto(self, target: str) -> TruthFinder:
         mesh = self._mesh(target)
         marks = self._shapes.marks(target) or Marks.numbering(len(mesh.vertices))
-        return TruthFinder(self._shapes, mesh, marks, self._truth)
+        return TruthFinder(self._shapes, mesh, marks, self._truth, self.surface(target))
 
     def _case_maker(self, finder: TruthFinder, name: str) -> Callable[[Answer], Case]:
         mesh, surface = self._mesh(name), self.surface(name)

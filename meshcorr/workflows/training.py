@@ -104,7 +104,7 @@ def train(
         make, validated_on = examples_for(model, collection, fitted, held_out, progress)
         team.agreed(0)  # the first process writes nothing until all have looked at the output
         save = partial(write_model, path=path)
-        return train_labeler(model, clean(model.reference), make, validated_on, torch_device, save, progress)
+        return train_labeler(model, clean(model.labelled), make, validated_on, torch_device, save, progress)
 
 
 @contextmanager

@@ -19,17 +19,20 @@ from meshcorr.core.settings import (
 from meshcorr.core.truth import Marks
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.proxy import remeshed
 from meshcorr.models.euclidean import GRID_LABELERS, GRID_SETTINGS
 from meshcorr.preprocess.features import feature_scales, feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train.inheriting import head_weights, widened
 from meshcorr.workflows.collection import Selection, ShapeCollection, find_name
 from meshcorr.workflows.inputs import PathLike
+from meshcorr.workflows.lessons import is_learnt_coarser
 from meshcorr.workflows.self_labeling import FEWEST_SHAPES, as_reference, typical_shape
 
 _SHAPES_PER_VALIDATION_SHAPE = 20
 _FEWEST_SHAPES_TO_VALIDATE = 4
 _MOST_VALIDATION_SHAPES = 16
+_STAND_IN_VERTICES = 7000
 
 
 @dataclass(frozen=True)
@@ -89,12 +92,16 @@ def new_plan(name: str, collection: ShapeCollection, request: Request, process_c
     training = replace(training, batch=request.batch or process_count)
     reference = request.reference or (typical_shape(fitted, collection.mesh) if self_label else None)
     mesh, marks = _reference(collection, reference or collection.default_reference or fitted[0], self_label)
-    settings = diffusion_settings(clean(mesh).coarseness) if arch in DIFFUSION_SIZES else collection.settings
+    surface = clean(mesh)
+    settings = diffusion_settings(surface.coarseness) if arch in DIFFUSION_SIZES else collection.settings
     if arch in GRID_LABELERS:
         settings = GRID_SETTINGS
         _check_baseline(arch, collection, training, request.features)
     scales = feature_scales(request.features, map(collection.mesh, fitted))
     model = Model(arch, settings, mesh, marks, training, name=name, features=scales)
+    if is_learnt_coarser(surface, model):
+        proxy = remeshed(surface, _STAND_IN_VERTICES)
+        model = replace(model, stand_in=Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name))
     return Plan(_started_from(initial, model) if initial else model, fitted, held_out)
 
 
@@ -146,10 +153,10 @@ def _started_from(initial: Model, model: Model) -> Model:
     model = replace(model, settings=initial.settings, training=training, features=initial.features or model.features)
     weights = widened(initial.weights, model.descriptor_size)
     if model.reference.fingerprint == initial.reference.fingerprint:
-        return replace(model, reference=initial.reference, weights=weights)
-    shape = make_shape(model.reference, model.settings)
+        return replace(model, reference=initial.reference, stand_in=initial.stand_in, weights=weights)
+    shape = make_shape(model.labelled, model.settings)
     shape = with_features(shape, feature_values(model.reference, shape.surface, initial.features))
-    return replace(model, weights=weights | head_weights(initial, clean(initial.reference), model, shape))
+    return replace(model, weights=weights | head_weights(initial, clean(initial.labelled), model, shape))
 
 
 def split(collection: ShapeCollection, names: list[str], validation: Selection | None) -> tuple[list[str], list[str]]:

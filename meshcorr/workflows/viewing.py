@@ -135,7 +135,7 @@ def _show_kernels(model: Model, screenshot: PathLike | None, size: tuple[int, in
     from meshcorr.models.inference import build_labeler  # these load torch
     from meshcorr.view.kernels import draw_kernels, kernel_values
 
-    layers = kernel_values(build_labeler(model, clean(model.reference), choose_device("cpu")))
+    layers = kernel_values(build_labeler(model, clean(model.labelled), choose_device("cpu")))
     if not layers:
         raise MeshcorrError(f"{model.name}: a {model.arch} network has no polar kernels to show")
     title = f"Kernels of {printable(Path(model.name).name)} ({model.arch}) at half their height"

@@ -1,14 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
+from meshcorr import workflows
 from meshcorr.core.maps import GroundTruth
 from meshcorr.core.progress import silent
 from meshcorr.formats.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.workflows.collection import ShapeCollection
 from meshcorr.workflows.lessons import examples_for
-from tests.shapes import blob, save, save_numbers, true_map
+from tests.shapes import blob, gaps, save, save_all, save_numbers, shuffled, true_map
 
 
 def test_a_fine_shape_is_learnt_from_a_coarser_copy_with_its_truth(diffusion_model, tmp_path, monkeypatch):
@@ -34,3 +36,30 @@ def test_a_shape_that_self_labelling_left_out_gives_its_turn_to_a_whole_other_on
     model = replace(model, training=replace(model.training, self_labelled=True, augment=False))
     make, _ = examples_for(model, shapes, ["blob1", "blob2"], [], silent)
     np.testing.assert_allclose(make(1, 0).shape.surface.vertices, kept.vertices)
+
+
+def test_a_fine_reference_is_learnt_on_a_stand_in_and_answers_in_its_own_vertices(tmp_path, monkeypatch):
+    monkeypatch.setattr("meshcorr.workflows.lessons.MOST_UNCHANGED_VERTICES", 500)
+    monkeypatch.setattr("meshcorr.workflows.training_plans._STAND_IN_VERTICES", 300)
+    meshes, numbers = [blob(pose, 1200) for pose in range(5)], np.arange(1200)
+    data, path = save_all(meshes, tmp_path / "data"), tmp_path / "fine.model"
+    workflows.train(data, path, shapes="0-3", validation="none", epochs=30, device="cpu")
+    model, (other, order) = read_model(path), shuffled(meshes[4])
+    assert len(model.weights["head.bias"]) == len(model.stand_in.vertices) == 300
+    reference = workflows.reference(model=path)
+    np.testing.assert_allclose(reference.vertices, meshes[0].vertices, atol=1e-6)
+
+    found, itself = workflows.predict([other, reference], model=path)
+    error = gaps(reference.vertices[found.vertices], reference.vertices[order]).mean()
+    assert error < 0.15 and len(set(found.vertices)) > 800  # far more than the stand-in has
+    np.testing.assert_array_equal(itself.vertices, numbers)
+    scored = workflows.evaluate(data, path, shapes="4", normalize="area").results[1].overall
+    assert scored.mean_error == pytest.approx(error / clean(reference).scale, rel=0.3)
+    assert gaps(workflows.register(other, model=path)[0].vertices, meshes[4].vertices).mean() < 0.15
+
+    for new_reference in ("blob0", "blob1"):
+        options = {"init": path, "shapes": "0-3", "reference": new_reference, "epochs": 1, "overwrite": True}
+        tuned = workflows.train(data, tmp_path / "tuned.model", device="cpu", **options)
+        assert len(tuned.weights["head.bias"]) == 300
+        assert tuned.stand_in.fingerprint == model.stand_in.fingerprint or new_reference == "blob1"
+        assert tuned.training.history[-1].error < 0.1
