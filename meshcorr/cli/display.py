@@ -48,7 +48,7 @@ def run_matching(workflow: Callable[..., Any], output: object, as_json: bool, *a
     verdicts: list[dict[str, Any]] = []
 
     def report(verdict: Verdict) -> None:
-        verdicts.append(vars(verdict) | {"quality": verdict.quality._asdict()})
+        verdicts.append(verdict.to_json())
         advice = "; look at the result before relying on it" if verdict.grade == "doubtful" else ""
         click.echo(f"{verdict}{advice}", file=sys.stderr)  # the progress bars redirect this very stream
 

@@ -1,8 +1,9 @@
 """How well a fit explains a mesh."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Grade: TypeAlias = Literal["good", "doubtful"]
 
@@ -47,6 +48,18 @@ class Verdict:
     """Of the whole shape's area that the mesh has; exactly 1 if it was taken for whole."""
     scale: float | None = None
     """The square root of the whole's area in the mesh's units, as stated or as found by a model."""
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"quality": self.quality._asdict()}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], mesh: str) -> "Verdict":
+        """With the name that its mesh has now."""
+        return cls(**fields | {"mesh": mesh, "quality": FitQuality(**fields["quality"])})
+
+    def without_folders(self) -> "Verdict":
+        """Those of the mesh and the model say nothing where a file is sent."""
+        return replace(self, mesh=PurePath(self.mesh).name, method=PurePath(self.method).name)
 
     @property
     def figures(self) -> str:

@@ -18,8 +18,8 @@ from meshcorr.formats.versions import check_stamp, reading, stamp
 from meshcorr.formats.view_index import ViewIndex
 
 INDEX_NAME = "meshcorr-cache.json"
-_Edition: TypeAlias = tuple[int, int] | None
-"""A file's size and time, if it exists."""
+_Edition: TypeAlias = tuple[int, int, int] | None
+"""A file's inode, size and time, if it exists."""
 
 
 @dataclass(frozen=True)
@@ -123,4 +123,4 @@ def _edition(path: Path) -> _Edition:
         status = path.stat()
     except OSError:
         return None
-    return status.st_size, status.st_mtime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns

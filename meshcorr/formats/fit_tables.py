@@ -2,8 +2,9 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,20 +30,31 @@ class FitRow(NamedTuple):
 
 
 class FitTable:
-    """Rows of other runs stay, as their results do, unless the same pair is done again. Such runs may be going on."""
+    """A row for each result. Those of other runs stay, as their results do. Such runs may be going on."""
 
-    def __init__(self, path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
-        self._path = path
+    def __init__(self, path: Path, inputs: Iterable[Path], overwrite: bool, *, by_pair: bool) -> None:
+        """Results are named by mesh and target if `by_pair`, and else by the mesh alone."""
+        self._path, self._key_length = path, 2 if by_pair else 1
         with sole_writer(path.parent) if path.parent.is_dir() else nullcontext():
             check_outputs([path], inputs=inputs, overwrite=True)
         if self._read() is None and not overwrite:
             raise MeshcorrError(f"{path}: already exists, and is not a table of fits; pass --overwrite to replace it")
 
-    def add(self, *rows: FitRow) -> None:
+    def add(self, *rows: FitRow, are_kept: bool = False) -> None:
+        """Of results that `are_kept` from an earlier run, the rows stay as the user may have edited them."""
         with sole_writer(self._path.parent):
-            lines = {_key(cells): cells for cells in (*(self._read() or ()), *map(_cells, rows))}
+            lines = self._read() or []
+            places: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+            for place, cells in enumerate(lines):
+                places[self._key(cells)].append(place)
+            for cells in map(_cells, rows):
+                if not (old := places[self._key(cells)]):
+                    lines.append(cells)
+                elif not (are_kept and _is_same_fit(lines[old[0]], cells)):
+                    for place in old:
+                        lines[place] = cells if place == old[0] else []
             text = io.StringIO()
-            csv.writer(text).writerows([FitRow._fields, *lines.values()])
+            csv.writer(text).writerows([FitRow._fields, *filter(None, lines)])
             write_files({self._path: text.getvalue().encode(errors="replace")})
 
     def _read(self) -> list[list[str]] | None:
@@ -51,11 +63,18 @@ class FitTable:
         lines = list(csv.reader(io.StringIO(text)))
         return list(filter(None, lines[1:])) if not lines or tuple(lines[0]) == FitRow._fields else None
 
+    def _key(self, cells: list[str]) -> tuple[str, ...]:
+        """Results are named by the meshes' stems, however their paths were typed."""
+        return tuple(Path(cell.removeprefix("'")).stem for cell in cells[: self._key_length])
+
 
 def _cells(row: FitRow) -> list[str]:
     return [as_text(cell) if isinstance(cell, str) else "" if cell is None else f"{cell:.5f}" for cell in row]
 
 
-def _key(cells: list[str]) -> tuple[str, ...]:
-    """Results are named by the meshes' stems, however their paths were typed."""
-    return tuple(Path(cell.removeprefix("'")).stem for cell in cells[:2])
+def _is_same_fit(cells: list[str], others: list[str]) -> bool:
+    """By the distortion, which every result has, as a number, since a spreadsheet drops zeros."""
+    column = FitRow._fields.index("distortion")
+    with suppress(ValueError, IndexError):
+        return float(cells[column]) == float(others[column])
+    return False

@@ -20,7 +20,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.core.surface import side_lengths
-from meshcorr.core.verdict import FitQuality, Verdict
+from meshcorr.core.verdict import Verdict
 from meshcorr.formats.index_lists import as_index_list, read_index_list
 from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.npy import read_array
@@ -47,7 +47,7 @@ def write_map(point_map: PointMap, path: Path) -> None:
         from meshcorr.formats.hdf5 import new_file, set_attributes, store  # plain maps do without h5py
 
         with new_file(buffer, "map") as file:
-            verdicts = json.dumps([_verdict_fields(verdict) for verdict in point_map.verdicts], default=float)
+            verdicts = json.dumps([one.without_folders().to_json() for one in point_map.verdicts], default=float)
             set_attributes(file, {"meshes": json.dumps(meshes), "mirrored": is_mirrored, "verdicts": verdicts})
             store(file, "vertices", values)
             if point_map.points is not None:
@@ -63,12 +63,6 @@ def write_map(point_map: PointMap, path: Path) -> None:
         buffer.write("".join(f"{value}\n" for value in values.tolist()).encode())
     header = stamp("map") | {"meshes": meshes, "mirrored": is_mirrored, "digest": _digest(values)}
     write_files({path: buffer.getvalue()} | dict.fromkeys(sidecars, json.dumps(header, indent=1).encode()))
-
-
-def _verdict_fields(verdict: Verdict) -> dict[str, Any]:
-    """Without the folders of the mesh and the model, which say nothing where the file is sent."""
-    names = {"mesh": Path(verdict.mesh).name, "method": Path(verdict.method).name}
-    return vars(verdict) | names | {"quality": verdict.quality._asdict()}
 
 
 def is_result(path: Path) -> bool:
@@ -104,7 +98,7 @@ def _with_details(point_map: PointMap, path: Path, source: Mesh, target: Mesh) -
         # The source's comes first, but either may be missing. They are named as the meshes are now.
         has_source = len(stored) != 1 or (point_map.source and point_map.source.name == stored[0]["mesh"])
         verdicts = (
-            Verdict(**fields | {"mesh": mesh.name, "quality": FitQuality(**fields["quality"])})
+            Verdict.from_json(fields, mesh.name)
             for fields, mesh in zip(stored, (source, target) if has_source else (target,), strict=False)
         )
         point_map = replace(point_map, verdicts=tuple(verdicts))

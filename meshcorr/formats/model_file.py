@@ -58,7 +58,7 @@ def read_model(path: Path) -> Model:
         check_stamp(header, "model", path)
         keys = file.keys()
         arrays = {key: file.get_tensor(key) for key in keys}
-        if "checksum" in header and header["checksum"] != _checksum(arrays):
+        if header["checksum"] != _checksum(arrays):
             raise ValueError("its arrays do not match their checksum")
 
         def group(name: str) -> dict[str, Floats]:

@@ -43,12 +43,14 @@ class MatchBatch:
         landmarks: Landmarks,
         out_dir: PathLike | None,
         overwrite: bool,
+        by_pair: bool = False,
     ) -> None:
+        """`by_pair` is as in `FitTable`."""
         check_landmarks(landmarks, len(sources))
         self._sources, self._target, self._landmarks, self._tally = sources, target, landmarks, _Tally(len(sources))
         self._table = None
         if out_dir is not None:
-            self._table = FitTable(Path(out_dir) / FIT_TABLE_NAME, paths_among(landmarks), overwrite)
+            self._table = FitTable(Path(out_dir) / FIT_TABLE_NAME, paths_among(landmarks), overwrite, by_pair=by_pair)
 
     def load(self, position: int) -> Pinned:
         mesh = as_mesh(self._sources[position])
@@ -61,7 +63,7 @@ class MatchBatch:
         for verdict in dict.fromkeys(verdict for _, fitted in earlier.values() for verdict in fitted.verdicts):
             report(verdict)
         if self._table and earlier:
-            self._table.add(*(fitted.row for _, fitted in earlier.values()))
+            self._table.add(*(fitted.row for _, fitted in earlier.values()), are_kept=True)
 
     def run(
         self,

@@ -61,9 +61,9 @@ class DaskPool(Pool):
         return max(1, min(self._most, len(self._workers())))
 
     def _workers(self) -> dict[str, int]:
-        """The threads of each, by its address."""
+        """The threads of each, by its address. One that Dask has paused for want of memory is left out."""
         with self._connected():
-            return self._client.nthreads()
+            return self._client.sync(self._client.scheduler.ncores_running)
 
     def _ask(self, request: bytes) -> bytes:
         worker, threads = self._take_worker()
@@ -91,7 +91,7 @@ class DaskPool(Pool):
                 elif time.monotonic() - last_seen > _SECONDS_WITHOUT_WORKERS:
                     raise MeshcorrError(
                         f"{self._address}: has had no workers for {_SECONDS_WITHOUT_WORKERS} s; "
-                        f"start some with `dask worker {self._address}`"
+                        f"start some with `dask worker {self._address}`, or give paused ones a higher --memory-limit"
                     )
                 self._closing.wait(_SECONDS_BETWEEN_LOOKS)
 
@@ -106,7 +106,7 @@ class DaskPool(Pool):
         try:
             while not wait([answer], _SECONDS_BETWEEN_LOOKS).done:
                 self._check_open()
-                if worker not in self._workers():
+                if worker not in self._workers() and not self._is_under_way(worker, task):
                     raise WorkerLost
             return answer.result()
         except distributed.KilledWorker as error:
@@ -116,6 +116,10 @@ class DaskPool(Pool):
         finally:
             answer.cancel()
             task.release()
+
+    def _is_under_way(self, worker: str, task: Any) -> bool:
+        """A paused worker finishes the call that it has begun, and begins no other."""
+        return worker in self._client.nthreads() and bool(self._client.call_stack([task]) or task.done())
 
     def _stop(self) -> None:
         """Each `_ask` looks for itself. The workers are not ours to stop."""

@@ -21,7 +21,7 @@ from meshcorr.train.feed import ExampleMaker
 from meshcorr.workflows.augmentation import Variants
 from meshcorr.workflows.collection import ShapeCollection
 from meshcorr.workflows.self_labeling import self_labels
-from meshcorr.workflows.truth import TruthFinder
+from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 
 _Loader: TypeAlias = Callable[[int], Lesson]
 """From a position among the names."""
@@ -87,7 +87,12 @@ def _from_truth(model: Model, collection: ShapeCollection, names: list[str], pro
 
     # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.
     for name in tracked(names, "Checking shapes", progress):
-        mesh, surface, _ = read(name)
+        try:
+            mesh, surface, _ = read(name)
+        except UnrelatedTruth as error:
+            if collection.has_truth_files or collection.views:
+                raise
+            raise UnrelatedTruth(f"{error}. To train without truth, pass --self-label") from error
         feature_values(mesh, surface, model.features)
     return load
 

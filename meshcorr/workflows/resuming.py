@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple
 
@@ -15,9 +15,9 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.settings import SHIPPED_MODEL
-from meshcorr.core.verdict import FitQuality, Report, Verdict, unreported
+from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.fit_tables import FitRow
-from meshcorr.formats.journal import JOURNAL_NAME, Journal
+from meshcorr.formats.journal import Journal
 from meshcorr.formats.output import check_outputs, held_back
 from meshcorr.workflows.batches import Fitted, MatchBatch, Pinned, Result
 from meshcorr.workflows.companions import Landmarks
@@ -61,6 +61,8 @@ class Destination(NamedTuple):
     folder: PathLike | None
     inputs: list[Path]
     overwrite: bool
+    by_pair: bool = False
+    """Whether the files' names include the target's."""
 
 
 def match_and_write(
@@ -74,14 +76,13 @@ def match_and_write(
     progress: Progress,
     report: Report,
 ) -> list[Result]:
-    files, folder, inputs, overwrite = destination
-    is_batch = folder is not None and (len(sources) > 1 or (Path(folder) / JOURNAL_NAME).exists())
-    journal = Journal(Path(folder)) if is_batch and folder is not None else None
+    files, folder, inputs, overwrite, by_pair = destination
+    journal = None if folder is None else Journal(Path(folder))
     may_keep = bool(journal and journal.entries)
     check_outputs([path for own in files for path in own], inputs=inputs, overwrite=overwrite or may_keep)
     route.matcher(unreported)  # a mistaken option is refused before any worker starts
     route, target = route.loaded(), as_mesh(other)
-    batch = MatchBatch(sources, target, landmarks, folder, overwrite)
+    batch = MatchBatch(sources, target, landmarks, folder, overwrite, by_pair)
     if journal is None:
 
         def write(position: int, pinned: Pinned, result: Result, fitted: Fitted) -> Result:
@@ -122,12 +123,13 @@ class _Ledger(Generic[Result]):
         if isinstance(given := route.model, Model):
             weights = [part for item in sorted(given.weights.items()) for part in item]
             model = (given.arch, given.settings, given.reference.fingerprint, *weights)
+        self._model_name = given.name if isinstance(given, Model) else SHIPPED_MODEL
         self._common = _digest(*options, *model, *_parts_of(target))
 
     def write(self, position: int, pinned: Pinned, result: Result, fitted: Fitted) -> Result:
         with held_back() as contents:
             self._product.write(result, self._files[position][0])
-        self._journal.write(contents, self._recipe(pinned), [fitted.row, list(map(asdict, fitted.verdicts))])
+        self._journal.write(contents, self._recipe(pinned), _notes(fitted))
         return result
 
     def earlier(self, batch: MatchBatch, overwrite: bool, progress: Progress) -> dict[int, tuple[Result, Fitted]]:
@@ -145,7 +147,7 @@ class _Ledger(Generic[Result]):
                     if self._recipe(pinned := batch.load(position)) == entry.recipe:
                         ours = list(filter(entry.describes, files))
                     if ours == files:
-                        fitted = _fitted(*entry.notes)
+                        fitted = self._fitted(pinned[0], *entry.notes)
                         result = self._product.read_back(files[0], pinned[0], self._target, fitted.verdicts[::-1])
                         kept[position] = result, fitted
             in_the_way += [path for path in files if path not in ours]
@@ -155,9 +157,23 @@ class _Ledger(Generic[Result]):
     def _recipe(self, pinned: Pinned) -> str:
         return _digest(self._common, *_parts_of(pinned[0]), pinned[1])
 
+    def _fitted(self, mesh: Mesh, cells: list[Any], stored: list[Any]) -> Fitted:
+        """From `_notes`, with the meshes and the model named as they are now."""
+        row, methods = FitRow(mesh.name, self._target.name, *cells), {Path(self._model_name).name: self._model_name}
+        names = [self._target.name] * len(stored)
+        if row.method:  # then the last verdict is the mesh's own
+            names[-1:] = [mesh.name]
+        verdicts = (Verdict.from_json(fields, name) for fields, name in zip(stored, names, strict=True))
+        return Fitted(
+            row._replace(method=methods.get(row.method, row.method)),
+            tuple(replace(verdict, method=methods.get(verdict.method, verdict.method)) for verdict in verdicts),
+        )
 
-def _fitted(row: list[Any], verdicts: list[Any]) -> Fitted:
-    return Fitted(FitRow(*row), tuple(Verdict(**one | {"quality": FitQuality(*one["quality"])}) for one in verdicts))
+
+def _notes(fitted: Fitted) -> list[Any]:
+    """Without folders, as the hidden journal goes wherever the results are sent."""
+    row = fitted.row._replace(method=Path(fitted.row.method).name)
+    return [row[2:], [verdict.without_folders().to_json() for verdict in fitted.verdicts]]
 
 
 def _parts_of(mesh: Mesh) -> list[Any]:

@@ -105,9 +105,10 @@ class TruthFinder:
             if self._shapes.has_truth_files:
                 raise MeshcorrError(f"{mesh.name}: has no truth file, though other meshes of its data set do; add it")
             if not shares_triangles(mesh, reference):
+                advice = ", or pass --truth identity if vertex i is vertex i" if len(mesh.vertices) == count else ""
                 raise UnrelatedTruth(
                     f"{mesh.name}: has other triangles than the reference {reference.name} and no truth file, so their "
-                    "correspondence is unknown; add truth files, or pass --truth identity if vertex i is vertex i"
+                    f"correspondence is unknown; add truth files{advice}"
                 )
             return identity
         if "vts" in (marks.kind, known.kind) and (marks.kind, len(marks.marks)) != (known.kind, len(known.marks)):

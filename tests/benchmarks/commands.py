@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import Spent, in_own_process, timed
+from measuring import Spent, in_own_process, speed_ratio, timed
 from scipy.spatial import KDTree
 from sizes import SIZES, resampled
 
@@ -18,6 +18,7 @@ from meshcorr.formats.export import write_mesh
 from meshcorr.formats.meshes import read_mesh
 
 TEXTURED = str(Path(__file__).parents[2] / "sample_data/textured/reference.obj")
+PEER, LARGEST_FOR_PEER = Path(__file__).with_name("pyfm_script.py"), 500_000
 PEOPLE = {"a": "tr_reg_088", "b": "tr_reg_091"}
 PAIR = ["set/a.ply", "set/b.ply"]
 # For each, the command line and then the same as a function with its arguments.
@@ -56,6 +57,12 @@ COMMANDS = {
         [*PAIR, "values.npy", "out/v.npy"],
         {"point_map": "maps/a_to_b.txt"},
     ),
+    "transfer --map, as CSV": (
+        ["transfer", PAIR[0], "--from", PAIR[1], "--data", "values.csv", "--map", "maps/a_to_b.txt", "-o", "out/v.csv"],
+        "transfer",
+        [*PAIR, "values.csv", "out/v.csv"],
+        {"point_map": "maps/a_to_b.txt"},
+    ),
     "view --map": (
         ["view", *PAIR, "--map", "maps/a_to_b.txt", "--screenshot", "out/view.png"],
         "view",
@@ -70,6 +77,7 @@ COMMANDS = {
         {"reference": "reference.ply", "epochs": 10},
     ),
     "range-maps": (["range-maps", "set", "-o", "out/views"], "range_maps", ["set", "out/views"], {}),
+    "reference": (["reference", "-o", "out/r.obj"], "reference", ["out/r.obj"], {}),
 }
 
 
@@ -85,6 +93,9 @@ def run(faust: Path, sizes=SIZES, names=tuple(COMMANDS)):
                 spent = command(name, folder)
                 compiling = f"; first run {first.seconds:.1f} s" if folder == smallest else ""
                 yield f"`{name}`, {size:,} triangles", f"{spent}; warm function {seconds:.2f} s{compiling}"
+                if name == "match" and size <= LARGEST_FOR_PEER:
+                    peer = in_own_process([sys.executable, PEER, *PAIR, "out/peer.txt"], folder)
+                    yield f"pyFM script, {size:,} triangles", f"{peer}; {speed_ratio(spent.seconds, peer.seconds)}"
 
 
 def lay_out(faust, folder, triangles):
@@ -101,6 +112,7 @@ def lay_out(faust, folder, triangles):
         np.savetxt(folder / f"set/corres/{name}.txt", labels[name], "%d")
     np.savetxt(folder / "maps/a_to_b.txt", KDTree(meshes["b"].vertices).query(original.vertices)[1][labels["a"]], "%d")
     np.save(folder / "values.npy", meshes["b"].vertices[:, 1])
+    np.savetxt(folder / "values.csv", meshes["b"].vertices, "%.6f", ",", header="u,v,w", comments="")
     return folder
 
 

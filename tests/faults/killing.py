@@ -73,14 +73,15 @@ def on_writes(action):
     sys.addaudithook(hook)
 
 
-def killed(name, kind, dice, seconds, events):
-    """Whether the run was killed before it could finish."""
+def killed(name, kind, dice, seconds, events, is_late):
+    """Whether the run was killed before it could finish. A kill that `is_late` leaves some finished work."""
     if kind == "at any time":
         child = forked(name)
         time.sleep(dice.uniform(0, seconds))
         os.kill(child, signal.SIGKILL)
     else:
         places = [place for place, event in enumerate(events) if event == "open" or kind == "between writes"]
+        places = places[len(places) // 2 :] if is_late else places
         chosen, size, seen = dice.choice(places), int(2 ** dice.uniform(0, 12)), count()
 
         def die_after_some_bytes():
@@ -156,12 +157,13 @@ def kill_often(name, kills):
     shutil.rmtree(OUT)
     start = time.monotonic()
     assert status_of(forked(name)) == 0
-    seconds, dice, tally = time.monotonic() - start, random.Random(name), Counter()
+    seconds, tally = time.monotonic() - start, Counter()
     for number in range(kills):
         kind = ("at any time", "between writes", "within a write")[number % 3]
+        dice = random.Random(f"{name} {number}")  # its own, as how often a timed kill comes too late is chance
         while True:
             shutil.rmtree(OUT, ignore_errors=True)
-            if killed(name, kind, dice, seconds, events):
+            if killed(name, kind, dice, seconds, events, is_late=number < 3):
                 break
         tally[kind] += 1
         tally["left a result"] += any(OUT.glob("[!.]*"))

@@ -1,6 +1,7 @@
 import errno
 import os
 import resource
+import shlex
 import shutil
 import sys
 from contextlib import contextmanager
@@ -89,7 +90,7 @@ def test_every_kind_of_output_when_the_system_takes_no_more_bytes(command, input
 
 
 def test_a_disk_that_is_really_full(inputs, with_mounts):
-    python = f"{sys.executable} -m tests.faults.test_full_disk"
+    python = shlex.join([sys.executable, "-m", "tests.faults.test_full_disk"])
     assert with_mounts(f"mkdir disk; mount -t tmpfs -o size=8m none disk; {python}").stdout == "checked\n"
 
 

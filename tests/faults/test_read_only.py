@@ -21,7 +21,7 @@ def test_numba_torch_and_matplotlib_do_without_their_folders(blob_cache, tmp_pat
         f"eval {blob_cache} --model my.model --refine none -o curves.png",
     ]
     result = with_mounts(
-        f'for folder in {folders}; do mount --bind -o ro "$folder" "$folder"; done\n'
+        f'for folder in {folders}; do mount --bind -o ro,nosuid,nodev "$folder" "$folder"; done\n'
         + shlex.join([sys.executable, "-c", COMMANDS, *commands]),
         HOME=tmp_path / "home",
         **dict.fromkeys(["NUMBA_CACHE_DIR", "MPLCONFIGDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"]),

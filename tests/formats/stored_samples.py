@@ -124,8 +124,6 @@ def _make_shape(folder, data):
 def _make_cache(folder, data):
     workflows.preprocess(data, folder / "cache", settings=SMALL)
     replace(Cache.open(folder / "cache"), source="blobs").write_index()
-    for lock in (folder / "cache").glob(".*"):
-        lock.unlink()
     return {"cache": read_cache(folder / "cache")}
 
 

@@ -21,7 +21,7 @@ from safetensors.numpy import load_file, save_file
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.formats.map_files import write_map
-from meshcorr.formats.model_file import read_model, write_model
+from meshcorr.formats.model_file import _checksum, read_model, write_model
 from meshcorr.formats.shape_file import write_shape
 from meshcorr.preprocess.shapes import make_shape
 from tests.formats.stored_samples import FULL_MAP, FULL_MARKS, FULL_MESH, SMALL, read_whole, summary, unpacked
@@ -54,14 +54,13 @@ def assert_refused(path, cause):
 
 
 def rewrite_model(path, arrays=None, **changes):
-    """Without the checksum, which would give it away. An array of None is removed."""
+    """With a checksum to match, or that would give it away. An array of None is removed."""
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["meshcorr"])
-    header.pop("checksum", None)
     for part, fields in changes.items():
         header[part] |= fields
     kept = {key: array for key, array in (load_file(path) | (arrays or {})).items() if array is not None}
-    save_file(kept, path, {"meshcorr": json.dumps(header)})
+    save_file(kept, path, {"meshcorr": json.dumps(header | {"checksum": _checksum(kept)})})
 
 
 class Decoy:

@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from dataclasses import replace
@@ -8,6 +9,7 @@ import pytest
 
 from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrWarning
+from meshcorr.formats.fit_tables import FitRow
 from meshcorr.formats.journal import JOURNAL_NAME
 from meshcorr.formats.model_file import read_model, write_model
 from tests.shapes import blob, contents, save, save_all
@@ -93,3 +95,47 @@ def test_a_result_of_anything_else_is_neither_kept_nor_replaced(changed, run, re
     elif changed == "result":
         Path("out/blob0_to_target.txt").write_text("corrected")
     assert "blob0_to_target.txt: already exists" in refused(*MATCH, *["--refine=pmf"] * (changed == "option"))
+
+
+def rows_of_fits():
+    with Path("out/fits.csv").open(newline="") as file:
+        return list(csv.reader(file))[1:]
+
+
+def test_the_table_has_one_row_for_each_result_whatever_the_template_was(run):
+    save(blob(8), Path("better.ply"))
+    for template in ("target.ply", "better.ply"):
+        run("register", "data", "--template", template, *MATCH[3:], "--overwrite")
+    assert [row[:2] for row in rows_of_fits()] == [[f"data/blob{number}.ply", "better.ply"] for number in range(3)]
+    shutil.rmtree("out")
+    for target in ("target.ply", "better.ply"):
+        run("match", "data", target, *MATCH[3:])
+    assert len(rows_of_fits()) == len(list(Path("out").glob("*.txt"))) == 6
+
+
+def test_an_edited_row_stays_with_its_result_and_a_stale_one_does_not(run):
+    run(*MATCH)
+    rows = rows_of_fits()
+    edited, stale = FitRow(*rows[0])._replace(verdict="doubtful", error="chipped"), FitRow(*rows[1])
+    with Path("out/fits.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([FitRow._fields, edited, stale._replace(distortion=9)])
+    run(*MATCH)
+    assert rows_of_fits() == [list(edited), *rows[1:]]
+    run(*MATCH, "--overwrite")
+    assert rows_of_fits() == rows
+
+
+def test_a_folder_that_began_with_one_mesh_can_be_added_to(run):
+    for name in ("blob1", "blob2"):
+        Path(f"data/{name}.ply").unlink()
+    run(*MATCH)
+    save(blob(1), Path("data/blob1.ply"))
+    assert remade_by(lambda: run(*MATCH)) == ["blob1"]
+
+
+def test_the_journal_names_no_folder_and_kept_verdicts_name_the_files_as_typed(diffusion_model, tmp_path, run):
+    save(blob(5, 250, sampling=1), mesh := tmp_path / "other.ply")
+    command = ["match", mesh, tmp_path / "target.ply", "--model", diffusion_model, "--out-dir=out", "--json"]
+    first, again = (json.loads(run(*command).stdout)["verdicts"] for _ in range(2))
+    assert first == again and (first[-1]["mesh"], first[-1]["method"]) == (str(mesh), str(diffusion_model))
+    assert "/" not in Path("out", JOURNAL_NAME).read_text()

@@ -83,3 +83,9 @@ def test_predictions_are_never_taken_for_the_truth(blobs, blob_model, tmp_path):
     data = shutil.copytree(blobs, tmp_path / "data")
     predict([data / "blob6.ply", data / "blob7.ply"], data / "maps", model=blob_model, refine="none")
     assert raw_accuracy(data, blob_model) == raw_accuracy(blobs, blob_model) < 1
+
+
+def test_training_on_unrelated_meshes_names_the_way_that_needs_no_truth(tmp_path, refused):
+    data = save_all([blob(pose, 200 + pose, sampling=pose) for pose in range(3)], tmp_path / "data")
+    message = refused("train", data, "-o", "m.model")
+    assert "--self-label" in message and "--truth identity" not in message

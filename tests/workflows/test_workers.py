@@ -264,3 +264,33 @@ def test_mistaken_options(blobs, refused, monkeypatch):
     monkeypatch.delitem(sys.modules, dask_pool.__name__)
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "meshcorr[dask]" in refused("preprocess", blobs, "-o", "cache", "--scheduler", "not used")
+
+
+@pytest.mark.parametrize("moment", ["before", "once it is chosen", "during a call"])
+def test_a_paused_worker_holds_nothing_up(moment, tmp_path, monkeypatch):
+    def pause(address):
+        def in_worker(dask_worker):
+            dask_worker.status = distributed.core.Status.paused
+
+        client.run(in_worker, workers=[address])
+
+    def answer(pool, worker, threads, request):
+        if worker == first and moment == "once it is chosen":
+            pause(first)
+        return plain_answer(pool, worker, threads, request)
+
+    def work(number):
+        if (worker := distributed.get_worker()).address == first and moment == "during a call":
+            worker.loop.add_callback(setattr, worker, "status", distributed.core.Status.paused)
+            time.sleep(0.8)
+        return worker.address
+
+    plain_answer = dask_pool.DaskPool._answer
+    monkeypatch.setattr(dask_pool.DaskPool, "_answer", answer)
+    options = {"n_workers": 2, "processes": False, "protocol": "tcp://", "memory_limit": None}
+    with loopback_cluster(tmp_path, **options) as cluster, distributed.Client(cluster) as client:
+        first = cluster.workers[0].address
+        if moment == "before":
+            pause(first)
+        results = results_of(lambda report: work, {"scheduler": cluster.scheduler_address})
+    assert len(results) == len(NAMES) and list(results.values()).count(first) == (moment == "during a call")
