@@ -55,7 +55,7 @@ class Verdict:
     @classmethod
     def from_json(cls, fields: dict[str, Any], mesh: str) -> "Verdict":
         """With the name that its mesh has now."""
-        return cls(**fields | {"mesh": mesh, "quality": FitQuality(**fields["quality"])})
+        return replace(cls(**fields), mesh=mesh, quality=FitQuality(**fields["quality"]))
 
     def without_folders(self) -> "Verdict":
         """Those of the mesh and the model say nothing where a file is sent."""
