@@ -71,7 +71,7 @@ class Pool(ABC):
                 result, error = pickle.loads(self._ask(request))
                 break
         else:
-            raise WorkerLost(f"its worker died on each of {_TRIES} tries")
+            raise WorkerLost(f"its worker died or stalled on each of {_TRIES} tries")
         if error:
             raise error
         return result

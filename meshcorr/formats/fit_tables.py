@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -27,14 +26,15 @@ class FitRow(NamedTuple):
     likeness: float | None = None
     share: float | None = None
     error: str = ""
+    result: str = ""
+    """The name of its file."""
 
 
 class FitTable:
     """A row for each result. Those of other runs stay, as their results do. Such runs may be going on."""
 
-    def __init__(self, path: Path, inputs: Iterable[Path], overwrite: bool, *, by_pair: bool) -> None:
-        """Results are named by mesh and target if `by_pair`, and else by the mesh alone."""
-        self._path, self._key_length = path, 2 if by_pair else 1
+    def __init__(self, path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+        self._path = path
         with sole_writer(path.parent) if path.parent.is_dir() else nullcontext():
             check_outputs([path], inputs=inputs, overwrite=True)
         if self._read() is None and not overwrite:
@@ -43,18 +43,12 @@ class FitTable:
     def add(self, *rows: FitRow, are_kept: bool = False) -> None:
         """Of results that `are_kept` from an earlier run, the rows stay as the user may have edited them."""
         with sole_writer(self._path.parent):
-            lines = self._read() or []
-            places: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
-            for place, cells in enumerate(lines):
-                places[self._key(cells)].append(place)
+            lines = {_key(cells): cells for cells in self._read() or ()}
             for cells in map(_cells, rows):
-                if not (old := places[self._key(cells)]):
-                    lines.append(cells)
-                elif not (are_kept and _is_same_fit(lines[old[0]], cells)):
-                    for place in old:
-                        lines[place] = cells if place == old[0] else []
+                if not (are_kept and _is_same_fit(lines.get(_key(cells), []), cells)):
+                    lines[_key(cells)] = cells
             text = io.StringIO()
-            csv.writer(text).writerows([FitRow._fields, *filter(None, lines)])
+            csv.writer(text).writerows([FitRow._fields, *lines.values()])
             write_files({self._path: text.getvalue().encode(errors="replace")})
 
     def _read(self) -> list[list[str]] | None:
@@ -63,13 +57,15 @@ class FitTable:
         lines = list(csv.reader(io.StringIO(text)))
         return list(filter(None, lines[1:])) if not lines or tuple(lines[0]) == FitRow._fields else None
 
-    def _key(self, cells: list[str]) -> tuple[str, ...]:
-        """Results are named by the meshes' stems, however their paths were typed."""
-        return tuple(Path(cell.removeprefix("'")).stem for cell in cells[: self._key_length])
-
 
 def _cells(row: FitRow) -> list[str]:
     return [as_text(cell) if isinstance(cell, str) else "" if cell is None else f"{cell:.5f}" for cell in row]
+
+
+def _key(cells: list[str]) -> tuple[str, ...]:
+    """The same result in another format has the same row. One that names no result is the user's own."""
+    name = dict(zip(FitRow._fields, cells, strict=False)).get("result")
+    return (Path(name).stem,) if name else tuple(cells)
 
 
 def _is_same_fit(cells: list[str], others: list[str]) -> bool:

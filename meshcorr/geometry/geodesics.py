@@ -95,10 +95,13 @@ class Geodesics:
 
     def between(self, firsts: Ints, seconds: Ints) -> Floats:
         """(pairs,) distances, without making a matrix."""
-        if self._stored is not None:
-            return self._stored[firsts, seconds].astype(np.float32)
+        chords = self.chords(firsts, seconds)
+        distances = self._measured(firsts, seconds, chords) if self._stored is None else self._stored[firsts, seconds]
+        return np.maximum(distances, chords, dtype=np.float32)  # a march can fall short on long, thin triangles
+
+    def _measured(self, firsts: Ints, seconds: Ints, chords: Floats) -> Floats:
         distances = np.full(len(firsts), np.inf, np.float32)
-        chords, is_joined = self.chords(firsts, seconds), self._pieces[firsts] == self._pieces[seconds]
+        is_joined = self._pieces[firsts] == self._pieces[seconds]
         # A march costs as much as the area that it covers, and most errors of a map are short.
         reach = np.sqrt(_MARCHED_DISC * self.surface.area / (np.pi * self._count)) if self.is_fine else _SHORT
         for limits in (_USUAL_DETOUR * chords, np.full(len(chords), _USUAL_DETOUR * reach)):
@@ -112,7 +115,7 @@ class Geodesics:
             distances[rest] = chords[rest] + np.maximum(copy.between(*ends) - copy.chords(*ends), 0)
             rest = rest[np.isinf(distances[rest])]  # the copy comes apart where parts only touch
         distances[rest] = self._marched_between(firsts[rest], seconds[rest], distances[rest])
-        return np.maximum(distances, chords, dtype=np.float32)  # a march can fall a little short
+        return distances
 
     def chords(self, firsts: Ints, seconds: Ints) -> Floats:
         """(pairs,) straight distances, than which no path is shorter."""

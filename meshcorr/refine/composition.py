@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from meshcorr.core.arrays import Bools, Floats
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
-from meshcorr.geometry.topology import rim_vertices
+from meshcorr.geometry.topology import loose_vertices, main_pieces, rim_vertices
 from meshcorr.refine.soft_points import confidence_at
 
 _ROUNDING = 1e-6
+_OVERLAP = 0.003  # square roots of the area
 _REACH = 0.015  # square roots of the area, 2 cm on a person: about the error of two placements
 
 
@@ -34,26 +35,41 @@ class InversePlacement:
         laid_out = placement.points.interpolate(reference.faces, reference.vertices)
         # A triangle with one wrong corner would reach across the reference and catch points that are not its own.
         is_sound = sound_faces(placement, reference)
-        self._faces = np.flatnonzero(is_sound) if is_sound.any() else np.arange(len(is_sound))
-        self._search = ClosestPoints(laid_out, surface.faces[self._faces])
+        is_sound |= not is_sound.any()
+        is_main = main_pieces(surface.faces, surface.face_areas)
+        layers = [faces for faces in map(np.flatnonzero, (is_sound & is_main, is_sound & ~is_main)) if len(faces)]
+        self._layers = [(faces, ClosestPoints(laid_out, surface.faces[faces])) for faces in layers]
 
-    def locate(self, points: FacePoints) -> tuple[FacePoints, Floats]:
-        """(P,) points on the reference as points on the surface, and (P,) the placement's confidence there."""
-        found, gaps = self._search.find(points.interpolate(self._reference.faces, self._reference.vertices))
+    def locate(self, points: FacePoints, are_bits: Bools | bool = False) -> tuple[FacePoints, Floats]:
+        """(P,) points on the reference as points on the surface, and (P,) the placement's confidence there.
+
+        Loose bits, such as eyes, are laid out over the skin. Where both are, only points that `are_bits` go to them.
+        """
+        places = points.interpolate(self._reference.faces, self._reference.vertices)
+        (found, gaps), *others = (_closest(places, *layer) for layer in self._layers)
+        for on_bits, bit_gaps in others:
+            rows = bit_gaps + np.where(are_bits, -_OVERLAP, _OVERLAP) < gaps
+            found.faces[rows], found.barycentric[rows], gaps[rows] = *on_bits.at(rows), bit_gaps[rows]
         # A vertex that maps onto a vertex stays exactly on it.
         weights = np.where(found.barycentric < _ROUNDING, 0, found.barycentric)
-        faces = np.where((points.faces == UNMATCHED) | (gaps > self._reach), UNMATCHED, self._faces[found.faces])
+        faces = np.where((points.faces == UNMATCHED) | (gaps > self._reach), UNMATCHED, found.faces)
         located = FacePoints(faces, weights / weights.sum(axis=1, keepdims=True))
         confidence = located.interpolate(self._placement.surface.faces, self._placement.confidence[:, None])[:, 0]
         return located, confidence * (faces != UNMATCHED)
 
     def compose(self, source: Placement) -> tuple[FacePoints, Floats]:
         """The map from `source` to the surface, and its confidence."""
-        points, confidence = self.locate(source.points)
+        points, confidence = self.locate(source.points, loose_vertices(source.surface.faces, source.surface.face_areas))
         surface = self._placement.surface
         nearest = surface.vertices[points.nearest_vertices(surface.faces, surface.vertices)]
         rounding = np.linalg.norm(points.interpolate(surface.faces, surface.vertices) - nearest, axis=1)
         return points, confidence * source.confidence * confidence_at(rounding, surface)
+
+
+def _closest(places: Floats, faces: Ints, search: ClosestPoints) -> tuple[FacePoints, Floats]:
+    """On those of the surface's `faces` that `search` holds, and the (P,) gaps."""
+    found, gaps = search.find(places)
+    return found._replace(faces=faces[found.faces]), gaps
 
 
 def laid_on(placement: Placement, reference: Surface) -> Floats:

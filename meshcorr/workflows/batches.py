@@ -42,15 +42,14 @@ class MatchBatch:
         target: Mesh,
         landmarks: Landmarks,
         out_dir: PathLike | None,
+        outputs: Sequence[Path],
         overwrite: bool,
-        by_pair: bool = False,
     ) -> None:
-        """`by_pair` is as in `FitTable`."""
         check_landmarks(landmarks, len(sources))
         self._sources, self._target, self._landmarks, self._tally = sources, target, landmarks, _Tally(len(sources))
-        self._table = None
+        self._table, self._outputs = None, outputs
         if out_dir is not None:
-            self._table = FitTable(Path(out_dir) / FIT_TABLE_NAME, paths_among(landmarks), overwrite, by_pair=by_pair)
+            self._table = FitTable(Path(out_dir) / FIT_TABLE_NAME, paths_among(landmarks), overwrite)
 
     def load(self, position: int) -> Pinned:
         mesh = as_mesh(self._sources[position])
@@ -62,8 +61,12 @@ class MatchBatch:
         self._tally.results |= {position: result for position, (result, _) in earlier.items()}
         for verdict in dict.fromkeys(verdict for _, fitted in earlier.values() for verdict in fitted.verdicts):
             report(verdict)
-        if self._table and earlier:
-            self._table.add(*(fitted.row for _, fitted in earlier.values()), are_kept=True)
+        self._note({position: fitted.row for position, (_, fitted) in earlier.items()}, are_kept=True)
+
+    def _note(self, rows: Mapping[int, FitRow], are_kept: bool = False) -> None:
+        if self._table and rows:
+            named = (row._replace(result=self._outputs[position].name) for position, row in rows.items())
+            self._table.add(*named, are_kept=are_kept)
 
     def run(
         self,
@@ -78,13 +81,11 @@ class MatchBatch:
 
         def record(position: int, pinned: Pinned, made: tuple[Found, Fitted]) -> None:
             self._tally.results[position] = finish(position, pinned, *made)
-            if self._table:
-                self._table.add(made[1].row)
+            self._note({position: made[1].row})
 
         def fail(position: int, error: MeshcorrError) -> None:
             self._tally.fail(position, error)
-            if self._table:
-                self._table.add(FitRow(names[position], self._target.name, "failed", error=str(error)))
+            self._note({position: FitRow(names[position], self._target.name, "failed", error=str(error))})
 
         names = {place: name_of(mesh) for place, mesh in enumerate(self._sources) if place not in self._tally.results}
         prepare = partial(_finder, matcher, self._target, make, len(self._sources) > 1)
@@ -129,11 +130,12 @@ def match_each(
     *,
     landmarks: Landmarks = None,
     out_dir: PathLike | None,
+    outputs: Sequence[Path],
     overwrite: bool,
     progress: Progress,
 ) -> list[Result]:
     """In this process. `finish` makes and writes the result for the mesh at a position."""
-    return MatchBatch(sources, target, landmarks, out_dir, overwrite).run(
+    return MatchBatch(sources, target, landmarks, out_dir, outputs, overwrite).run(
         lambda report: matcher,
         lambda mesh, found: found,
         lambda position, pinned, found, fitted: finish(position, pinned[0], found),

@@ -78,7 +78,7 @@ class Labeling:
 
     def labels(self, placement: Placement) -> Ints:
         """(V,) the vertex of `own_reference` for each of the placed surface's."""
-        points = self._own_inverse.locate(placement.points)[0] if self.model.stand_in else placement.points
+        points = self._own_inverse.compose(placement)[0] if self.model.stand_in else placement.points
         return points.nearest_vertices(self.own_reference.faces, self.own_reference.vertices)
 
     @cached_property

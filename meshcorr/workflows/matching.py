@@ -60,7 +60,7 @@ def match(
         other,
         Route(model, method, refine, mirror, device, scale),
         Product(_point_map, write_map, _read_back),
-        Destination(files, out_dir, inputs, overwrite, by_pair=True),
+        Destination(files, out_dir, inputs, overwrite),
         landmarks,
         workers,
         progress,

@@ -48,7 +48,9 @@ def predict(
 
     matcher = Matcher(model, "model", refine, device=device, report=report, scale=scale)
     reference = matcher.labeling.model.reference
-    return match_each(sources, reference, matcher, finish, out_dir=out_dir, overwrite=overwrite, progress=progress)
+    return match_each(
+        sources, reference, matcher, finish, out_dir=out_dir, outputs=outputs, overwrite=overwrite, progress=progress
+    )
 
 
 def _as_placed(mesh: Mesh, found: Correspondence) -> PointMap:

@@ -61,8 +61,6 @@ class Destination(NamedTuple):
     folder: PathLike | None
     inputs: list[Path]
     overwrite: bool
-    by_pair: bool = False
-    """Whether the files' names include the target's."""
 
 
 def match_and_write(
@@ -76,13 +74,14 @@ def match_and_write(
     progress: Progress,
     report: Report,
 ) -> list[Result]:
-    files, folder, inputs, overwrite, by_pair = destination
+    files, folder, inputs, overwrite = destination
+    firsts = [own[0] for own in files]
     journal = None if folder is None else Journal(Path(folder))
     may_keep = bool(journal and journal.entries)
     check_outputs([path for own in files for path in own], inputs=inputs, overwrite=overwrite or may_keep)
     route.matcher(unreported)  # a mistaken option is refused before any worker starts
     route, target = route.loaded(), as_mesh(other)
-    batch = MatchBatch(sources, target, landmarks, folder, overwrite, by_pair)
+    batch = MatchBatch(sources, target, landmarks, folder, firsts, overwrite)
     if journal is None:
 
         def write(position: int, pinned: Pinned, result: Result, fitted: Fitted) -> Result:
@@ -107,7 +106,7 @@ def match_and_write(
         workers,
         lambda verdict: None if verdict in told else report(verdict),
     )
-    journal.finish([own[0] for own in files])
+    journal.finish(firsts)
     return results
 
 

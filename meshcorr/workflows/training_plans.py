@@ -99,7 +99,7 @@ def new_plan(name: str, collection: ShapeCollection, request: Request, process_c
         _check_baseline(arch, collection, training, request.features)
     scales = feature_scales(request.features, map(collection.mesh, fitted))
     model = Model(arch, settings, mesh, marks, training, name=name, features=scales)
-    if is_learnt_coarser(surface, model):
+    if is_learnt_coarser(surface, model) and not self_label:  # whose reference is a proxy already
         proxy = remeshed(surface, _STAND_IN_VERTICES)
         model = replace(model, stand_in=Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name))
     return Plan(_started_from(initial, model) if initial else model, fitted, held_out)
@@ -152,7 +152,8 @@ def _started_from(initial: Model, model: Model) -> Model:
         raise MeshcorrError(f"{initial.name}: takes the features {', '.join(initial.features)}; leave out --features")
     model = replace(model, settings=initial.settings, training=training, features=initial.features or model.features)
     weights = widened(initial.weights, model.descriptor_size)
-    if model.reference.fingerprint == initial.reference.fingerprint:
+    is_same = model.reference.fingerprint == initial.reference.fingerprint
+    if is_same and (model.stand_in is None) == (initial.stand_in is None):
         return replace(model, reference=initial.reference, stand_in=initial.stand_in, weights=weights)
     shape = make_shape(model.labelled, model.settings)
     shape = with_features(shape, feature_values(model.reference, shape.surface, initial.features))

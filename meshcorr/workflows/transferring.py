@@ -130,6 +130,7 @@ def transfer(
             lambda position, mesh, found: finish(position, mesh, by_match(mesh, found)),
             landmarks=landmarks,
             out_dir=out_dir,
+            outputs=outputs,
             overwrite=overwrite,
             progress=progress,
         )

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 
 from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.geometry.cleaning import clean
 from meshcorr.refine.composition import InversePlacement
-from tests.shapes import blob, gaps, part_of, shuffled
+from tests.shapes import blob, gaps, joined, part_of, shuffled
 
 REFERENCE = clean(blob(0, 600))
 
@@ -36,3 +38,13 @@ def test_places_that_a_part_lacks_are_unmatched():
     vertices = found.nearest_vertices(surface.faces, surface.vertices)
     assert (vertices[used] == np.arange(len(used))).all()
     assert (vertices[heights < -0.05] == UNMATCHED).all() and not confidence[heights < -0.05].any()
+
+
+def test_skin_goes_to_skin_and_an_inner_bit_to_the_bit_that_lies_under_it():
+    body = blob(0, 600)
+    bit, under = part_of(body, gaps(body.vertices, body.vertices[0]) < 0.3)
+    surface = clean(joined(replace(bit, vertices=0.8 * bit.vertices), body))
+    labels = np.concatenate([under, np.arange(600)])
+    placement = Placement(surface, FacePoints.at_vertices(REFERENCE.faces, labels), np.ones(len(labels)))
+    found, _ = InversePlacement(placement, REFERENCE).compose(placement)
+    np.testing.assert_array_equal(found.nearest_vertices(surface.faces, surface.vertices), np.arange(len(labels)))

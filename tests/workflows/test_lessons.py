@@ -63,3 +63,12 @@ def test_a_fine_reference_is_learnt_on_a_stand_in_and_answers_in_its_own_vertice
         assert len(tuned.weights["head.bias"]) == 300
         assert tuned.stand_in.fingerprint == model.stand_in.fingerprint or new_reference == "blob1"
         assert tuned.training.history[-1].error < 0.1
+
+
+def test_a_network_that_stops_augmenting_gets_every_vertex_of_a_fine_reference(blobs, tmp_path, monkeypatch):
+    monkeypatch.setattr("meshcorr.workflows.lessons.MOST_UNCHANGED_VERTICES", 100)
+    monkeypatch.setattr("meshcorr.workflows.training_plans._STAND_IN_VERTICES", 150)
+    options = {"shapes": "0-1", "epochs": 1, "device": "cpu"}
+    first = workflows.train(blobs, tmp_path / "first", arch="monet", augment=True, **options)
+    bound = workflows.train(blobs, tmp_path / "bound", init=first, augment=False, **options)
+    assert [len(model.weights["head.bias"]) for model in (first, bound)] == [150, len(blob().vertices)]

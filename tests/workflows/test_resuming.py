@@ -107,10 +107,11 @@ def test_the_table_has_one_row_for_each_result_whatever_the_template_was(run):
     for template in ("target.ply", "better.ply"):
         run("register", "data", "--template", template, *MATCH[3:], "--overwrite")
     assert [row[:2] for row in rows_of_fits()] == [[f"data/blob{number}.ply", "better.ply"] for number in range(3)]
-    shutil.rmtree("out")
     for target in ("target.ply", "better.ply"):
         run("match", "data", target, *MATCH[3:])
-    assert len(rows_of_fits()) == len(list(Path("out").glob("*.txt"))) == 6
+    run("register", "data", *MATCH[3:], "--overwrite")
+    results = [path.name for pattern in ("*.ply", "*.txt") for path in Path("out").glob(pattern)]
+    assert sorted(row[-1] for row in rows_of_fits()) == sorted(results) and len(results) == 9
 
 
 def test_an_edited_row_stays_with_its_result_and_a_stale_one_does_not(run):

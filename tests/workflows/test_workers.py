@@ -153,7 +153,9 @@ def test_a_killed_worker_loses_nothing_and_a_mesh_that_always_kills_costs_only_i
         return work
 
     results = {}
-    with pytest.raises(WorkerLost, match=r"^mesh4\.ply: its worker died on each of 3 tries[^\n]*--jobs[^\n]*$"):
+    with pytest.raises(
+        WorkerLost, match=r"^mesh4\.ply: its worker died or stalled on each of 3 tries[^\n]*--jobs[^\n]*$"
+    ):
         results_of(prepare, where, results)
     assert list(results.items()) == [(number, -number) for number in NAMES if number != 4]
     assert (tmp_path / "died1").exists()
