@@ -15,7 +15,7 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.march import LANES, Front, Steps, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.march import LANES, Front, Steps, bending_shares, clear, lay_out_steps, march, new_front
 from meshcorr.geometry.proxy import THIN_PART_TURN_COST, nearest_on_proxy, remeshed
 from meshcorr.geometry.sampling import farthest_points
 from meshcorr.geometry.topology import vertex_pieces
@@ -30,8 +30,6 @@ _COPY_VERTICES = 10_000
 _MARCHED_DISC = 1000  # vertices
 _SHORT, _USUAL_DETOUR = 0.1, 1.3
 _SPREAD_SOURCES = 32
-# Following bends halves the error of long paths, and adds to that within a patch.
-_FAR_BENDING = 0.6
 
 
 class Discs(NamedTuple):
@@ -70,6 +68,10 @@ class Geodesics:
         return lay_out_steps(self.surface.vertices, self.surface.faces, edges_only=self._edges_only)
 
     @cached_property
+    def _bending(self) -> Floats:
+        return bending_shares(self._steps)
+
+    @cached_property
     def _pieces(self) -> Ints:
         return vertex_pieces(self.surface.faces)
 
@@ -97,7 +99,7 @@ class Geodesics:
         """(pairs,) distances, without making a matrix."""
         chords = self.chords(firsts, seconds)
         distances = self._measured(firsts, seconds, chords) if self._stored is None else self._stored[firsts, seconds]
-        return np.maximum(distances, chords, dtype=np.float32)  # a march can fall short on long, thin triangles
+        return np.maximum(distances, chords, dtype=np.float32)  # a march can fall a little short
 
     def _measured(self, firsts: Ints, seconds: Ints, chords: Floats) -> Floats:
         distances = np.full(len(firsts), np.inf, np.float32)
@@ -240,7 +242,7 @@ class Geodesics:
         def keep(rows: Ints, front: Front, reached: Ints) -> None:
             _collect_discs(front, reached, sources[rows], spread, discs)
 
-        self._march(sources, radii, keep, frames, bending=0)
+        self._march(sources, radii, keep, frames, follows_bends=False)  # which within a patch adds error
 
     def _march(
         self,
@@ -248,10 +250,11 @@ class Geodesics:
         radii: Floats | float,
         keep: Callable[[Ints, Front, Ints], None],
         frames: Floats = _NO_FRAMES,
-        bending: float = _FAR_BENDING,
+        follows_bends: bool = True,
     ) -> None:
         """March from all `sources`, calling `keep(rows of sources, front, vertices reached)` for each bundle."""
-        sources, share = np.asarray(sources, np.int64), np.float32(bending)
+        sources = np.asarray(sources, np.int64)
+        bending = self._bending if follows_bends else np.zeros(self._count, np.float32)
         reaches = np.broadcast_to(radii, sources.shape)
         steps, bundles = self._steps, _bundles(self.surface.vertices[sources], np.arange(len(sources)))
 
@@ -261,7 +264,7 @@ class Geodesics:
                 # The march runs as many lanes as there are limits, and half a bundle is still whole vectors.
                 limits = np.zeros(LANES // 2 if 2 * len(rows) <= LANES and not len(frames) else LANES, np.float32)
                 limits[: len(rows)] = reaches[rows]
-                count = march(steps, front, sources[rows], limits, share, self.surface.vertices, frames)
+                count = march(steps, front, sources[rows], limits, bending, self.surface.vertices, frames)
                 keep(rows, front, front.reached[:count])
                 clear(front, count)
 

@@ -24,6 +24,8 @@ _NOT_QUEUED = np.int32(2**31 - 1)
 _ZERO, _HALF, _ONE, _TINY = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1e-30)
 _INFINITY = np.float32(np.inf)
 _WORTH_SPREADING = np.float32(1 - 5e-5)  # smaller gains are kept but not passed on
+_BENDING, _SADDLE = 0.9, 2e-3  # a share, and radians
+_THIN_AND_PLUMP = (0.1, 0.3)  # a triangle's height over its longest side
 
 
 class Steps(NamedTuple):
@@ -78,6 +80,22 @@ def _lay_out(vertices: Floats, faces: Ints, next_rows: Ints, ends: Ints, layout:
             layout[place, 2], layout[place, 3] = np.sqrt(max(reach**2 - along**2, 0.0)), reach
 
 
+def bending_shares(steps: Steps) -> Floats:
+    """(V,) float32 how far a virtual source moves towards each vertex that its path bends at.
+
+    Shortest paths bend only where the angles sum to more than a flat surface's. Elsewhere, and among thin triangles, a
+    bend comes from the order of the march, and following it would make distances too short.
+    """
+    # The two steps across one triangle from one corner are next to each other.
+    (base, x, y, reach), firsts = steps.layout[::2].T, steps.starts[:-1] // 2
+    is_on_rim = np.bitwise_xor.reduceat(steps.vertices[:, 0], steps.starts[:-1]) > 0  # else each partner comes twice
+    excess = np.add.reduceat(np.arctan2(y, x), firsts) - np.where(is_on_rim, np.pi, 2 * np.pi)
+    longest = np.maximum(np.maximum(base, reach), np.hypot(x - base, y))
+    plumpness = np.minimum.reduceat(base * y / np.square(longest), firsts)
+    shares = _BENDING * np.interp(excess, (0, _SADDLE), (0, 1)) * np.interp(plumpness, _THIN_AND_PLUMP, (0, 1))
+    return np.nan_to_num(shares).astype(np.float32)
+
+
 def new_front(vertex_count: int, *, with_directions: bool) -> Front:
     return Front(
         np.full((vertex_count, LANES), np.inf, np.float32),
@@ -116,12 +134,12 @@ def _step(origin: float, partner: float, bend: float, base: float, x: float, y: 
 
 @jit()
 def march(
-    steps: Steps, front: Front, sources: Ints, limits: Floats, bending: Any, vertices: Floats, frames: Floats
+    steps: Steps, front: Front, sources: Ints, limits: Floats, bending: Floats, vertices: Floats, frames: Floats
 ) -> int:
     """Fill `front` from up to LANES `sources`, each as far as its float32 limit; count the vertices reached.
 
-    Where a path bends, its virtual source moves the float32 share `bending` of the way to the bend. `frames`
-    (V, 2, 3) are the tangent axes that directions are measured in. Call `clear` before the next march.
+    Where a path bends, its virtual source moves the (V,) float32 share `bending` of the way to the bend.
+    `frames` (V, 2, 3) are the tangent axes that directions are measured in. Call `clear` before the next march.
     """
     distances, bends, directions, keys, seen, reached = front
     with_directions = len(directions) > 0
@@ -141,7 +159,7 @@ def march(
         origin = np.uint32(entry & 0xFFFFFFFF)
         if keys[origin] != entry >> 32:
             continue
-        keys[origin] = _NOT_QUEUED
+        keys[origin], pull = _NOT_QUEUED, bending[origin]
         if not seen[origin]:
             seen[origin] = True
             reached[count] = origin
@@ -159,7 +177,7 @@ def march(
                 _carry_directions(distances, directions, origin, partner, target, offers)
             for lane in range(lanes):
                 own, old = bends[origin, lane], bends[target, lane]
-                crossed, turned = (own + bends[partner, lane]) * _HALF, own + bending * (distances[origin, lane] - own)
+                crossed, turned = (own + bends[partner, lane]) * _HALF, own + pull * (distances[origin, lane] - own)
                 bend = crossed if offers[LANES + lane] >= _ZERO else turned
                 bends[target, lane] = bend if offers[lane] < _INFINITY else old
             key = _NOT_QUEUED

@@ -104,6 +104,20 @@ def test_between_picks_entries_of_the_matrix(stored):
     assert not geodesics.between(firsts, firsts).any()
 
 
+@pytest.mark.parametrize("roughness", [0, 0.002])
+def test_long_thin_triangles_do_not_shorten_distances(roughness):
+    tube = cylinder(200, 12)
+    vertices = tube.vertices * [1, 1, 10]
+    bumps = np.random.default_rng(0).normal(0, roughness, vertices.shape)
+    surface, turns = (
+        clean(Mesh(vertices + bumps, tube.faces)),
+        np.angle(vertices[:, :2] @ [1, 1j] / (vertices[0, :2] @ [1, 1j])),
+    )
+    expected = np.hypot(turns * np.hypot(*vertices[0, :2]), vertices[:, 2] - vertices[0, 2])
+    found = Geodesics(surface).from_sources(np.array([0]))[0] * surface.scale
+    assert found.sum() == pytest.approx(expected.sum(), rel=0.003)
+
+
 @pytest.mark.parametrize("edges_only", [False, True])
 def test_a_march_that_stops_early_finds_the_same_short_distances(edges_only):
     geodesics = Geodesics(clean(blob(count=3000)), edges_only=edges_only)
