@@ -4,12 +4,14 @@ import io
 import pickle
 import pickletools
 import warnings
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 _NUMBER_TYPES = ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8")
 _MOST_TUPLES = 1000  # an array has five
+_FRAME_BYTES = 9
 _TEXTS = (pickletools.pyunicode, pickletools.pybytes, pickletools.pybytes_or_str)
 
 
@@ -41,7 +43,7 @@ class Stored:
 
 def unpickled(data: bytes) -> Any:
     with warnings.catch_warnings(action="error"):  # of a bad escape in a string
-        _check_opcodes(data)
+        data = _checked(data)
     return _Unpickler(io.BytesIO(data), encoding="latin-1").load()
 
 
@@ -60,16 +62,21 @@ class _Unpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only arrays, lists and dictionaries are read")
 
 
-def _check_opcodes(data: bytes) -> None:
-    """Refuse what would make the unpickler hang, crash or fill the memory."""
+def _checked(data: bytes) -> bytes:
+    """Refuse what would make the unpickler hang, crash or fill the memory.
+
+    Frames are taken out, as one that ends inside an opcode makes the unpickler read others than were checked.
+    """
+    frames = [-_FRAME_BYTES]
     is_reusable: dict[Any, bool] = {}  # by memo number
     made, tuples = pickletools.opcodes[0], 0
-    for opcode, argument, _ in pickletools.genops(data):
+    for opcode, argument, place in pickletools.genops(data):
         match opcode.name:
             # The unpickler sets aside memory for any length or memo number that it is told.
             case "PUT" | "LONG_BINPUT" | "FRAME" if int(argument or 0) > len(data):
                 raise ValueError("it declares more than it holds")
             case "FRAME":
+                frames.append(place or 0)
                 continue
             case "PUT" | "BINPUT" | "LONG_BINPUT" | "MEMOIZE":
                 is_reusable[len(is_reusable) if argument is None else argument] = _is_opaque(made)
@@ -83,6 +90,7 @@ def _check_opcodes(data: bytes) -> None:
             case "INT" | "LONG" | "LONG1" | "LONG4" if int(argument or 0).bit_length() > 64:
                 raise ValueError("it has an integer of more than 64 bits")
         made = opcode
+    return b"".join(data[start + _FRAME_BYTES : end] for start, end in pairwise([*frames, len(data)]))
 
 
 def _is_opaque(opcode: pickletools.OpcodeInfo) -> bool:

@@ -253,3 +253,12 @@ def test_a_planetoid_matrix_with_rows_past_its_end_is_refused(tmp_path):
     path.write_bytes(pickle.dumps(matrix, 2))
     with pytest.raises(MeshcorrError, match="out of order"):
         read_planetoid(planetoid_files(tmp_path))
+
+
+def test_a_frame_that_ends_inside_a_number_hides_nothing_from_the_checks(tmp_path):
+    # Python's unpickler would skip a byte there, and take the length 0x8e for the opcode of a petabyte of bytes.
+    frame = pickle.FRAME + (2).to_bytes(8, "little") + pickle.BININT + bytes(4)
+    hidden = pickle.SHORT_BINBYTES + pickle.BINBYTES8 + (2**50).to_bytes(0x8E, "little")
+    (save_planetoid(tmp_path) / "ind.toy.ty").write_bytes(pickle.PROTO + b"\4" + frame + hidden + pickle.STOP)
+    with pytest.raises(MeshcorrError, match=r"ind\.toy\.ty: is damaged"):
+        read_planetoid(planetoid_files(tmp_path))
