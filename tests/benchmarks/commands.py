@@ -18,7 +18,7 @@ from meshcorr.formats.export import write_mesh
 from meshcorr.formats.meshes import read_mesh
 
 TEXTURED = str(Path(__file__).parents[2] / "sample_data/textured/reference.obj")
-PEER, LARGEST_FOR_PEER = Path(__file__).with_name("pyfm_script.py"), 500_000
+PEER, LARGEST_FOR_PEER = Path(__file__).with_name("pyfm_script.py"), 50_000
 PEOPLE = {"a": "tr_reg_088", "b": "tr_reg_091"}
 PAIR = ["set/a.ply", "set/b.ply"]
 # For each, the command line and then the same as a function with its arguments.
