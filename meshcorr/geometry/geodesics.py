@@ -16,6 +16,7 @@ from meshcorr.core.surface import Surface
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.march import LANES, Front, Steps, bending_shares, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.polygons import ranges
 from meshcorr.geometry.proxy import THIN_PART_TURN_COST, nearest_on_proxy, remeshed
 from meshcorr.geometry.sampling import farthest_points
 from meshcorr.geometry.topology import vertex_pieces
@@ -138,8 +139,7 @@ class Geodesics:
         counts = np.diff(starts, append=len(apart))
 
         def keep(rows: Ints, front: Front, reached: Ints) -> None:
-            lanes = np.arange(len(rows)).repeat(counts[rows])
-            pairs = apart[np.arange(len(lanes)) + (starts[rows] + counts[rows] - counts[rows].cumsum())[lanes]]
+            pairs, lanes = apart[ranges(starts[rows], counts[rows])], np.arange(len(rows)).repeat(counts[rows])
             distances[pairs] = front.distances[seconds[pairs], lanes]
 
         # A path's last triangle needs the distances at its other corners, which may be a side farther off.
