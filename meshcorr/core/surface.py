@@ -86,6 +86,10 @@ class Surface:
         normals = self.face_vectors / self.face_areas[:, None]
         return np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)) / 2
 
+    def in_file(self, positions: Floats) -> Floats:
+        """(..., 3) `positions` from this surface's frame to the file's frame and units."""
+        return self.center + self.scale * positions
+
     def into(self, other: "Surface", positions: Floats) -> Floats:
         """(P, 3) `positions` from this surface's frame to that of another that stands for the same file."""
         return (self.center - other.center + self.scale * positions) / other.scale

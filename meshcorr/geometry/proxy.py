@@ -55,7 +55,7 @@ def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
 def standing_for(surface: Surface, vertices: Floats, faces: Ints) -> Surface:
     """The surface of other triangles in the frame of `surface`, which knows its own place in the same file."""
     other = clean(Mesh(vertices, faces, scale=None if surface.is_whole else 1.0))
-    return replace(other, center=surface.center + surface.scale * other.center, scale=surface.scale * other.scale)
+    return replace(other, center=surface.in_file(other.center), scale=surface.scale * other.scale)
 
 
 def _is_usable(surface: Surface, vertex_count: int) -> bool:

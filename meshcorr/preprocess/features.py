@@ -48,7 +48,7 @@ def feature_values(mesh: Mesh, surface: Surface, scales: Mapping[str, Floats]) -
 
 def nearest_file_vertices(mesh: Mesh, surface: Surface) -> Ints:
     """(V,) the mesh's vertex for each vertex of its surface, or of a proxy of that."""
-    positions, rows = surface.center + surface.scale * surface.vertices, surface.to_file
+    positions, rows = surface.in_file(surface.vertices), surface.to_file
     if rows.max() < len(mesh.vertices) and np.allclose(mesh.vertices[rows], positions, 0, 1e-6 * surface.scale):
         return rows
     used = np.unique(mesh.faces)

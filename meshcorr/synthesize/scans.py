@@ -23,7 +23,7 @@ def rescanned(surface: Surface, random: np.random.Generator) -> Surface:
     if shell is None:
         return surface
     scan = clean(Mesh(*shell))
-    return replace(scan, vertices=scan.center + scan.scale * scan.vertices)
+    return replace(scan, vertices=scan.in_file(scan.vertices))
 
 
 def with_holes(vertices: Floats, faces: Ints, random: np.random.Generator) -> Ints:

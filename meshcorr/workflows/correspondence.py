@@ -107,7 +107,7 @@ class Correspondence:
         if self.placement.fitted is None and surface.area < _NEARLY_WHOLE:
             warn(f"{self.source.mesh.name}: is a part, and only --refine fit completes it; the rest lies on its rim")
         positions = laid_template(anchor.placement, anchor.reference, anchor.laid_on, self._laid_on, surface)
-        vertices = surface.center + surface.scale * positions[self.target.surface.from_file]
+        vertices = surface.in_file(positions[self.target.surface.from_file])
         registered = Mesh(vertices, template.faces, self.source.mesh.name, template.corner_uvs)
         return _mirrored(registered) if self.is_mirrored else registered
 

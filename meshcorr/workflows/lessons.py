@@ -31,12 +31,11 @@ def examples_for(
     model: Model, collection: ShapeCollection, fitted: Sequence[str], held_out: Sequence[str], progress: Progress
 ) -> tuple[ExampleMaker, list[Example]]:
     """The training examples by position and variant, and the examples to validate on."""
-    load = (_self_labelled if model.training.self_labelled else _from_truth)(
-        model, collection, [*fitted, *held_out], progress
-    )
+    names, loader = [*fitted, *held_out], _self_labelled if model.training.self_labelled else _from_truth
+    load = loader(model, collection, names, progress)
 
     def plain(position: int, variant: int = 0) -> Example:
-        name, (surface, truth, features) = [*fitted, *held_out][position], load(position)
+        name, (surface, truth, features) = names[position], load(position)
         shape = collection.stored_shape(name, model.settings)
         # Self-labelling, a part's true scale and a coarser copy each give another surface than the cache has.
         if not shape or not _is_same(shape.surface, surface):
@@ -82,7 +81,8 @@ def _from_truth(model: Model, collection: ShapeCollection, names: list[str], pro
             surface = _at_true_scale(surface, truth, finder.reference_surface)
         if on_stand_in:
             labels, distances = (values[truth.target] for values in on_stand_in)
-            truth = GroundTruth(truth.source[is_kept := np.isfinite(distances)], labels[is_kept])
+            is_kept = np.isfinite(distances)  # the stand-in has no loose bits
+            truth = GroundTruth(truth.source[is_kept], labels[is_kept])
         return Lesson(surface, truth, feature_values(mesh, surface, model.features))
 
     # Shapes are loaded when their turn comes, but a bad one must not end the training an hour in.

@@ -120,7 +120,7 @@ def patch_of(posed: Posed, vertex: int, settings: ShapeSettings) -> Scene:
     centre = int(posed.surface.from_file[vertex])
     if len(posed.surface.vertices) > _MOST_PATCH_VERTICES:
         proxy = make_proxy(posed.surface, TUNED_VERTEX_COUNT)
-        mesh = Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces)
+        mesh = Mesh(proxy.in_file(proxy.vertices), proxy.faces)
         nearest = np.linalg.norm(mesh.vertices - posed.mesh.vertices[vertex], axis=1).argmin()
         posed = Posed(mesh, clean(mesh), posed.rotation)
         centre = int(posed.surface.from_file[nearest])

@@ -43,9 +43,7 @@ def as_reference(mesh: Mesh) -> Mesh:
     rows = nearest_file_vertices(mesh, proxy)
     colors = None if mesh.colors is None else mesh.colors[rows]
     attributes = {name: values[rows] for name, values in mesh.attributes.items()}
-    return Mesh(
-        proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name, colors=colors, attributes=attributes
-    )
+    return Mesh(proxy.in_file(proxy.vertices), proxy.faces, mesh.name, colors=colors, attributes=attributes)
 
 
 def self_labels(

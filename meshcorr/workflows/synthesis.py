@@ -66,7 +66,7 @@ def _retriangulated(body: Mesh, random: np.random.Generator) -> tuple[Mesh, Ints
     surface = clean(body)
     variant, origins = random_variant(surface, random)
     truth = surface.to_file[origins.nearest_vertices(surface.faces, surface.vertices)]
-    return replace(variant, vertices=surface.center + surface.scale * variant.vertices), truth
+    return replace(variant, vertices=surface.in_file(variant.vertices)), truth
 
 
 def _rounded(mesh: Mesh) -> Mesh:

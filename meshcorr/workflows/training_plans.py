@@ -101,7 +101,7 @@ def new_plan(name: str, collection: ShapeCollection, request: Request, process_c
     model = Model(arch, settings, mesh, marks, training, name=name, features=scales)
     if is_learnt_coarser(surface, model) and not self_label:  # whose reference is a proxy already
         proxy = remeshed(surface, _STAND_IN_VERTICES)
-        model = replace(model, stand_in=Mesh(proxy.center + proxy.scale * proxy.vertices, proxy.faces, mesh.name))
+        model = replace(model, stand_in=Mesh(proxy.in_file(proxy.vertices), proxy.faces, mesh.name))
     return Plan(_started_from(initial, model) if initial else model, fitted, held_out)
 
 
