@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import in_batches
 
 UNMATCHED = -1
 
@@ -30,10 +31,20 @@ class FacePoints(NamedTuple):
 
     def interpolate(self, triangles: Ints, values: Floats) -> Floats:
         """(P, C) from (V, C) values at the vertices; meaningless where there is no point."""
-        return np.einsum("pc,pci->pi", self.barycentric, values[triangles[self.faces]])
+        triangles, values = np.ascontiguousarray(triangles), np.ascontiguousarray(values)  # as `take` needs them
+
+        def of_points(faces: Ints, weights: Floats) -> Floats:
+            return np.einsum("pc,pci->pi", weights, values.take(triangles.take(faces, axis=0), axis=0))
+
+        return in_batches(of_points, *self)
 
     def nearest_vertices(self, triangles: Ints, positions: Floats) -> Ints:
         """(P,) the nearest corner of each point's face, or UNMATCHED."""
-        corners = triangles[self.faces]
-        gaps = np.square(positions[corners] - self.interpolate(triangles, positions)[:, None]).sum(axis=2)
-        return np.where(self.faces == UNMATCHED, UNMATCHED, corners[np.arange(len(corners)), gaps.argmin(axis=1)])
+        triangles, positions = np.ascontiguousarray(triangles), np.ascontiguousarray(positions)
+
+        def of_points(faces: Ints, places: Floats) -> Ints:
+            corners = triangles.take(faces, axis=0)
+            gaps = np.square(positions.take(corners, axis=0) - places[:, None]).sum(axis=2)
+            return np.where(faces == UNMATCHED, UNMATCHED, corners[np.arange(len(corners)), gaps.argmin(axis=1)])
+
+        return in_batches(of_points, self.faces, self.interpolate(triangles, positions))

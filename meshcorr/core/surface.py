@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import in_batches
 
 TUNED_VERTEX_COUNT = 5000
 """The resolution that lengths throughout are chosen for."""
@@ -82,9 +83,12 @@ class Surface:
     @cached_property
     def hat_gradients(self) -> Floats:
         """(F, 3, 3) the gradient of each corner's hat function on its face, times the face's area."""
-        corners = self.vertices[self.faces]
-        normals = self.face_vectors / self.face_areas[:, None]
-        return np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)) / 2
+
+        def of_faces(faces: Ints, vectors: Floats, areas: Floats) -> Floats:
+            corners, normals = self.vertices.take(faces, axis=0), vectors / areas[:, None]
+            return np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)) / 2
+
+        return in_batches(of_faces, self.faces, self.face_vectors, self.face_areas)
 
     def in_file(self, positions: Floats) -> Floats:
         """(..., 3) `positions` from this surface's frame to the file's frame and units."""
@@ -102,10 +106,31 @@ class Surface:
 
 def area_vectors(vertices: Floats, faces: Ints) -> Floats:
     """(F, 3) each triangle's right-handed normal times its area."""
-    first = vertices[faces[:, 0]]
-    return np.cross(vertices[faces[:, 1]] - first, vertices[faces[:, 2]] - first) / 2
+
+    def of_faces(faces: Ints) -> Floats:
+        first, second, third = vertices.take(faces.T, axis=0)
+        return np.cross(second - first, third - first) / 2
+
+    vertices = np.ascontiguousarray(vertices)  # or `take` would copy them for every batch
+    return in_batches(of_faces, faces)
 
 
 def side_lengths(vertices: Floats, faces: Ints) -> Floats:
     """(F, 3) from each corner to the next."""
-    return np.linalg.norm(vertices[np.roll(faces, -1, axis=1)] - vertices[faces], axis=2)
+
+    def of_faces(faces: Ints) -> Floats:
+        corners = vertices.take(faces.T, axis=0)
+        return np.linalg.norm(np.roll(corners, -1, axis=0) - corners, axis=2).T
+
+    vertices = np.ascontiguousarray(vertices)
+    return in_batches(of_faces, faces)
+
+
+def gaps_between(vertices: Floats, firsts: Ints, seconds: Ints) -> Floats:
+    """(pairs,) straight distances."""
+
+    def of_pairs(firsts: Ints, seconds: Ints) -> Floats:
+        return np.linalg.norm(vertices.take(firsts, axis=0) - vertices.take(seconds, axis=0), axis=1)
+
+    vertices = np.ascontiguousarray(vertices)
+    return in_batches(of_pairs, firsts, seconds)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import in_batches
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import GroundTruth
 from meshcorr.core.points import UNMATCHED
@@ -108,6 +109,9 @@ def dirichlet_energy(labels: Ints, source: Surface, target: Surface) -> float:
     """The mean squared stretch of the source's matched triangles: 1 for an isometry, and more for a rough map."""
     corners = labels[source.faces]
     is_matched = (corners != UNMATCHED).all(axis=1)
-    areas = source.face_areas[is_matched]
-    jacobians = source.hat_gradients[is_matched].transpose(0, 2, 1) @ target.vertices[corners[is_matched]]
-    return float((np.square(jacobians).sum(axis=(1, 2)) / areas).sum() / (2 * areas.sum())) if len(areas) else 0.0
+
+    def squared_jacobians(hats: Floats, images: Ints) -> Floats:
+        return np.square(hats.transpose(0, 2, 1) @ target.vertices[images]).sum(axis=(1, 2))
+
+    areas, squares = source.face_areas[is_matched], in_batches(squared_jacobians, source.hat_gradients, corners)
+    return float((squares[is_matched] / areas).sum() / (2 * areas.sum())) if len(areas) else 0.0

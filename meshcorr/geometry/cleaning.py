@@ -4,10 +4,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import in_batches
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, area_vectors
-from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, without_unused
+from meshcorr.geometry.topology import label_components, without_unused
+from meshcorr.geometry.twins import twin_half_edges
 from meshcorr.geometry.welding import distinct_faces, weld_seams
 
 _EMPTY_FACE = 1e-9  # of the mean face area
@@ -20,12 +22,12 @@ def clean(mesh: Mesh) -> Surface:
     """Weld seams, drop repeated and empty faces and unused vertices, turn faces outward, and normalise the size."""
     faces = weld_seams(mesh.vertices, mesh.faces)[mesh.faces]
     file_faces = distinct_faces(faces)
-    faces = faces[file_faces]
+    faces = faces.take(file_faces, axis=0)
     areas = np.linalg.norm(area_vectors(mesh.vertices, faces), axis=1)
     if not 0 < areas.sum() < np.inf:
         raise MeshcorrError(f"{mesh.name}: has no triangle with an area, so there is no surface to work on")
     kept = areas > _EMPTY_FACE * areas.mean()
-    faces, areas, file_faces = faces[kept], areas[kept], file_faces[kept]
+    faces, areas, file_faces = faces.compress(kept, axis=0), areas[kept], file_faces[kept]
 
     to_file, own_faces = without_unused(faces)
     from_file = np.full(len(mesh.vertices), -1)
@@ -50,26 +52,39 @@ def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
     Flat pieces and shallow open ones keep their usual winding, as a slight bend would decide their volume's sign.
     Lesser sheets, such as the scraps of a single view, may truly be hollow: they turn only with the largest piece.
     """
-    count = len(faces)
-    left, right = twin_half_edges(faces)
-    tails = half_edges(faces)[:, 0]
-    opposed = tails[left] == tails[right]
-    # Node f is face f as it is and node count + f is face f reversed; linked nodes agree along their edge.
-    links = np.stack([left // 3, right // 3 + count * opposed], axis=1)
-    sheets = label_components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count)
-    signs = np.where(sheets[:count] <= sheets[count:], 1.0, -1.0)
-    pieces = np.minimum(sheets[:count], sheets[count:])
-
+    signs, pieces = _consistent_signs(faces)
     vectors = area_vectors(vertices, faces)
     areas = np.linalg.norm(vectors, axis=1)
-    centroids = (vertices[faces[:, 0]] + vertices[faces[:, 1]] + vertices[faces[:, 2]]) / 3
-    piece_areas = np.bincount(pieces, areas)[pieces]
-    middles = np.stack([np.bincount(pieces, areas * axis)[pieces] / piece_areas for axis in centroids.T], axis=1)
-    volumes = np.bincount(pieces, signs * np.einsum("fi,fi->f", centroids - middles, vectors))[pieces] / 3
-    openings = np.linalg.norm([np.bincount(pieces, signs * axis) for axis in vectors.T], axis=0)[pieces]
+    centroids = in_batches(lambda some: vertices.take(some.T, axis=0).mean(axis=0), faces)
+
+    def piece_sums(values: Floats) -> Floats:
+        """(F, 3) to (pieces, 3)."""
+        return np.stack([np.bincount(pieces, axis) for axis in values.T], axis=1)
+
+    piece_areas, usual = np.bincount(pieces, areas), np.bincount(pieces, signs * areas)
+    vectors *= signs[:, None]
+    middles, gaps = piece_sums(areas[:, None] * centroids) / piece_areas[:, None], piece_sums(vectors)
+    about_origin = np.bincount(pieces, np.einsum("fi,fi->f", centroids, vectors))
+    volumes, openings = (about_origin - np.einsum("pi,pi->p", middles, gaps)) / 3, np.linalg.norm(gaps, axis=1)
     is_flat = np.abs(volumes) < (1e-3 + _SHALLOW * openings / piece_areas) * piece_areas**1.5
-    usual = np.bincount(pieces, signs * areas)[pieces]
     outward, largest = np.where(is_flat, usual, volumes), piece_areas.argmax()
-    follows = (openings > _SHEET * piece_areas) & (np.abs(usual) > 0.99 * piece_areas) & (pieces != pieces[largest])
+    follows = (openings > _SHEET * piece_areas) & (np.abs(usual) > 0.99 * piece_areas)
+    follows[largest] = False
     outward = np.where(follows, usual * (1 if usual[largest] * outward[largest] >= 0 else -1), outward)
-    return np.where((signs * outward < 0)[:, None], faces[:, ::-1], faces)
+    is_turned, turned = signs * outward[pieces] < 0, faces.copy()
+    turned[is_turned] = faces[is_turned, ::-1]
+    return turned
+
+
+def _consistent_signs(faces: Ints) -> tuple[Floats, Ints]:
+    """(F,) -1 for the faces to reverse so that all agree with the first of their piece, and (F,) those pieces."""
+    twins = twin_half_edges(faces)
+    is_opposed, pairs = np.equal(*faces.ravel()[twins]), twins // 3
+    # Faces that agree already move as one patch, and most meshes are a single patch.
+    patches = label_components(pairs.compress(~is_opposed, axis=1).T, len(faces))
+    count = patches.max() + 1
+    # Node p is patch p as it is and node count + p is patch p reversed; linked nodes agree along their edge.
+    links = patches[pairs[:, is_opposed].T] + [0, count]
+    kept, turned = label_components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count).reshape(2, -1)
+    pieces = np.unique(np.minimum(kept, turned), return_inverse=True)[1]
+    return np.where(kept <= turned, 1.0, -1.0)[patches], pieces[patches]

@@ -12,14 +12,14 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.jit import jit
 from meshcorr.core.points import UNMATCHED
-from meshcorr.core.surface import Surface
+from meshcorr.core.surface import Surface, gaps_between
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.march import LANES, Front, Steps, bending_shares, clear, lay_out_steps, march, new_front
+from meshcorr.geometry.pieces import vertex_pieces
 from meshcorr.geometry.polygons import ranges
 from meshcorr.geometry.proxy import THIN_PART_TURN_COST, nearest_on_proxy, remeshed
 from meshcorr.geometry.sampling import farthest_points
-from meshcorr.geometry.topology import vertex_pieces
 
 MAX_ALL_PAIRS_VERTICES = 30_000
 """All pairs of this many vertices take 1.8 GB as float16."""
@@ -122,7 +122,7 @@ class Geodesics:
 
     def chords(self, firsts: Ints, seconds: Ints) -> Floats:
         """(pairs,) straight distances, than which no path is shorter."""
-        return np.linalg.norm(self.surface.vertices[firsts] - self.surface.vertices[seconds], axis=1)
+        return gaps_between(self.surface.vertices, firsts, seconds)
 
     @property
     def is_fine(self) -> bool:
@@ -256,7 +256,7 @@ class Geodesics:
         sources = np.asarray(sources, np.int64)
         bending = self._bending if follows_bends else np.zeros(self._count, np.float32)
         reaches = np.broadcast_to(radii, sources.shape)
-        steps, bundles = self._steps, _bundles(self.surface.vertices[sources], np.arange(len(sources)))
+        steps, bundles = self._steps, _bundles(self.surface.vertices[sources].T.copy(), np.arange(len(sources)))
 
         def work(start: int, stop: int) -> None:
             front = new_front(self._count, with_directions=len(frames) > 0)
@@ -271,13 +271,13 @@ class Geodesics:
         in_threads(work, len(bundles))
 
 
-def _bundles(points: Floats, rows: Ints) -> list[Ints]:
-    """Split `rows` of `points` into compact groups that fill the lanes."""
+def _bundles(axes: Floats, rows: Ints) -> list[Ints]:
+    """Split the (P,) `rows`, which lie at the (3, P) `axes`, into compact groups that fill the lanes."""
     if len(rows) <= LANES:
         return [rows]
-    order = rows[np.argsort(points[rows, np.ptp(points[rows], axis=0).argmax()])]
-    half = -(-len(rows) // (2 * LANES)) * LANES
-    return _bundles(points, order[:half]) + _bundles(points, order[half:])
+    order = np.argsort(axes[(axes.max(axis=1) - axes.min(axis=1)).argmax()])
+    axes, rows, half = axes.take(order, axis=1), rows[order], -(-len(rows) // (2 * LANES)) * LANES
+    return _bundles(axes[:, :half], rows[:half]) + _bundles(axes[:, half:], rows[half:])
 
 
 @jit()

@@ -21,11 +21,6 @@ def ranges(starts: Ints, sizes: Ints, step: int = 1) -> Ints:
     return np.repeat(starts - step * (np.cumsum(sizes) - sizes), sizes) + step * np.arange(sizes.sum())
 
 
-def batches(faces: Ints) -> list[Ints]:
-    """(F, 3) `faces`, some thousand at a time."""
-    return np.array_split(faces, 1 + faces.size // _BATCH_CORNERS)
-
-
 def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """Cut each polygon of n corners into n - 2 triangles that cover it exactly, in its order and winding.
 

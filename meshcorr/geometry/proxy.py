@@ -10,9 +10,10 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.pieces import face_pieces, main_pieces
 from meshcorr.geometry.reconstruction import outer_shell
 from meshcorr.geometry.remeshing import decimate, remesh
-from meshcorr.geometry.topology import edge_graph, face_pieces, main_pieces
+from meshcorr.geometry.topology import edge_graph
 
 THIN_PART_TURN_COST = 0.005
 """Picks the right side of a thin part, yet leaves a rough scan's normals little say."""

@@ -9,7 +9,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.topology import main_pieces
+from meshcorr.geometry.pieces import main_pieces
 
 _MARGIN = 6  # cells, so that the periodic grid does not join opposite sides
 _BLUR = 0.5  # cells

@@ -12,7 +12,7 @@ from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.lanczos import largest_eigenpairs
-from meshcorr.geometry.topology import loose_vertices, vertex_pieces
+from meshcorr.geometry.pieces import loose_vertices, vertex_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
 # A sliver at a rim can have an eigenvector to itself, and gradients whose products overflow.

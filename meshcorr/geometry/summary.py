@@ -7,7 +7,6 @@ import numpy as np
 from meshcorr.core.arrays import Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
-from meshcorr.geometry.polygons import batches
 from meshcorr.geometry.topology import counted_edges, label_components
 from meshcorr.geometry.welding import distinct_faces, weld_seams
 
@@ -45,9 +44,7 @@ class Summary:
 
 def summarize(mesh: Mesh) -> Summary:
     count = len(mesh.vertices)
-    areas = np.concatenate(
-        [np.linalg.norm(area_vectors(mesh.vertices, batch), axis=1) for batch in batches(mesh.faces)]
-    )
+    areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1)
     is_used = np.bincount(mesh.faces.ravel(), minlength=count) > 0
     welded = weld_seams(mesh.vertices, mesh.faces)
     faces = welded.astype(np.int32)[mesh.faces]

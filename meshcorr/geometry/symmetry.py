@@ -4,8 +4,9 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.core.surface import Surface
-from meshcorr.geometry.topology import half_edges, twin_half_edges
+from meshcorr.core.surface import Surface, gaps_between
+from meshcorr.geometry.topology import half_edges
+from meshcorr.geometry.twins import twin_half_edges
 
 _MOST_STRETCH = 0.2  # mean log ratio of mirrored edge lengths: more, and only the numbering is symmetric
 
@@ -22,7 +23,7 @@ def mirror_vertices(surface: Surface) -> Ints | None:
     candidates = np.flatnonzero((degrees[heads] == degrees[tails[start]]) & (degrees[tails] == degrees[heads[start]]))
 
     def lengths(images: Ints) -> Floats:
-        return np.linalg.norm(surface.vertices[images[tails]] - surface.vertices[images[heads]], axis=1)
+        return gaps_between(surface.vertices[images], tails, heads)
 
     found, own = [], lengths(np.arange(len(degrees)))
     for candidate in candidates:

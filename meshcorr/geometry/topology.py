@@ -1,13 +1,11 @@
-"""How triangles join: edges, and connected pieces."""
+"""The edges of triangles, and graphs made of them. Nothing here is compiled, so `info` starts without numba."""
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from meshcorr.core.arrays import Bools, Floats, Ints
-
-LOOSE_BIT = 0.02
-"""A piece with less than this share of the largest one's area is debris."""
+from meshcorr.core.surface import gaps_between
 
 
 def half_edges(faces: Ints) -> Ints:
@@ -20,16 +18,6 @@ def undirected_edges(faces: Ints) -> tuple[Ints, Ints, Ints]:
     keys, stride = _edge_keys(faces)
     keys, edge_of_half, face_counts = np.unique(keys, return_inverse=True, return_counts=True)
     return np.stack(np.divmod(keys, stride), axis=1), edge_of_half, face_counts
-
-
-def twin_half_edges(faces: Ints) -> Ints:
-    """(2, edges) the two half-edges of each edge that has exactly two faces."""
-    keys = _edge_keys(faces)[0]
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
-    pairs = starts[:-1][np.diff(starts) == 2]
-    first, second = order[pairs], order[pairs + 1]
-    return np.stack([np.minimum(first, second), np.maximum(first, second)])
 
 
 def counted_edges(faces: Ints) -> tuple[Ints, Ints]:
@@ -53,33 +41,9 @@ def without_unused(faces: Ints) -> tuple[Ints, Ints]:
 
 def label_components(links: Ints, count: int) -> Ints:
     """(count,) the connected piece of each node, given (links, 2) pairs of nodes."""
-    graph = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(count, count))
+    # In the types that scipy would convert them to.
+    graph = coo_array((np.ones(len(links)), tuple(links.T.astype(np.int32))), shape=(count, count))
     return connected_components(graph, directed=False)[1].astype(np.int64)
-
-
-def vertex_pieces(faces: Ints) -> Ints:
-    """(V,) the connected piece of each vertex."""
-    return label_components(faces[:, [0, 1, 1, 2]].reshape(-1, 2), int(faces.max(initial=0)) + 1)
-
-
-def face_pieces(faces: Ints) -> Ints:
-    """(F,) the connected piece of each face."""
-    return vertex_pieces(faces)[faces[:, 0]]
-
-
-def main_pieces(faces: Ints, areas: Floats) -> Bools:
-    """(F,) which faces are not on a loose bit, given (F,) `areas` as shares of the whole shape's.
-
-    The less there is of the whole, the smaller the pieces that count: a single view may cut off a hand.
-    """
-    pieces = face_pieces(faces)
-    piece_areas = np.bincount(pieces, areas)
-    return piece_areas[pieces] >= LOOSE_BIT * piece_areas.max(initial=0) * min(1, areas.sum())
-
-
-def loose_vertices(faces: Ints, areas: Floats) -> Bools:
-    """(V,) which vertices are on none of the `main_pieces`."""
-    return np.bincount(faces[main_pieces(faces, areas)].ravel(), minlength=int(faces.max()) + 1) == 0
 
 
 def rim_vertices(faces: Ints) -> Bools:
@@ -91,8 +55,7 @@ def rim_vertices(faces: Ints) -> Bools:
 def edge_graph(vertices: Floats, faces: Ints) -> csr_array:
     """(V, V) the length of each edge, both ways."""
     tails, heads = counted_edges(faces)[0].T
-    lengths = np.linalg.norm(vertices[tails] - vertices[heads], axis=1)
-    edges = csr_array((lengths, (tails, heads)), shape=(len(vertices),) * 2)
+    edges = csr_array((gaps_between(vertices, tails, heads), (tails, heads)), shape=(len(vertices),) * 2)
     return edges + edges.T
 
 

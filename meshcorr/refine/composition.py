@@ -8,7 +8,8 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.coherence import stays_near
-from meshcorr.geometry.topology import loose_vertices, main_pieces, rim_vertices
+from meshcorr.geometry.pieces import loose_vertices, main_pieces
+from meshcorr.geometry.topology import rim_vertices
 from meshcorr.refine.soft_points import confidence_at
 
 _ROUNDING = 1e-6

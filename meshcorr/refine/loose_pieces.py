@@ -14,7 +14,8 @@ from meshcorr.core.maps import Placement
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
-from meshcorr.geometry.topology import edge_graph, loose_vertices, rim_vertices, vertex_pieces
+from meshcorr.geometry.pieces import loose_vertices, vertex_pieces
+from meshcorr.geometry.topology import edge_graph, rim_vertices
 
 _FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one piece

@@ -8,7 +8,7 @@ from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Placement
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.contact import ContactSearch
-from meshcorr.geometry.topology import loose_vertices, vertex_pieces
+from meshcorr.geometry.pieces import loose_vertices, vertex_pieces
 
 _SNAPPED_WITHIN = 0.015  # square roots of the area
 _OFF_THE_REFERENCE = 0.008

@@ -4,7 +4,8 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.surface import area_vectors, side_lengths
-from meshcorr.geometry.topology import neighbor_means, twin_half_edges
+from meshcorr.geometry.topology import neighbor_means
+from meshcorr.geometry.twins import twin_half_edges
 
 FLATTEST = 0.12
 """A triangle's height over its longest side."""

@@ -8,8 +8,9 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.geometry.range_images import RayCaster, grid_faces
-from meshcorr.geometry.topology import face_pieces, without_unused
+from meshcorr.geometry.topology import without_unused
 
 _MARGIN = 2  # pixels, both sides together
 _FEWEST_FACES = 16  # of a piece that is no speck: about 16 pixels

@@ -11,8 +11,9 @@ from scipy.spatial.transform import Rotation
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.geometry.range_images import RayCaster, grid_faces
-from meshcorr.geometry.topology import edge_graph, face_pieces
+from meshcorr.geometry.topology import edge_graph
 
 _PIXELS = (0.005, 0.011)
 _DISTANCES = (1.3, 5.0)

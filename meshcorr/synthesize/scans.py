@@ -8,8 +8,8 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.geometry.reconstruction import outer_shell
-from meshcorr.geometry.topology import face_pieces
 
 _CELLS = (0.007, 0.011)  # of the square root of the area, like all lengths here: 9 to 15 mm on a person
 _CLOSINGS = (1, 2, 2, 3, 4)

@@ -11,8 +11,9 @@ from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.extent import guessed_share
+from meshcorr.geometry.pieces import main_pieces
 from meshcorr.geometry.remeshing import decimate, remesh
-from meshcorr.geometry.topology import main_pieces, neighbor_means, without_unused
+from meshcorr.geometry.topology import neighbor_means, without_unused
 from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.parts import cut, debris, eroded, few_views, single_view
 from meshcorr.synthesize.scans import rescanned, with_holes

@@ -14,7 +14,8 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.faces import materials_of_faces
-from meshcorr.geometry.topology import half_edges, label_components, twin_half_edges, undirected_edges
+from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
+from meshcorr.geometry.twins import twin_half_edges
 from meshcorr.geometry.welding import weld_seams
 from meshcorr.transfer.surface_points import SurfacePoints, Walker
 

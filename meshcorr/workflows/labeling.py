@@ -67,14 +67,10 @@ class Labeling:
         if not pins and len(surface.vertices) == len(reference.vertices):
             gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
             if np.isfinite(gaps).all():  # the reference itself, perhaps renumbered or split at its seams
-                return self.known_placement(surface, nearest)
+                return Placement(surface, self._own_placement.points.at(nearest), np.ones(len(nearest)))
         answer = self._answerer.best_answer(mesh, surface, pins)
         verdict = self._verdict(answer, mesh.name)
         return replace(self._refine(answer, refinement), verdict=verdict)
-
-    def known_placement(self, surface: Surface, labels: Ints) -> Placement:
-        """`labels` are (V,) vertices of `own_reference`."""
-        return Placement(surface, self._own_placement.points.at(labels), np.ones(len(labels)))
 
     def labels(self, placement: Placement) -> Ints:
         """(V,) the vertex of `own_reference` for each of the placed surface's."""

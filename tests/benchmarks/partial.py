@@ -22,8 +22,8 @@ from meshcorr.core.surface import area_vectors
 from meshcorr.formats.datasets import Dataset
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.geometry.reconstruction import outer_shell
-from meshcorr.geometry.topology import face_pieces
 from meshcorr.workflows.collection import select_names
 from meshcorr.workflows.correspondence import Specimen
 from meshcorr.workflows.matcher import Matcher

@@ -28,7 +28,8 @@ from meshcorr.formats.meshes.image_files import read_image
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.remeshing import remesh
-from meshcorr.geometry.topology import half_edges, twin_half_edges
+from meshcorr.geometry.topology import half_edges
+from meshcorr.geometry.twins import twin_half_edges
 from meshcorr.transfer.patterns import with_image
 from meshcorr.transfer.unwrap import unwrap
 

@@ -5,10 +5,10 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import side_lengths
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.reconstruction import reconstruct
 from meshcorr.geometry.remeshing import remesh
-from meshcorr.geometry.topology import face_pieces
 from tests.shapes import blob, joined, loose_triangle, moved, sphere
 
 

@@ -9,7 +9,7 @@ from meshcorr.core.surface import Surface
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.remeshing import decimate, remesh
+from meshcorr.geometry.remeshing import collapsing, decimate, remesh
 from meshcorr.geometry.welding import distinct_faces
 
 both = pytest.mark.parametrize("method", [remesh, decimate])
@@ -63,6 +63,16 @@ def test_the_seed_decides_the_result(method):
     first, again, other = (run(method, SPHERE, 200, seed)[0].vertices for seed in (0, 0, 1))
     np.testing.assert_array_equal(first, again)
     assert np.median(np.linalg.norm(first[:, None] - other, axis=2).min(axis=1)) > 0.03
+
+
+def test_a_large_mesh_is_decimated_as_well_in_the_order_that_it_is_stored(monkeypatch):
+    torus = trimesh.creation.torus(1, 0.4, major_sections=400, minor_sections=200)
+    result, _ = run(decimate, torus, 3000)
+    monkeypatch.setattr(collapsing, "_MOST_CACHED_VERTICES", np.inf)
+    by_cost, _ = run(decimate, torus, 3000)
+    assert len(result.vertices) == 3000 and result.is_volume and result.euler_number == 0
+    gaps = [ClosestPoints(one.vertices, one.faces).find(torus.vertices)[1].mean() for one in (result, by_cost)]
+    assert gaps[0] != gaps[1] and gaps[0] < 1.05 * gaps[1]
 
 
 def test_vertices_follow_the_density():

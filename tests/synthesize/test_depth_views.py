@@ -5,7 +5,7 @@ import pytest
 
 from meshcorr.core.surface import area_vectors
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.topology import face_pieces
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.synthesize.depth_views import Camera, Turntable
 from tests.shapes import blob, joined, plane, sphere
 from tests.views import view_of

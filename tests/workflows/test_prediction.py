@@ -7,7 +7,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.formats.map_files import read_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.model_file import read_model
-from meshcorr.geometry.topology import face_pieces
+from meshcorr.geometry.pieces import face_pieces
 from meshcorr.workflows import predict
 from meshcorr.workflows.labeling import Labeling
 from tests.shapes import (
@@ -129,14 +129,16 @@ def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, label
     np.testing.assert_allclose(placed.points.barycentric.sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("count", [120, BLOB_VERTICES, 400, 600, 1000])
-def test_a_bound_model_labels_another_sampling_to_within_an_edge_or_not_at_all(count, blob_model):
-    try:
-        (point_map,) = workflows.predict(blob(7, count, sampling=1), model=blob_model)
-    except MeshcorrError as error:
-        assert "cannot label it" in str(error)
-    else:
-        assert gaps(blob().vertices[point_map.vertices], blob().vertices[true_map(count, 1)]).mean() < 0.3
+def test_a_bound_model_labels_another_sampling_to_within_an_edge_or_not_at_all(blob_model):
+    counts, errors = (120, BLOB_VERTICES, 400, 600, 1000), []
+    for count in counts:
+        try:
+            (point_map,) = workflows.predict(blob(7, count, sampling=1), model=blob_model)
+        except MeshcorrError as error:
+            assert "cannot label it" in str(error)
+        else:
+            errors.append(gaps(blob().vertices[point_map.vertices], blob().vertices[true_map(count, 1)]).mean())
+    assert errors and max(errors) < 0.3
 
 
 @pytest.mark.parametrize("mesh", [plane(16), cylinder(16, 16), sphere(300)], ids=lambda mesh: mesh.name)

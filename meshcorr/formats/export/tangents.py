@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import batches
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.rows import distinct_rows
-from meshcorr.geometry.polygons import batches
 from meshcorr.geometry.welding import weld_seams
 
 
@@ -60,7 +60,8 @@ def signed_areas(uvs: Floats) -> Floats:
 
 def _normals(mesh: Mesh, welded: Ints) -> Floats:
     sums = np.zeros((3, len(welded)))
-    for faces in batches(mesh.faces):
+    for rows in batches(len(mesh.faces)):
+        faces = mesh.faces[rows]
         corners = welded[faces].ravel()
         for axis_sums, axis in zip(sums, area_vectors(mesh.vertices, faces).T, strict=True):
             np.add.at(axis_sums, corners, axis.repeat(3))

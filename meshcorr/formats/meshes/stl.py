@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import batches
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
@@ -14,7 +15,6 @@ from meshcorr.geometry.welding import number_words
 
 _HEADER_BYTES = 84
 _ENDING_BYTES = 4096
-_BATCH = 2**13  # triangles, whose working arrays stay in the processor's cache
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", 9), ("attribute", "<u2")])
 
 
@@ -39,10 +39,10 @@ def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
 def _axes(corners: Floats) -> list[Ints]:
     """The bits of x, y and z, (3F,) each, from (F, 9)."""
     axes = np.empty((3, 3 * len(corners)), corners.dtype)
-    for start in range(0, len(corners), _BATCH):
+    for rows in batches(len(corners)):
         # By way of opaque rows, as numpy copies 36 bytes at once much faster than it copies nine numbers.
-        packed = corners[start : start + _BATCH].view(f"V{9 * corners.itemsize}").copy().view(corners.dtype)
-        np.add(packed.reshape(-1, 3).T, 0, out=axes[:, 3 * start : 3 * (start + _BATCH)])  # -0.0 becomes 0.0
+        packed = corners[rows].view(f"V{9 * corners.itemsize}").copy().view(corners.dtype)
+        np.add(packed.reshape(-1, 3).T, 0, out=axes[:, 3 * rows.start : 3 * rows.stop])  # -0.0 becomes 0.0
     return list(axes.view(f"u{corners.itemsize}"))
 
 

@@ -14,7 +14,9 @@ from scipy.spatial import Delaunay
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.surface import area_vectors, side_lengths
 from meshcorr.geometry.clouds.neighborhoods import Neighborhoods
-from meshcorr.geometry.topology import face_pieces, label_components, twin_half_edges, undirected_edges
+from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.topology import label_components, undirected_edges
+from meshcorr.geometry.twins import twin_half_edges
 
 _FACES = np.array([[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]])  # opposite each corner, facing out
 _JOGGLE = 1e-3  # spacings; points on a lattice or a plane have no one triangulation

@@ -7,21 +7,16 @@ import numpy as np
 
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.geometry.remeshing.half_edges import (
-    OUTSIDE,
-    EditableMesh,
-    after,
-    before,
-    collapse,
-    collapse_keeps_topology,
-    edges_of,
-)
+from meshcorr.geometry.remeshing.half_edges import OUTSIDE, EditableMesh, collapse, collapse_keeps_topology, edges_of
 from meshcorr.geometry.remeshing.shaping import folds
 from meshcorr.geometry.remeshing.walking import is_surface, place, walk, walk_from_either
+from meshcorr.geometry.twins import after, before
 from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, unit
 
 _RIM_WEIGHT = 2.0  # in squared edge lengths: the area of the upright plane that holds a boundary edge in place
 _EDGES_PER_PASS = 0.6  # per vertex, of about 3: only the cheapest compete, which stays close to the greedy order
+_MOST_CACHED_VERTICES = 50_000  # on more, jumping about the mesh in order of cost is mostly waiting for memory
+_EDGES_TOGETHER = 2**12
 
 
 class Collapser:
@@ -45,7 +40,11 @@ class Collapser:
         weights = self._quadrics, self._on_rim, tolerance, self._evenness, self._by_area
         _price(mesh.tails, mesh.points, *weights, edges, costs, shares)
         order, changed = np.argsort(costs), np.zeros(len(mesh.points), bool)
-        limits = self.vertex_count - target, int(_EDGES_PER_PASS * self.vertex_count) + 1
+        most_removed, most_tried = limits = self.vertex_count - target, int(_EDGES_PER_PASS * self.vertex_count) + 1
+        if self.vertex_count > _MOST_CACHED_VERTICES and most_removed >= most_tried:
+            # These all get a turn and only neighbours compete, so cost need decide only among edges stored together.
+            tried = order[:most_tried]
+            order[:most_tried] = tried[np.argsort((tried // _EDGES_TOGETHER).astype(np.uint16), kind="stable")]
         removed = _collapse(
             mesh, self._original, self._quadrics, self._on_rim, changed, edges[order], shares[order], *limits
         )

@@ -12,7 +12,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.topology import label_components, undirected_edges
+from meshcorr.geometry.twins import after, before, twin_half_edges
 
 OUTSIDE = 0
 DELETED = -1
@@ -36,27 +36,43 @@ class EditableMesh(NamedTuple):
 def editable(surface: Surface) -> EditableMesh:
     """The surface, with its face numbers, cut open wherever it is not an oriented manifold."""
     corners = surface.faces.ravel()
-    _, edge_of_half, face_counts = undirected_edges(surface.faces)
-    shared = np.flatnonzero(face_counts[edge_of_half] == 2)
-    pairs = shared[np.argsort(edge_of_half[shared])].reshape(-1, 2)
-    pairs = pairs[corners[pairs[:, 0]] != corners[pairs[:, 1]]]
-    pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    following = np.roll(np.arange(len(corners)).reshape(-1, 3), -1, axis=1).ravel()
-    fans = 1 + label_components(np.stack([pairs[:, 0], following[pairs[:, 1]]], axis=1), len(corners))
-    leaving = np.zeros(fans.max() + 1, np.int64)
+    pairs = twin_half_edges(surface.faces)
+    left, right = pairs.compress(np.not_equal(*corners[pairs]), axis=1)
+    inner = np.full(len(corners), DELETED)
+    inner[left], inner[right] = right, left
+    fans = np.full(len(corners), OUTSIDE)
+    leaving = np.zeros(_number_fans(inner, fans) + 1, np.int64)
     leaving[fans] = np.arange(len(corners))
 
-    rim = np.flatnonzero(np.bincount(pairs[:, 0], minlength=len(corners)) == 0)
-    starts, ends = fans[rim], fans[following[rim]]
+    rim = np.flatnonzero(inner == DELETED)
+    starts, ends = fans[rim], fans[rim - rim % 3 + (rim + 1) % 3]
     tails = np.concatenate([fans, np.stack([ends, starts, np.full_like(rim, OUTSIDE)], axis=1).ravel()])
     lids = len(corners) + 3 * np.arange(len(rim))
     from_outside = np.empty_like(leaving)
     from_outside[ends] = lids + 2
-    twins = np.empty_like(tails)
-    for halves, others in (pairs.T, (rim, lids), (lids + 1, from_outside[starts])):
+    twins = np.pad(inner, (0, 3 * len(rim)))
+    for halves, others in ((rim, lids), (lids + 1, from_outside[starts])):
         twins[halves], twins[others] = others, halves
     points = np.asarray(surface.vertices[corners[leaving]], np.float64)
     return EditableMesh(tails, twins, leaving, points, leaving // 3, np.eye(3)[leaving % 3])
+
+
+@jit()
+def _number_fans(twins: Ints, fans: Ints) -> int:
+    """Give one number, from 1, to the half-edges that leave a vertex through joined faces, and count those fans."""
+    count = 0
+    for first in range(len(twins)):
+        if fans[first] != OUTSIDE:
+            continue
+        count += 1
+        fans[first], half = count, first
+        while twins[half] != DELETED and fans[after(twins[half])] == OUTSIDE:
+            half = after(twins[half])
+            fans[half] = count
+        half = twins[before(first)]
+        while half != DELETED and fans[half] == OUTSIDE:  # the other way, if a rim was in the way
+            fans[half], half = count, twins[before(half)]
+    return count
 
 
 def resized(mesh: EditableMesh, change: int) -> EditableMesh:
@@ -75,16 +91,6 @@ def finished(mesh: EditableMesh) -> tuple[Floats, Ints, FacePoints]:
     faces = mesh.tails.reshape(-1, 3)
     faces = (np.cumsum(kept) - 1)[faces[(faces != OUTSIDE).all(axis=1)]]
     return mesh.points[kept], faces, FacePoints(mesh.anchors[kept], mesh.barycentric[kept])
-
-
-@jit()
-def after(half: int) -> int:
-    return half - 2 if half % 3 == 2 else half + 1
-
-
-@jit()
-def before(half: int) -> int:
-    return half + 2 if half % 3 == 0 else half - 1
 
 
 @jit()

@@ -7,17 +7,9 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.geometry.remeshing.half_edges import (
-    DELETED,
-    OUTSIDE,
-    EditableMesh,
-    after,
-    before,
-    flip,
-    links_to,
-    split,
-)
+from meshcorr.geometry.remeshing.half_edges import DELETED, OUTSIDE, EditableMesh, flip, links_to, split
 from meshcorr.geometry.remeshing.walking import place, walk, walk_from_either
+from meshcorr.geometry.twins import after, before
 from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, unit
 
 _FLIP_DEPTH = 0.2  # of the spacing: the most that a flip may move the surface

@@ -5,7 +5,8 @@ from typing import TypeAlias
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
 from meshcorr.geometry.closest_points import closest_on_triangle
-from meshcorr.geometry.remeshing.half_edges import OUTSIDE, EditableMesh, after
+from meshcorr.geometry.remeshing.half_edges import OUTSIDE, EditableMesh
+from meshcorr.geometry.twins import after
 from meshcorr.geometry.vectors import Vector, moved, row, set_row
 
 Foot: TypeAlias = tuple[float, int, Vector, Vector]
