@@ -17,7 +17,7 @@ class SurfacePoints:
     weights: Tensor
     """(..., 3) float64 barycentric coordinates."""
 
-    def __getitem__(self, index: Tensor | tuple[Tensor, Tensor]) -> "SurfacePoints":
+    def __getitem__(self, index: slice | Tensor | tuple[Tensor, Tensor]) -> "SurfacePoints":
         return SurfacePoints(self.faces[index], self.weights[index])
 
     def __setitem__(self, index: Tensor, points: "SurfacePoints") -> None:

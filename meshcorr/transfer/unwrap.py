@@ -46,7 +46,7 @@ def unwrap(mesh: Mesh, size: int, padding: int) -> Floats:
     positions = (mesh.vertices - mesh.vertices[mesh.faces[0, 0]]) * np.sqrt(_MEAN_FACE_AREA / area)
     faces, polygons = weld_seams(mesh.vertices, mesh.faces)[mesh.faces], mesh.polygons
     centers = positions[faces[polygons.first_faces]].mean(axis=1)[polygons.of_faces]
-    patches = list(_patches(centers, np.arange(len(faces))))
+    patches = list(_patches(centers.T.copy(), np.arange(len(faces))))
     atlas = xatlas.Atlas()
     for patch in patches:
         used, corners = np.unique(faces[patch], return_inverse=True)
@@ -67,14 +67,14 @@ def unwrap(mesh: Mesh, size: int, padding: int) -> Floats:
 
 
 def _patches(centers: Floats, faces: Ints) -> Iterator[Ints]:
-    """Halve the faces across their longest extent until they are few. Those with one centre stay together."""
-    along = centers[faces, np.ptp(centers[faces], axis=0).argmax()]
+    """Halve the faces across their longest extent until they are few. Those with one (3, F) centre stay together."""
+    along = centers[np.ptp(centers, axis=1).argmax()]
     is_low = along < np.median(along)
     if len(faces) <= _PATCH_FACES or not is_low.any():
         yield faces
     else:
-        yield from _patches(centers, faces[is_low])
-        yield from _patches(centers, faces[~is_low])
+        for half in (is_low, ~is_low):
+            yield from _patches(centers.compress(half, axis=1), faces[half])
 
 
 def _generate(atlas: xatlas.Atlas, size: int, padding: int) -> Floats:

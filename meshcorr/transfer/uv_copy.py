@@ -29,8 +29,12 @@ class UvCopy:
 
     def crosses_seams(self) -> bool:
         """Whether a corner has to leave its match for its face to stay on one side."""
-        before, after = (at.interpolate(self._atlas.triangles) for at in (self._overlay.corners, self._corners))
-        return bool(((after - before).norm(dim=2) > _NOTICEABLE).any())
+        both = self._overlay.corners, self._corners
+        for start in range(0, len(self._corners.faces), _FACES_AT_ONCE):
+            before, after = (at[start : start + _FACES_AT_ONCE].interpolate(self._atlas.triangles) for at in both)
+            if ((after - before).norm(dim=2) > _NOTICEABLE).any():
+                return True
+        return False
 
     def result(self) -> Mesh:
         mesh, textured = self._overlay.mesh, self._overlay.textured
