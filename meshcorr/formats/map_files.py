@@ -150,6 +150,8 @@ def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> Non
             raise MeshcorrError(f"{name}: goes from {made_from.name} to {made_to.name}, the other way; {direction}")
     if len(values) != rows:
         hint = ", so it may be the wrong way round" if len(values) == columns else ""
+        if made_from and made_to and made_to.geometry == target.fingerprint:
+            hint = f", as it was made for {made_from.name}"
         raise MeshcorrError(f"{name}: has {len(values)} rows but {source.name} has {rows} vertices{hint}; {direction}")
     for made_for, mesh in ((made_from, source), (made_to, target)):
         if made_for and made_for.numbering != MeshIdentity.of(mesh).numbering:

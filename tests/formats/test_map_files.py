@@ -108,6 +108,12 @@ def test_swapped_or_other_meshes_are_caught_though_the_counts_agree(name, tmp_pa
         read_map(path, first, blob(3, 30, sampling=1))
 
 
+def test_a_map_onto_the_right_target_is_not_said_to_be_the_wrong_way_round(tmp_path):
+    first, second = blob(1, 30), blob(2, 30)
+    with pytest.raises(MeshcorrError, match="blob3 has 40 vertices, as it was made for blob1"):
+        read_map(written(tmp_path / "m.h5", range(30), first, second), blob(3, 40), second)
+
+
 def test_a_map_rewritten_for_another_mesh_outlives_its_sidecar(tmp_path):
     path = written(tmp_path / "m.txt", range(9), TARGET, TARGET)
     assert read(save_numbers(VALUES, path)) == VALUES
