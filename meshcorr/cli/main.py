@@ -26,6 +26,7 @@ from meshcorr.cli.train import train
 from meshcorr.cli.transfer import transfer
 from meshcorr.cli.view import view
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
+from meshcorr.core.memory import keep_freed_memory
 
 
 class _Commands(click.Group):
@@ -96,5 +97,6 @@ def main(verbose: bool) -> None:
       meshcorr eval cache --model monet.model --curves
     """
     # The libraries make many objects that live until exit, and searching them for cycles slows a short command.
-    gc.set_threshold(50_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
+    keep_freed_memory()

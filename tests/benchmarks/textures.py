@@ -1,7 +1,6 @@
 """`retarget-texture`: fidelity on spot, bob and blub, speed beside PyMeshLab, and memory."""
 
 import io
-import subprocess
 import sys
 import tempfile
 from dataclasses import replace
@@ -9,8 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from matching import PEAK_MEMORY
-from measuring import speed_ratio, timed
+from measuring import in_own_process, speed_ratio, timed
 from PIL import Image
 from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
@@ -140,6 +138,5 @@ def cost(source, triangles=100_000):
             f"{seconds:.2f} s; PyMeshLab {peer:.2f} s ({alone:.2f} s without its PNG); {speed_ratio(seconds, peer)}",
         )
         arguments = ["retarget-texture", "mesh.obj", "--from", "source.obj", "--map", "map.h5", "--size", "4096"]
-        command = [sys.executable, "-c", PEAK_MEMORY, sys.executable, "-m", "meshcorr", *arguments, "-o", "out.glb"]
-        kilobytes, seconds = timed(partial(subprocess.check_output, command, cwd=folder))
-    yield "Whole `retarget-texture` at 4096 x 4096", f"{seconds:.1f} s, {int(kilobytes) / 1e6:.2f} GB"
+        spent = in_own_process([sys.executable, "-m", "meshcorr", *arguments, "-o", "out.glb"], folder)
+    yield "Whole `retarget-texture` at 4096 x 4096", str(spent)
