@@ -53,7 +53,7 @@ def remeshed(source, triangles):
     """A uniform remeshing in the same place, and its true map to `source`."""
     surface = clean(source)
     vertices, faces, _ = remesh(surface, triangles // 2, np.random.default_rng(0))
-    mesh = Mesh(surface.center + surface.scale * vertices, faces, "remeshed")
+    mesh = Mesh(surface.in_file(vertices), faces, "remeshed")
     points, _ = ClosestPoints(source.vertices, source.faces).find(mesh.vertices)
     return mesh, PointMap(points.nearest_vertices(source.faces, source.vertices), points=points)
 
