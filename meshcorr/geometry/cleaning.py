@@ -8,7 +8,7 @@ from meshcorr.core.batching import in_batches
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, area_vectors
-from meshcorr.geometry.topology import label_components, without_unused
+from meshcorr.geometry.topology import agreeing_signs, label_components, without_unused
 from meshcorr.geometry.twins import twin_half_edges
 from meshcorr.geometry.welding import distinct_faces, weld_seams
 
@@ -82,9 +82,6 @@ def _consistent_signs(faces: Ints) -> tuple[Floats, Ints]:
     is_opposed, pairs = np.equal(*faces.ravel()[twins]), twins // 3
     # Faces that agree already move as one patch, and most meshes are a single patch.
     patches = label_components(pairs.compress(~is_opposed, axis=1).T, len(faces))
-    count = patches.max() + 1
-    # Node p is patch p as it is and node count + p is patch p reversed; linked nodes agree along their edge.
-    links = patches[pairs[:, is_opposed].T] + [0, count]
-    kept, turned = label_components(np.concatenate([links, (links + count) % (2 * count)]), 2 * count).reshape(2, -1)
-    pieces = np.unique(np.minimum(kept, turned), return_inverse=True)[1]
-    return np.where(kept <= turned, 1.0, -1.0)[patches], pieces[patches]
+    links = patches[pairs[:, is_opposed].T]
+    signs, pieces = agreeing_signs(links, np.ones(len(links), bool), patches.max() + 1)
+    return signs[patches], pieces[patches]

@@ -275,7 +275,7 @@ def _bundles(axes: Floats, rows: Ints) -> list[Ints]:
     """Split the (P,) `rows`, which lie at the (3, P) `axes`, into compact groups that fill the lanes."""
     if len(rows) <= LANES:
         return [rows]
-    order = np.argsort(axes[(axes.max(axis=1) - axes.min(axis=1)).argmax()])
+    order = np.argsort(axes[np.ptp(axes, axis=1).argmax()])
     axes, rows, half = axes.take(order, axis=1), rows[order], -(-len(rows) // (2 * LANES)) * LANES
     return _bundles(axes[:, :half], rows[:half]) + _bundles(axes[:, half:], rows[half:])
 

@@ -10,7 +10,7 @@ LOOSE_BIT = 0.02
 
 
 def vertex_pieces(faces: Ints) -> Ints:
-    """(V,) the connected piece of each vertex, numbered in the order of their first vertices."""
+    """(V,) the connected piece of each vertex, as `label_components` of the edges gives it, only sooner."""
     pieces = np.arange(int(faces.max(initial=0)) + 1)
     _join_corners(np.require(faces, np.int64, ["C", "W"]), pieces)
     return pieces

@@ -6,7 +6,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
 from meshcorr.core.surface import Surface, gaps_between
 from meshcorr.geometry.topology import half_edges
-from meshcorr.geometry.twins import twin_half_edges
+from meshcorr.geometry.twins import after, before, twin_half_edges
 
 _MOST_STRETCH = 0.2  # mean log ratio of mirrored edge lengths: more, and only the numbering is symmetric
 
@@ -46,11 +46,11 @@ def _reflect(tails: Ints, twins: Ints, degrees: Ints, start: int, image: int) ->
             continue
         is_done[here // 3] = True
         for _ in range(3):
-            vertex, twin = tails[here], tails[there - there % 3 + (there + 1) % 3]
+            vertex, twin = tails[here], tails[after(there)]
             if degrees[vertex] != degrees[twin] or images[vertex] not in (-1, twin):
                 return images[:0]
             images[vertex] = twin
             if twins[here] >= 0 and twins[there] >= 0:
                 waiting.append((twins[here], twins[there]))
-            here, there = here - here % 3 + (here + 1) % 3, there - there % 3 + (there + 2) % 3
+            here, there = after(here), before(there)
     return images if is_done.all() else images[:0]

@@ -1,4 +1,4 @@
-"""The edges of triangles, and graphs made of them. Nothing here is compiled, so `info` starts without numba."""
+"""The edges of triangles, and graphs made of them. Nothing here is compiled, so `info` of a mesh needs no numba."""
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
@@ -44,6 +44,17 @@ def label_components(links: Ints, count: int) -> Ints:
     # In the types that scipy would convert them to.
     graph = coo_array((np.ones(len(links)), tuple(links.T.astype(np.int32))), shape=(count, count))
     return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def agreeing_signs(links: Ints, are_opposed: Bools, count: int) -> tuple[Floats, Ints]:
+    """(count,) -1 for the nodes to turn over so that all agree with the first of their piece, and those pieces.
+
+    `links` are (links, 2) pairs of nodes, which agree as they are unless they `are_opposed`.
+    """
+    # Node n is n as it is, and node count + n is n turned over.
+    joins = np.stack([links[:, 0], links[:, 1] + count * are_opposed], axis=1)
+    sides = label_components(np.concatenate([joins, (joins + count) % (2 * count)]), 2 * count).reshape(2, count)
+    return np.where(sides[0] <= sides[1], 1.0, -1.0), np.unique(sides.min(axis=0), return_inverse=True)[1]
 
 
 def rim_vertices(faces: Ints) -> Bools:

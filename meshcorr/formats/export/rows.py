@@ -3,15 +3,15 @@
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.batching import batches
 from meshcorr.geometry.welding import number_rows
 
-_BATCH = 2**13  # rows, whose working arrays stay in the processor's cache
 _FEW = 200  # numbers, which Python formats sooner than numpy gets started
 
 
 def format_rows(line: str, rows: Floats | Ints) -> str:
     """Fill a %-template once for each row. `%r` gives the shortest text that reads back as the same float64."""
-    return "".join(_filled(line, rows[start : start + _BATCH]) for start in range(0, len(rows), _BATCH))
+    return "".join(_filled(line, rows[batch]) for batch in batches(len(rows)))
 
 
 def _filled(line: str, rows: Floats | Ints) -> str:

@@ -5,7 +5,7 @@ from scipy.sparse import coo_array, csr_array
 
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.geometry.clouds.neighborhoods import NEIGHBORS, Neighborhoods
-from meshcorr.geometry.topology import label_components
+from meshcorr.geometry.topology import agreeing_signs
 
 _PLAUSIBLE = 0.8  # median cosine between the file's normals and those of the planes
 _STRAY_CONFLICTS = 0.012  # share of the weight of all links: true normals conflict too, where parts touch
@@ -72,10 +72,8 @@ def _consistent_signs(links: csr_array) -> tuple[Floats, Ints]:
         order = np.lexsort([-strengths, between.row])
         best = order[np.diff(between.row[order], prepend=-1) > 0]
         best = best[strengths[best] >= np.median(strengths[best])]  # the doubtful wait for more votes
-        # Node g is group g as it is, and node count + g is group g turned over.
-        joins = np.stack([between.row[best], between.col[best] + count * (between.data[best] < 0)], axis=1)
-        sides = label_components(np.concatenate([joins, (joins + count) % (2 * count)]), 2 * count).reshape(2, count)
-        turns, merged = np.where(sides[0] <= sides[1], 1.0, -1.0), np.unique(sides.min(axis=0), return_inverse=True)[1]
+        joins = np.stack([between.row[best], between.col[best]], axis=1)
+        turns, merged = agreeing_signs(joins, between.data[best] < 0, count)
         signs, groups = signs * turns[groups], merged[groups]
         apart = merged[between.row] != merged[between.col]
         rows, columns = between.row[apart], between.col[apart]
