@@ -12,8 +12,8 @@ from meshcorr.core.settings import diffusion_settings
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.matching.methods import spectral as pairwise
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.workflows import pairwise
 from tests.shapes import COARSE, blob, gaps, knobbly
 
 BODIES = Path(__file__).parents[1] / "sample_data/bodies"

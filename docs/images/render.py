@@ -13,7 +13,7 @@ from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.remeshing import remesh
 from meshcorr.view import rendering
-from meshcorr.view.materials import own_coats
+from meshcorr.view.materials import own_face_groups
 from meshcorr.view.scene import Posed, Scene
 
 HERE = Path(__file__).parent
@@ -41,7 +41,9 @@ def on_one_floor(meshes: list[Mesh]) -> Scene:
     for mesh in meshes:
         posed = Posed(mesh, clean(mesh), np.eye(3))
         middle = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
-        panels.append(replace(posed.panel("", own_coats(posed)), vertices=mesh.vertices - [middle[0], height / 2, 0]))
+        panels.append(
+            replace(posed.panel("", own_face_groups(posed)), vertices=mesh.vertices - [middle[0], height / 2, 0])
+        )
     return Scene(tuple(panels))
 
 

@@ -9,7 +9,7 @@ class MeshcorrError(Exception):
     """Bad data or an impossible request. The message names the file, the cause and, if there is one, the remedy."""
 
 
-class Unexplained(MeshcorrError):
+class MatchRejected(MeshcorrError):
     """No fit explains the mesh, so any map of it would be wrong."""
 
 

@@ -117,7 +117,7 @@ class SoftMap:
 
 
 @dataclass(frozen=True, eq=False)
-class Placement:
+class TemplateMap:
     """Where a surface lies on a model's reference."""
 
     surface: Surface

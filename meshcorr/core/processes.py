@@ -82,14 +82,14 @@ class Pool(ABC):
 
     @abstractmethod
     def _ask(self, request: bytes) -> bytes:
-        """The answer of a free worker's `Resident`. It is called from several threads."""
+        """The answer of a free worker's `WorkerFunction`. It is called from several threads."""
 
     @abstractmethod
     def _stop(self) -> None:
         """Make every `_ask` end."""
 
 
-class Resident:
+class WorkerFunction:
     """The work as it lives in a worker. Whatever carries requests and answers sees only bytes."""
 
     _turn = threading.Lock()  # a call has all of its process's threads, and its warnings
@@ -98,7 +98,7 @@ class Resident:
         self._pickled = work
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return Resident, (self._pickled,)
+        return WorkerFunction, (self._pickled,)
 
     @cached_property
     def _work(self) -> Callable[..., Any]:
@@ -174,7 +174,7 @@ def _serve(pipe: Connection, is_first: bool) -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    resident = Resident(inbox.get())
+    resident = WorkerFunction(inbox.get())
     with suppress(ConnectionError):
         while True:
             pipe.send_bytes(resident(inbox.get()))

@@ -33,7 +33,7 @@ class Spectrum:
     gradients: Floats
     """(2V, E) float32 their derivatives along each vertex's first tangent axis, then along the second."""
     masses: Floats
-    """(V,) float32 areas; 0 on loose bits, which borrow the values of the nearest vertex of a main piece."""
+    """(V,) float32 areas; 0 on small components, which borrow the values of the nearest vertex of a main component."""
 
 
 @dataclass(frozen=True, eq=False)

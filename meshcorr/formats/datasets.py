@@ -10,10 +10,10 @@ from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.truth import Marks
-from meshcorr.formats.index_lists import read_index_list
-from meshcorr.formats.map_files import is_result
+from meshcorr.formats.maps.files import is_result
+from meshcorr.formats.maps.index_lists import read_index_list
 from meshcorr.formats.meshes import MESH_SUFFIXES, is_shape_file, read_mesh
-from meshcorr.formats.view_index import (
+from meshcorr.formats.stored.view_index import (
     REFERENCE_FOLDER,
     VIEW_FOLDER,
     VIEW_INDEX_NAME,

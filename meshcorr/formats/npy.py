@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from meshcorr.formats.versions import reading
+from meshcorr.formats.stored.versions import reading
 
 _LONGEST_HEADER = 2**16
 

@@ -47,41 +47,41 @@ def clean(mesh: Mesh) -> Surface:
 
 
 def _turned_outward(vertices: Floats, faces: Ints) -> Ints:
-    """Wind each piece consistently, the way that encloses a positive volume.
+    """Wind each component consistently, the way that encloses a positive volume.
 
-    Flat pieces and shallow open ones keep their usual winding, as a slight bend would decide their volume's sign.
-    Lesser sheets, such as the scraps of a single view, may truly be hollow: they turn only with the largest piece.
+    Flat components and shallow open ones keep their usual winding, as a slight bend would decide their volume's sign.
+    Lesser sheets, such as the scraps of a single view, may truly be hollow: they turn only with the largest component.
     """
-    signs, pieces = _consistent_signs(faces)
+    signs, components = _consistent_signs(faces)
     vectors = area_vectors(vertices, faces)
     areas = np.linalg.norm(vectors, axis=1)
     centroids = in_batches(lambda some: vertices.take(some.T, axis=0).mean(axis=0), faces)
 
-    def piece_sums(values: Floats) -> Floats:
-        """(F, 3) to (pieces, 3)."""
-        return np.stack([np.bincount(pieces, axis) for axis in values.T], axis=1)
+    def component_sums(values: Floats) -> Floats:
+        """(F, 3) to (components, 3)."""
+        return np.stack([np.bincount(components, axis) for axis in values.T], axis=1)
 
-    piece_areas, usual = np.bincount(pieces, areas), np.bincount(pieces, signs * areas)
+    component_areas, usual = np.bincount(components, areas), np.bincount(components, signs * areas)
     vectors *= signs[:, None]
-    middles, gaps = piece_sums(areas[:, None] * centroids) / piece_areas[:, None], piece_sums(vectors)
-    about_origin = np.bincount(pieces, np.einsum("fi,fi->f", centroids, vectors))
+    middles, gaps = component_sums(areas[:, None] * centroids) / component_areas[:, None], component_sums(vectors)
+    about_origin = np.bincount(components, np.einsum("fi,fi->f", centroids, vectors))
     volumes, openings = (about_origin - np.einsum("pi,pi->p", middles, gaps)) / 3, np.linalg.norm(gaps, axis=1)
-    is_flat = np.abs(volumes) < (1e-3 + _SHALLOW * openings / piece_areas) * piece_areas**1.5
-    outward, largest = np.where(is_flat, usual, volumes), piece_areas.argmax()
-    follows = (openings > _SHEET * piece_areas) & (np.abs(usual) > 0.99 * piece_areas)
+    is_flat = np.abs(volumes) < (1e-3 + _SHALLOW * openings / component_areas) * component_areas**1.5
+    outward, largest = np.where(is_flat, usual, volumes), component_areas.argmax()
+    follows = (openings > _SHEET * component_areas) & (np.abs(usual) > 0.99 * component_areas)
     follows[largest] = False
     outward = np.where(follows, usual * (1 if usual[largest] * outward[largest] >= 0 else -1), outward)
-    is_turned, turned = signs * outward[pieces] < 0, faces.copy()
+    is_turned, turned = signs * outward[components] < 0, faces.copy()
     turned[is_turned] = faces[is_turned, ::-1]
     return turned
 
 
 def _consistent_signs(faces: Ints) -> tuple[Floats, Ints]:
-    """(F,) -1 for the faces to reverse so that all agree with the first of their piece, and (F,) those pieces."""
+    """(F,) -1 for the faces to reverse so that each agrees with the first of its component, and (F,) components."""
     twins = twin_half_edges(faces)
     is_opposed, pairs = np.equal(*faces.ravel()[twins]), twins // 3
     # Faces that agree already move as one patch, and most meshes are a single patch.
     patches = label_components(pairs.compress(~is_opposed, axis=1).T, len(faces))
     links = patches[pairs[:, is_opposed].T]
-    signs, pieces = agreeing_signs(links, np.ones(len(links), bool), patches.max() + 1)
-    return signs[patches], pieces[patches]
+    signs, components = agreeing_signs(links, np.ones(len(links), bool), patches.max() + 1)
+    return signs[patches], components[patches]

@@ -15,7 +15,7 @@ from meshcorr.geometry.topology import half_edges, neighbor_means
 _LEAST_WEIGHT = 0.05  # obtuse triangles have negative cotangents, which would reward stretching
 _SMOOTHED_RINGS = 2
 _DISTORTION_RINGS = 8
-_ANCHOR = 1e-6  # holds pieces that nothing pulls on
+_ANCHOR = 1e-6  # holds components that nothing pulls on
 
 
 class Deformer:

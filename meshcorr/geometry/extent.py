@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.topology import half_edges, label_components, rim_vertices, undirected_edges
+from meshcorr.geometry.topology import boundary_vertices, half_edges, label_components, undirected_edges
 
 _WHOLE = 0.95
 _LEAST_GUESS = 0.25
@@ -26,13 +26,15 @@ def guessed_share(surface: Surface) -> float:
 
 
 def widest_opening(surface: Surface) -> float:
-    """The most area that one rim encloses, as seen from any side, over the surface's own area; 0 if it is closed."""
+    """The most area that one boundary encloses, seen from any side, over the surface's own area; 0 if it is closed."""
     _, edge_of_half, face_counts = undirected_edges(surface.faces)
-    rim = half_edges(surface.faces)[face_counts[edge_of_half] == 1]
-    loops = label_components(rim, len(surface.vertices))[rim[:, 0]]
-    origins = np.zeros_like(surface.vertices)  # one on each rim, as those that end at a branching edge do not close
-    origins[loops] = surface.vertices[rim[:, 0]]
-    fans = np.cross(*(surface.vertices[ends] - origins[loops] for ends in rim.T)) / 2
+    boundary = half_edges(surface.faces)[face_counts[edge_of_half] == 1]
+    loops = label_components(boundary, len(surface.vertices))[boundary[:, 0]]
+    origins = np.zeros_like(
+        surface.vertices
+    )  # one on each boundary, as those that end at a branching edge do not close
+    origins[loops] = surface.vertices[boundary[:, 0]]
+    fans = np.cross(*(surface.vertices[ends] - origins[loops] for ends in boundary.T)) / 2
     return float(np.linalg.norm([np.bincount(loops, axis) for axis in fans.T], axis=0).max(initial=0) / surface.area)
 
 
@@ -58,5 +60,7 @@ def labelled_share(surface: Surface, images: Floats, trust: Floats) -> float:
         return surface.area
     stretches = np.linalg.norm(images[neighbors] - images[:, None], axis=2)[is_alike] / gaps[is_alike]
     share = float(np.clip(surface.area * np.median(stretches) ** 2, *_SHARES))
-    is_whole = surface.is_whole and share > (_WHOLE_IF_OPEN if rim_vertices(surface.faces).any() else _WHOLE_IF_CLOSED)
+    is_whole = surface.is_whole and share > (
+        _WHOLE_IF_OPEN if boundary_vertices(surface.faces).any() else _WHOLE_IF_CLOSED
+    )
     return 1.0 if is_whole else share

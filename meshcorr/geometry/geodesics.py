@@ -15,8 +15,8 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface, gaps_between
 from meshcorr.core.threads import in_threads
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.components import vertex_components
 from meshcorr.geometry.march import LANES, Front, Steps, bending_shares, clear, lay_out_steps, march, new_front
-from meshcorr.geometry.pieces import vertex_pieces
 from meshcorr.geometry.polygons import ranges
 from meshcorr.geometry.proxy import THIN_PART_TURN_COST, nearest_on_proxy, remeshed
 from meshcorr.geometry.sampling import farthest_points
@@ -52,7 +52,7 @@ class Discs(NamedTuple):
 
 
 class Geodesics:
-    """Answers distance queries on one surface. Vertices on different pieces are infinitely far apart."""
+    """Answers distance queries on one surface. Vertices on different components are infinitely far apart."""
 
     def __init__(self, surface: Surface, stored: Floats | None = None, *, edges_only: bool = False) -> None:
         """`stored` is the (V, V) result of an earlier `all_pairs`, to answer from.
@@ -73,8 +73,8 @@ class Geodesics:
         return bending_shares(self._steps)
 
     @cached_property
-    def _pieces(self) -> Ints:
-        return vertex_pieces(self.surface.faces)
+    def _components(self) -> Ints:
+        return vertex_components(self.surface.faces)
 
     def from_sources(self, sources: Ints, dtype: type = np.float32) -> Floats:
         """(sources, V) distances."""
@@ -104,7 +104,7 @@ class Geodesics:
 
     def _measured(self, firsts: Ints, seconds: Ints, chords: Floats) -> Floats:
         distances = np.full(len(firsts), np.inf, np.float32)
-        is_joined = self._pieces[firsts] == self._pieces[seconds]
+        is_joined = self._components[firsts] == self._components[seconds]
         # A march costs as much as the area that it covers, and most errors of a map are short.
         reach = np.sqrt(_MARCHED_DISC * self.surface.area / (np.pi * self._count)) if self.is_fine else _SHORT
         for limits in (_USUAL_DETOUR * chords, np.full(len(chords), _USUAL_DETOUR * reach)):
@@ -164,13 +164,13 @@ class Geodesics:
         return Geodesics(copy), nearest_on_proxy(self.surface, proxy)[0]
 
     def errors(self, given: Ints, true: Ints) -> Floats:
-        """(pairs,) distances between vertices, where UNMATCHED, or a vertex on another piece, scores the diameter."""
+        """(pairs,) distances between vertices, where UNMATCHED, or one on another component, scores the diameter."""
         return self._scored(given, self.between(true, np.where(given == UNMATCHED, true, given)))
 
     def least_errors(self, given: Ints, true: Ints) -> Floats:
         """(pairs,) lower bounds on `errors`, which take no march."""
         return self._scored(
-            given, np.where(self._pieces[given] == self._pieces[true], self.chords(true, given), np.inf)
+            given, np.where(self._components[given] == self._components[true], self.chords(true, given), np.inf)
         )
 
     def _scored(self, given: Ints, distances: Floats) -> Floats:
@@ -179,7 +179,7 @@ class Geodesics:
 
     @cached_property
     def diameter(self) -> float:
-        """The longest distance within any one piece."""
+        """The longest distance within any one component."""
         return self._longest_path[1]
 
     @cached_property
@@ -199,7 +199,7 @@ class Geodesics:
     def remoteness(self) -> Floats:
         """(V,) mean squared distance to the rest of the surface: least at the middle of a body, greatest at its tips.
 
-        Between pieces it is the straight distance, so that it still rises along a limb that a view has cut off.
+        Between components it is the straight distance, so that it still rises along a limb that a view has cut off.
         """
         if self._coarse:
             copy = self._coarse[0]
@@ -217,8 +217,8 @@ class Geodesics:
     def nearest(self, count: int, frames: Floats = _NO_FRAMES) -> Discs:
         """The `count` nearest vertices of every vertex. `frames` are (V, 2, 3) unit tangent axes."""
         discs = self._empty_discs(count)
-        vertices, pieces = self.surface.vertices, self._pieces
-        wanted = np.minimum(np.bincount(pieces)[pieces], count)
+        vertices, components = self.surface.vertices, self._components
+        wanted = np.minimum(np.bincount(components)[components], count)
         # No path is shorter than the straight line, so start a little beyond that and widen the discs that fall short.
         radii = 1.3 * KDTree(vertices).query(vertices, [min(count, self._count)], workers=-1)[0][:, 0] + 1e-6
         short = np.arange(self._count)

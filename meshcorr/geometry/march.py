@@ -88,8 +88,10 @@ def bending_shares(steps: Steps) -> Floats:
     """
     # The two steps across one triangle from one corner are next to each other.
     (base, x, y, reach), firsts = steps.layout[::2].T, steps.starts[:-1] // 2
-    is_on_rim = np.bitwise_xor.reduceat(steps.vertices[:, 0], steps.starts[:-1]) > 0  # else each partner comes twice
-    excess = np.add.reduceat(np.arctan2(y, x), firsts) - np.where(is_on_rim, np.pi, 2 * np.pi)
+    is_on_boundary = (
+        np.bitwise_xor.reduceat(steps.vertices[:, 0], steps.starts[:-1]) > 0
+    )  # else each partner comes twice
+    excess = np.add.reduceat(np.arctan2(y, x), firsts) - np.where(is_on_boundary, np.pi, 2 * np.pi)
     longest = np.maximum(np.maximum(base, reach), np.hypot(x - base, y))
     plumpness = np.minimum.reduceat(base * y / np.square(longest), firsts)
     shares = _BENDING * np.interp(excess, (0, _SADDLE), (0, 1)) * np.interp(plumpness, _THIN_AND_PLUMP, (0, 1))

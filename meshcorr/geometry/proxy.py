@@ -1,4 +1,4 @@
-"""Stand-ins of even triangles, for surfaces that are too fine, too coarse, too uneven or in pieces."""
+"""Stand-ins of even triangles, for surfaces that are too fine, too coarse, too uneven or disconnected."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.pieces import face_pieces, main_pieces
+from meshcorr.geometry.components import face_components, main_components
 from meshcorr.geometry.reconstruction import outer_shell
 from meshcorr.geometry.remeshing import decimate, remesh
 from meshcorr.geometry.topology import edge_graph
@@ -20,7 +20,7 @@ THIN_PART_TURN_COST = 0.005
 _USABLE_SIZES = (0.6, 1.6)  # times the wanted vertex count
 _LONG_EDGE = 3.0  # times the edge of the wanted triangles
 _MOST_AREA_ON_LONG_EDGES = 0.1
-_LEAST_IN_ONE_PIECE = 0.9
+_LEAST_IN_ONE_COMPONENT = 0.9
 _LEAST_WHOLE = 0.9
 _FEWEST_VERTICES = 20
 _DECIMATE_TO = 4  # times the wanted vertex count, before the dearer remeshing
@@ -30,10 +30,10 @@ _SHELL_CELL = 0.4  # edges
 def make_proxy(surface: Surface, vertex_count: int) -> Surface:
     """Evenly spread vertices, about `vertex_count` on the whole: `surface` itself, if it is that already.
 
-    A whole shape comes out as one piece, and a part keeps its pieces.
+    A whole shape comes out as one component, and a part keeps its components.
     """
     is_nearly_whole = surface.area > _LEAST_WHOLE
-    if is_nearly_whole and is_in_pieces(surface) and (shell := shell_proxy(surface, vertex_count)):
+    if is_nearly_whole and is_disconnected(surface) and (shell := shell_proxy(surface, vertex_count)):
         return shell
     if _is_usable(surface, vertex_count):
         return surface
@@ -43,8 +43,10 @@ def make_proxy(surface: Surface, vertex_count: int) -> Surface:
     return (is_stuck and is_nearly_whole and shell_proxy(surface, vertex_count)) or proxy
 
 
-def is_in_pieces(surface: Surface) -> bool:
-    return bool(np.bincount(face_pieces(surface.faces), surface.face_areas).max() < _LEAST_IN_ONE_PIECE * surface.area)
+def is_disconnected(surface: Surface) -> bool:
+    return bool(
+        np.bincount(face_components(surface.faces), surface.face_areas).max() < _LEAST_IN_ONE_COMPONENT * surface.area
+    )
 
 
 def shell_proxy(surface: Surface, vertex_count: int) -> Surface | None:
@@ -67,9 +69,9 @@ def _is_usable(surface: Surface, vertex_count: int) -> bool:
 
 
 def remeshed(surface: Surface, vertex_count: int, seed: int = 0) -> Surface:
-    """Evenly, with `vertex_count` vertices on the whole, and without its loose bits."""
+    """Evenly, with `vertex_count` vertices on the whole, and without its small components."""
     random, vertex_count = np.random.default_rng(seed), max(int(vertex_count * surface.area), _FEWEST_VERTICES)
-    if not (is_main := main_pieces(surface.faces, surface.face_areas)).all():
+    if not (is_main := main_components(surface.faces, surface.face_areas)).all():
         surface = standing_for(surface, surface.vertices, surface.faces[is_main])
     if len(surface.vertices) > 2 * _DECIMATE_TO * vertex_count:
         surface = standing_for(surface, *decimate(surface, _DECIMATE_TO * vertex_count, random)[:2])
@@ -79,7 +81,7 @@ def remeshed(surface: Surface, vertex_count: int, seed: int = 0) -> Surface:
 def nearest_on_proxy(surface: Surface, proxy: Surface) -> tuple[Ints, Floats]:
     """For each of the surface's vertices, the (V,) nearest vertex of the proxy and the (V,) distance along edges.
 
-    On a piece that the proxy has left out, the distance is infinite and the vertex arbitrary.
+    On a component that the proxy has left out, the distance is infinite and the vertex arbitrary.
     """
     places = proxy.into(surface, proxy.vertices)
     points, _ = ClosestPoints(surface.vertices, surface.faces).find(places, proxy.normals, THIN_PART_TURN_COST)

@@ -9,7 +9,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.pieces import main_pieces
+from meshcorr.geometry.components import main_components
 
 _MARGIN = 6  # cells, so that the periodic grid does not join opposite sides
 _BLUR = 0.5  # cells
@@ -33,7 +33,7 @@ def outer_shell(surface: Surface, cell: float, closing: int, random: np.random.G
     vertices = vertices @ axes.T
     gaps = ClosestPoints(surface.vertices, surface.faces).find(vertices)[1]
     faces = faces[(gaps < _FARTHEST * cell)[faces].all(axis=1)]
-    faces = faces[main_pieces(faces, np.ones(len(faces)))]
+    faces = faces[main_components(faces, np.ones(len(faces)))]
     return (vertices, faces) if len(faces) > 0.5 / cell**2 else None
 
 

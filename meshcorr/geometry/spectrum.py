@@ -10,14 +10,14 @@ from scipy.spatial import KDTree
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
+from meshcorr.geometry.components import small_component_vertices, vertex_components
 from meshcorr.geometry.curvature import tangent_bases
 from meshcorr.geometry.lanczos import largest_eigenpairs
-from meshcorr.geometry.pieces import loose_vertices, vertex_pieces
 
 _SHIFT = 100.0  # among the wanted eigenvalues in size, so that inverting does not spread them over many magnitudes
-# A sliver at a rim can have an eigenvector to itself, and gradients whose products overflow.
+# A sliver at a boundary can have an eigenvector to itself, and gradients whose products overflow.
 _HIGHEST, _LEAST_AREA = 300.0, 1e-3
-_MOST_LINKED_PIECES = 64
+_MOST_LINKED_COMPONENTS = 64
 _LINKS = 4
 _LINK_WEIGHT = 0.1  # together they conduct about as well as an arm does
 
@@ -25,10 +25,10 @@ _LINK_WEIGHT = 0.1  # together they conduct about as well as an arm does
 def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
     """Of the intrinsic Delaunay Laplacian (Sharp and Crane 2020), which bad triangles and fins do not upset.
 
-    Loose bits are left out, as each would crowd out a useful eigenfunction, and the other pieces are linked. A surface
-    with fewer than `count` vertices gets zero vectors for the rest.
+    Small components are left out, as each would crowd out a useful eigenfunction, and the others are linked. A
+    surface with fewer than `count` vertices gets zero vectors for the rest.
     """
-    is_main = ~loose_vertices(surface.faces, surface.face_areas)
+    is_main = ~small_component_vertices(surface.faces, surface.face_areas)
     stand_ins = np.cumsum(is_main) - 1
     vertices, faces = surface.vertices[is_main], stand_ins[surface.faces[is_main[surface.faces[:, 0]]]]
     if not is_main.all():
@@ -55,17 +55,17 @@ def laplace_spectrum(surface: Surface, count: int) -> Spectrum:
 
 
 def _links(vertices: Floats, faces: Ints) -> csr_array:
-    """(V, V) the Laplacian of weak springs that join the pieces into a tree where they are nearest.
+    """(V, V) the Laplacian of weak springs that join the components into a tree where they are nearest.
 
     A forearm that a view cuts off could not otherwise tell which side of the body it is on.
     """
-    count, pieces = len(vertices), vertex_pieces(faces)
-    is_joined, pairs = pieces == np.bincount(pieces).argmax(), [np.empty((2, 0), np.int64)]
-    for _ in range(pieces.max() if pieces.max() < _MOST_LINKED_PIECES else 0):
+    count, components = len(vertices), vertex_components(faces)
+    is_joined, pairs = components == np.bincount(components).argmax(), [np.empty((2, 0), np.int64)]
+    for _ in range(components.max() if components.max() < _MOST_LINKED_COMPONENTS else 0):
         joined, rest = np.flatnonzero(is_joined), np.flatnonzero(~is_joined)
         gaps, nearest = KDTree(vertices[joined]).query(vertices[rest])
         order = np.argsort(gaps)
-        order = order[pieces[rest[order]] == pieces[rest[order[0]]]]
+        order = order[components[rest[order]] == components[rest[order[0]]]]
         pairs.append(np.stack([rest, joined[nearest]])[:, order[:_LINKS]])
         is_joined[rest[order]] = True
     ends = np.hstack(pairs)

@@ -28,7 +28,7 @@ class Summary:
     attributes: tuple[str, ...]
     """The names of the other numbers at each vertex."""
     components: int
-    """Pieces that share no vertex."""
+    """Components that share no vertex."""
     closed: bool
     """Whether every edge has exactly two triangles."""
     holes: int
@@ -63,7 +63,7 @@ def summarize(mesh: Mesh) -> Summary:
         has_uv=mesh.corner_uvs is not None,
         has_colors=mesh.colors is not None,
         attributes=tuple(mesh.attributes),
-        components=_count_pieces(np.concatenate([edges, collapsed[:, :2], collapsed[:, 1:]]), count),
+        components=_count_components(np.concatenate([edges, collapsed[:, :2], collapsed[:, 1:]]), count),
         closed=bool(len(edges) and (face_counts == 2).all()),
         holes=_count_loops(edges[face_counts == 1], count),
         non_manifold_edges=int((face_counts > 2).sum()),
@@ -74,10 +74,10 @@ def summarize(mesh: Mesh) -> Summary:
     )
 
 
-def _count_pieces(edges: Ints, vertex_count: int) -> int:
+def _count_components(edges: Ints, vertex_count: int) -> int:
     return int(np.count_nonzero(np.bincount(label_components(edges, vertex_count)[edges[:, 0]])))
 
 
 def _count_loops(edges: Ints, vertex_count: int) -> int:
-    """Independent cycles, so that two holes that meet at a vertex are two, and the open rim of a fin is none."""
-    return len(edges) - len(np.unique(edges)) + _count_pieces(edges, vertex_count)
+    """Independent cycles, so that two holes that meet at a vertex are two, and the open boundary of a fin is none."""
+    return len(edges) - len(np.unique(edges)) + _count_components(edges, vertex_count)

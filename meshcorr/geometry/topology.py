@@ -40,14 +40,14 @@ def without_unused(faces: Ints) -> tuple[Ints, Ints]:
 
 
 def label_components(links: Ints, count: int) -> Ints:
-    """(count,) the connected piece of each node, given (links, 2) pairs of nodes."""
+    """(count,) the connected component of each node, given (links, 2) pairs of nodes."""
     # In the types that scipy would convert them to.
     graph = coo_array((np.ones(len(links)), tuple(links.T.astype(np.int32))), shape=(count, count))
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def agreeing_signs(links: Ints, are_opposed: Bools, count: int) -> tuple[Floats, Ints]:
-    """(count,) -1 for the nodes to turn over so that all agree with the first of their piece, and those pieces.
+    """(count,) -1 for the nodes to turn over so that all agree with the first of their component, and those components.
 
     `links` are (links, 2) pairs of nodes, which agree as they are unless they `are_opposed`.
     """
@@ -57,7 +57,7 @@ def agreeing_signs(links: Ints, are_opposed: Bools, count: int) -> tuple[Floats,
     return np.where(sides[0] <= sides[1], 1.0, -1.0), np.unique(sides.min(axis=0), return_inverse=True)[1]
 
 
-def rim_vertices(faces: Ints) -> Bools:
+def boundary_vertices(faces: Ints) -> Bools:
     """(V,) which vertices are on an edge that has one face."""
     edges, face_counts = counted_edges(faces)
     return np.bincount(edges[face_counts == 1].ravel(), minlength=int(faces.max()) + 1) > 0

@@ -48,12 +48,12 @@ def weld_seams(vertices: Floats, faces: Ints) -> Ints:
 
     is_shared = np.bincount(places)[places] > 1
     edges, face_counts = counted_edges(faces[is_shared[faces].any(axis=1)])  # most meshes have few
-    on_rim = np.unique(edges[face_counts == 1])
-    _, first, group = np.unique(vertices[on_rim] + 0.0, axis=0, return_index=True, return_inverse=True)
+    on_boundary = np.unique(edges[face_counts == 1])
+    _, first, group = np.unique(vertices[on_boundary] + 0.0, axis=0, return_index=True, return_inverse=True)
     collapsed = edges[(vertices[edges[:, 0]] == vertices[edges[:, 1]]).all(axis=1)]
-    links = np.concatenate([np.stack([on_rim, on_rim[first[group.ravel()]]], axis=1), collapsed])
-    pieces = label_components(links, len(vertices))
-    return np.unique(pieces, return_index=True)[1][pieces]
+    links = np.concatenate([np.stack([on_boundary, on_boundary[first[group.ravel()]]], axis=1), collapsed])
+    components = label_components(links, len(vertices))
+    return np.unique(components, return_index=True)[1][components]
 
 
 def _first_equals(columns: list[Ints]) -> Ints:

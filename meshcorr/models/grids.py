@@ -85,6 +85,6 @@ def _sides(least: Floats, name: str) -> tuple[int, ...]:
     if sides.prod() > _MOST_CELLS:
         raise MeshcorrError(
             f"{name}: needs a grid of {' x '.join(f'{side:.0f}' for side in sides)} cells, past the limit of "
-            f"{_MOST_CELLS}; remove its far-off pieces, or use another architecture"
+            f"{_MOST_CELLS}; remove its far-off components, or use another architecture"
         )
     return tuple(map(int, sides))

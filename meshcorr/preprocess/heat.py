@@ -15,7 +15,7 @@ def heat_descriptors(surface: Surface, spectrum: Spectrum) -> Floats:
     """(V, 30) heat kernel signatures (Sun et al. 2009), and how the surface lies against smoothed copies of itself."""
     vectors, normals = spectrum.vectors, surface.normals
     signatures = np.square(vectors) @ np.exp(-np.outer(spectrum.values, _SIGNATURE_TIMES)).astype(np.float32)
-    # With more pieces than eigenvectors, some pieces have none.
+    # With more components than eigenvectors, some components have none.
     columns = [np.log(np.maximum(signatures / np.average(signatures, axis=0, weights=spectrum.masses), 1e-3))]
     coefficients = vectors.T @ (spectrum.masses[:, None] * np.hstack([surface.vertices, normals])).astype(np.float32)
     for time in _SMOOTHING_TIMES.tolist():

@@ -152,4 +152,4 @@ class MapFilter:
         import torch
 
         distances = torch.as_tensor(self._target.all_pairs(), device=self._device)
-        return distances.clamp_(max=2 * self._target.diameter)  # separate pieces are far, not infinitely far
+        return distances.clamp_(max=2 * self._target.diameter)  # separate components are far, not infinitely far

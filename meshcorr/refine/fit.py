@@ -98,7 +98,7 @@ class Fitter:
         misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
         moves = points.interpolate(reference.faces, reference.vertices) - at_labels @ reference.vertices
         agrees = stays_near(misses / unit, np.linalg.norm(moves, axis=1) / unit)
-        if search.is_part:  # a piece that the fit left behind has nothing better than sure labels
+        if search.is_part:  # a component that the fit left behind has nothing better than sure labels
             agrees &= (residuals < unit * _LEFT_BEHIND) | (trust < _SURE)
         points = FacePoints(
             np.where(agrees, points.faces, labels.faces),

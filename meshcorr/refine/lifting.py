@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from meshcorr.core.maps import Pins, Placement
+from meshcorr.core.maps import Pins, TemplateMap
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.closest_points import ClosestPoints
@@ -15,7 +15,7 @@ from meshcorr.refine.composition import sound_faces
 _OFF_THE_PROXY = 0.02  # in square roots of the area: debris this far away is mapped with little confidence
 
 
-def lift(placement: Placement, surface: Surface, reference: Surface) -> Placement:
+def lift(placement: TemplateMap, surface: Surface, reference: Surface) -> TemplateMap:
     proxy = placement.surface
     if proxy is surface:
         return placement
@@ -44,11 +44,11 @@ def lift(placement: Placement, surface: Surface, reference: Surface) -> Placemen
     )
 
 
-def placed_on_proxy(surface: Surface, proxy: Surface) -> Placement:
+def placed_on_proxy(surface: Surface, proxy: Surface) -> TemplateMap:
     """With its own proxy as the reference."""
     count = len(proxy.vertices)
     points = FacePoints.at_vertices(proxy.faces, np.arange(count))
-    return lift(Placement(proxy, points, np.ones(count), proxy.vertices), surface, proxy)
+    return lift(TemplateMap(proxy, points, np.ones(count), proxy.vertices), surface, proxy)
 
 
 def pins_on(proxy: Surface, surface: Surface, pins: Pins | None) -> Pins | None:

@@ -5,10 +5,10 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.maps import Placement
+from meshcorr.core.maps import TemplateMap
 from meshcorr.core.surface import Surface, area_vectors
+from meshcorr.geometry.components import small_component_vertices, vertex_components
 from meshcorr.geometry.contact import ContactSearch
-from meshcorr.geometry.pieces import loose_vertices, vertex_pieces
 
 _SNAPPED_WITHIN = 0.015  # square roots of the area
 _OFF_THE_REFERENCE = 0.008
@@ -16,16 +16,16 @@ _CARRIERS = 100
 
 
 def laid_template(
-    template: Placement, reference: Surface, on_template: Floats, on_surface: Floats, surface: Surface
+    template: TemplateMap, reference: Surface, on_template: Floats, on_surface: Floats, surface: Surface
 ) -> Floats:
     """(V, 3) the template's vertices on `surface`, given the reference's (L, 3) vertices on each of the two."""
     own = template.surface
     positions = template.points.interpolate(reference.faces, on_surface)
     # The reference does not stand for eyes, teeth or inner walls. They move whole, with its nearest part.
     gaps = np.linalg.norm(template.points.interpolate(reference.faces, on_template) - own.vertices, axis=1)
-    pieces, is_small = vertex_pieces(own.faces), loose_vertices(own.faces, own.face_areas)
-    order = np.argsort(pieces)
-    groups, carriers = np.split(order, np.flatnonzero(np.diff(pieces[order])) + 1), KDTree(on_template)
+    components, is_small = vertex_components(own.faces), small_component_vertices(own.faces, own.face_areas)
+    order = np.argsort(components)
+    groups, carriers = np.split(order, np.flatnonzero(np.diff(components[order])) + 1), KDTree(on_template)
     for rows in groups if len(groups) > 1 else ():
         if is_small[rows[0]] or np.median(gaps[rows]) > _OFF_THE_REFERENCE:
             samples = own.vertices[rows[:: len(rows) // _CARRIERS + 1]]

@@ -8,12 +8,12 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.components import face_components
 from meshcorr.geometry.range_images import RayCaster, grid_faces
 from meshcorr.geometry.topology import without_unused
 
 _MARGIN = 2  # pixels, both sides together
-_FEWEST_FACES = 16  # of a piece that is no speck: about 16 pixels
+_FEWEST_FACES = 16  # of a component that is no speck: about 16 pixels
 _FIRST_AXES = {
     "x": ((0, -1, 0), (1, 0, 0), (0, 0, 1)),
     "y": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
@@ -80,5 +80,5 @@ class Turntable:
 
 
 def _without_specks(faces: Ints) -> Ints:
-    pieces = face_pieces(faces)
-    return faces[np.bincount(pieces)[pieces] >= _FEWEST_FACES]
+    components = face_components(faces)
+    return faces[np.bincount(components)[components] >= _FEWEST_FACES]

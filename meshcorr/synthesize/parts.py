@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import Surface
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.components import face_components
 from meshcorr.geometry.range_images import RayCaster, grid_faces
 from meshcorr.geometry.topology import edge_graph
 
@@ -125,11 +125,11 @@ def _distances(surface: Surface, seed_count: int, random: np.random.Generator) -
 
 
 def _lowest(surface: Surface, heights: Floats, share: float, random: np.random.Generator) -> tuple[Floats, Ints]:
-    """That share of the area which has the lowest (V,) heights, or half of the time its largest piece."""
+    """That share of the area which has the lowest (V,) heights, or half of the time its largest component."""
     heights = heights[surface.faces].mean(axis=1)
     is_kept: Bools = heights <= np.quantile(heights, share, weights=surface.face_areas, method="inverted_cdf")
     faces = surface.faces[is_kept]
     if random.random() < 0.5:
-        pieces = face_pieces(faces)
-        faces = faces[pieces == np.bincount(pieces, surface.face_areas[is_kept]).argmax()]
+        components = face_components(faces)
+        faces = faces[components == np.bincount(components, surface.face_areas[is_kept]).argmax()]
     return surface.vertices, faces

@@ -8,7 +8,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.components import face_components
 from meshcorr.geometry.reconstruction import outer_shell
 
 _CELLS = (0.007, 0.011)  # of the square root of the area, like all lengths here: 9 to 15 mm on a person
@@ -32,4 +32,6 @@ def with_holes(vertices: Floats, faces: Ints, random: np.random.Generator) -> In
     gaps = np.linalg.norm(vertices[faces].mean(axis=1)[:, None] - centers, axis=2)
     kept = faces[(gaps > random.uniform(*_HOLE_RADII, len(centers))).all(axis=1)]
     # A ball that severs a wrist makes no hole.
-    return kept if len(kept) and len(np.unique(face_pieces(kept))) <= len(np.unique(face_pieces(faces))) else faces
+    return (
+        kept if len(kept) and len(np.unique(face_components(kept))) <= len(np.unique(face_components(faces))) else faces
+    )

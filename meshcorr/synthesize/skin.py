@@ -43,8 +43,8 @@ def out_of_reach(vertices: Floats, faces: Ints, radius: float) -> Bools:
     """(V,) which vertices a ball of `radius` cannot touch as it rolls over the outside of a closed surface."""
     mesh = Trimesh(vertices, faces, process=False)
     clearance, _ = KDTree(np.vstack([vertices, mesh.triangles_center])).query(vertices + radius * mesh.vertex_normals)
-    # The slack forgives the facets. A hollow may have room for the ball and yet no way in: keep the largest piece.
+    # The slack forgives the facets. A hollow may have room for the ball and yet no way in: keep the largest component.
     roomy = clearance > 0.85 * radius
     edges = half_edges(faces)
-    pieces = label_components(edges[roomy[edges].all(axis=1)], len(vertices))
-    return pieces != np.bincount(pieces).argmax()
+    components = label_components(edges[roomy[edges].all(axis=1)], len(vertices))
+    return components != np.bincount(components).argmax()

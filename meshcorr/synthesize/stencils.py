@@ -34,7 +34,7 @@ def membrane(faces: Ints, loose: Bools) -> csr_array:
     mean = neighbor_means(faces)
     fixed = diags_array((~loose).astype(float), format="csr")
     pulls = mean[loose] @ fixed
-    rim = np.unique(pulls.nonzero()[1])
-    shares = splu((eye_array(loose.sum()) - mean[loose][:, loose]).tocsc()).solve(pulls[:, rim].toarray())
+    boundary = np.unique(pulls.nonzero()[1])
+    shares = splu((eye_array(loose.sum()) - mean[loose][:, loose]).tocsc()).solve(pulls[:, boundary].toarray())
     identity = eye_array(len(loose), format="csr")
-    return fixed + identity[loose].T @ csr_array(shares) @ identity[rim]
+    return fixed + identity[loose].T @ csr_array(shares) @ identity[boundary]

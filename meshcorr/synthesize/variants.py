@@ -10,8 +10,8 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.components import main_components
 from meshcorr.geometry.extent import guessed_share
-from meshcorr.geometry.pieces import main_pieces
 from meshcorr.geometry.remeshing import decimate, remesh
 from meshcorr.geometry.topology import neighbor_means, without_unused
 from meshcorr.synthesize.fields import waves
@@ -87,7 +87,7 @@ def _part(vertices: Floats, faces: Ints) -> Surface | None:
     areas = np.linalg.norm(area_vectors(vertices, faces), axis=1)
     if areas.sum() < _LEAST_PART:
         return None
-    part = clean(Mesh(vertices, faces[main_pieces(faces, areas)], scale=1.0))
+    part = clean(Mesh(vertices, faces[main_components(faces, areas)], scale=1.0))
     return replace(part, vertices=part.center + part.vertices)
 
 

@@ -31,7 +31,7 @@ class Example(NamedTuple):
         return cls(shape, truth.source, truth.target[:, None], np.ones((len(truth.source), 1), np.float32))
 
 
-class Lesson(NamedTuple):
+class LabelledShape(NamedTuple):
     """A training shape, before any variant is made of it."""
 
     surface: Surface

@@ -17,17 +17,17 @@ from meshcorr.core.memory import keep_freed_memory
 from meshcorr.core.model import Training, Validation
 from meshcorr.core.progress import Progress
 from meshcorr.models.network import Network
+from meshcorr.train.cuda_graphs import CudaGraphStepper
 from meshcorr.train.optimizers import Optimizer
-from meshcorr.train.replaying import ReplayingStepper
+from meshcorr.train.process_group import ProcessGroup
 from meshcorr.train.stepping import Inputs, Stepper
-from meshcorr.train.team import Team
 
 _VALIDATIONS = 10
 _MOST_VALIDATING = 0.1  # of the time, where that is the budget
 _SECONDS_BETWEEN_SAVES = 60
 
 
-class Course(Protocol):
+class Task(Protocol):
     """A network and what it is to learn."""
 
     title: str
@@ -54,8 +54,8 @@ class Checkpoint(NamedTuple):
 
 def own_steps(training: Training) -> Iterator[int]:
     """The steps whose inputs this process will ask for, in order."""
-    team = Team.current()
-    return count(training.steps + team.rank, team.size)
+    group = ProcessGroup.current()
+    return count(training.steps + group.rank, group.size)
 
 
 class Trainer:
@@ -65,13 +65,13 @@ class Trainer:
     gives the same weights as one that was not.
     """
 
-    def __init__(self, course: Course, training: Training, optimizer_state: dict[str, Floats] | None = None) -> None:
-        self._course, self._training, self._team = course, training, Team.current()
-        self._device = next(course.network.parameters()).device
-        self._optimizer = Optimizer(course.network, optimizer_state or {}, fine_tuning=bool(training.initial))
-        replays = self._device.type == "cuda" and course.is_replayable and self._team.size == 1
-        self._stepper = (ReplayingStepper if replays else Stepper)(
-            course.network, course.loss, self._optimizer, training.batch // self._team.size
+    def __init__(self, task: Task, training: Training, optimizer_state: dict[str, Floats] | None = None) -> None:
+        self._task, self._training, self._group = task, training, ProcessGroup.current()
+        self._device = next(task.network.parameters()).device
+        self._optimizer = Optimizer(task.network, optimizer_state or {}, fine_tuning=bool(training.initial))
+        replays = self._device.type == "cuda" and task.is_replayable and self._group.size == 1
+        self._stepper = (CudaGraphStepper if replays else Stepper)(
+            task.network, task.loss, self._optimizer, training.batch // self._group.size
         )
         self._loss = torch.zeros((), device=self._device)
 
@@ -80,7 +80,7 @@ class Trainer:
     ) -> Checkpoint:
         """Calls `save` now and then, at the end, and before passing on a KeyboardInterrupt."""
         keep_freed_memory()
-        save = save if self._team.rank == 0 else None
+        save = save if self._group.rank == 0 else None
         with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
             try:
                 self._spend_budget(progress, save, validations)
@@ -102,21 +102,21 @@ class Trainer:
         steps, last_tick = own_steps(self._training), time.monotonic()
         last_save, validating = last_tick, 0.0
         while (before := self._training).share_done < 1:
-            batch = [self._course.inputs(next(steps)) for _ in range(before.batch // self._team.size)]
+            batch = [self._task.inputs(next(steps)) for _ in range(before.batch // self._group.size)]
             with uninterrupted():  # weights, optimizer and step count must be saved in agreement
                 self._update(batch)
                 now = time.monotonic()
-                seconds = self._team.agreed(before.seconds + now - last_tick)
+                seconds = self._group.agreed(before.seconds + now - last_tick)
                 self._training = replace(before, steps=before.steps + before.batch, seconds=seconds)
             last_tick = now
             is_due = int(self._training.share_done * validations) > int(before.share_done * validations)
             is_short_of_time = before.budget.seconds and validating > _MOST_VALIDATING * seconds
             if is_due and (self._training.share_done >= 1 or not is_short_of_time):
-                entry = Validation(self._training.steps, seconds, float(self._loss), *self._course.validate())
+                entry = Validation(self._training.steps, seconds, float(self._loss), *self._task.validate())
                 self._training = replace(self._training, history=(*before.history, entry))
                 validating += time.monotonic() - now
-            if self._team.rank == 0:
-                progress(self._course.title, self._training.share_done, self._status(before.steps))
+            if self._group.rank == 0:
+                progress(self._task.title, self._training.share_done, self._status(before.steps))
             if save and now - last_save > _SECONDS_BETWEEN_SAVES:
                 save(self._checkpoint())
                 last_save = now
@@ -125,21 +125,21 @@ class Trainer:
         training, device = self._training, self._device
         generator = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
         generator.manual_seed(int(np.random.default_rng([training.seed, 4, training.steps]).integers(2**62)))
-        if not self._course.network.training:
-            self._course.network.train()
+        if not self._task.network.training:
+            self._task.network.train()
         loss = self._stepper.step(batch, self._optimizer.rate(training.steps // training.batch, training.share_done))
         running = torch.where(self._loss > 0, self._loss.lerp(loss, 0.05), loss)
         self._loss = torch.where(running.isfinite(), running, self._loss)
 
     def _status(self, step: int) -> str:
-        status = f"epoch {step // self._course.epoch_steps + 1}"
+        status = f"epoch {step // self._task.epoch_steps + 1}"
         for latest in self._training.history[-1:]:
             status += f", loss {latest.loss:.2f}"
             status += "" if latest.accuracy is None else f", validation {latest.summary}"
         return status
 
     def _checkpoint(self) -> Checkpoint:
-        weights = {key: value.cpu().numpy().copy() for key, value in self._course.network.state_dict().items()}
+        weights = {key: value.cpu().numpy().copy() for key, value in self._task.network.state_dict().items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise MeshcorrError(
                 f"training diverged by step {self._training.steps}; any earlier save is kept. Try another --seed"

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from meshcorr.train.optimizers import Optimizer
-from meshcorr.train.team import Team
+from meshcorr.train.process_group import ProcessGroup
 
 Inputs: TypeAlias = Any
 """Tensors, perhaps in nested tuples."""
@@ -28,7 +28,7 @@ class Stepper:
         """`batch_size` counts this process's examples."""
         self._network, self._optimizer, self._batch_size = network, optimizer, batch_size
         self._shared = None
-        if Team.current().size > 1:
+        if ProcessGroup.current().size > 1:
             self._shared = DistributedDataParallel(_Loss(network, loss))
         self._loss = self._shared or loss
 

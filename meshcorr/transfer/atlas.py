@@ -27,7 +27,7 @@ _EDGE_DETOUR = 1.5  # how much longer than the straight way a path along edges m
 class Atlas:
     """Positions are in units of the square root of the mesh's area.
 
-    A seam is an edge across which the UVs or the material change, or a rim. A wedge is the set of corners around a
+    A seam is an edge across which the UVs or the material change, or a boundary. A wedge is the set of corners around a
     vertex that no seam separates. Working with wedges instead of charts also finds seams with one chart on both sides.
     """
 

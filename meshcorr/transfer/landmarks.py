@@ -17,7 +17,7 @@ _ROUNDING = 1e-5  # in square roots of the area, as are the lengths below
 _NOTICEABLE = 0.005
 
 
-class Seating(NamedTuple):
+class ProjectedLandmarks(NamedTuple):
     """Where the landmarks that have a position lie on their mesh."""
 
     points: FacePoints
@@ -27,19 +27,21 @@ class Seating(NamedTuple):
     """Whether one of the landmarks and the mesh is in LPS and the other in RAS."""
 
 
-def seat(
+def project_landmarks(
     landmarks: LandmarkSet, surface: Surface, mesh_space: str | None, tolerance: float, name: str, mesh_name: str
-) -> Seating:
+) -> ProjectedLandmarks:
     """Refuses landmarks that are off the surface, or that fit it clearly better in another space or unit."""
     if not landmarks.is_placed.any():
         raise MeshcorrError(f"{name}: holds no landmark that has a position")
     search, positions = ClosestPoints(surface.vertices, surface.faces), landmarks.positions[landmarks.is_placed]
 
-    def seated(is_turned: bool, ratio: float) -> Seating:
+    def projected(is_turned: bool, ratio: float) -> ProjectedLandmarks:
         in_file = positions * ratio * (OTHER_SPACE if is_turned else 1)
-        return Seating(*search.find((in_file - surface.center) / surface.scale), is_turned)
+        return ProjectedLandmarks(*search.find((in_file - surface.center) / surface.scale), is_turned)
 
-    readings = {(is_turned, ratio): seated(is_turned, ratio) for ratio in _UNIT_RATIOS for is_turned in (False, True)}
+    readings = {
+        (is_turned, ratio): projected(is_turned, ratio) for ratio in _UNIT_RATIOS for is_turned in (False, True)
+    }
     # In the landmarks' own units, or shrinking them all onto a point of the surface would look like a fit.
     misfits = {key: (np.median(found.gaps) + _ROUNDING) / key[1] for key, found in readings.items()}
 

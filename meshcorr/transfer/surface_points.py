@@ -54,7 +54,7 @@ class Walker:
         points = SurfacePoints(start.faces.clone(), weights)
         walking = torch.arange(len(goals), device=goals.device)
         while len(walking := walking[distances[walking] > _ARRIVED]):
-            # The joint nearest to a point on a face's rim is shared by every face that the point touches.
+            # The joint nearest to a point on a face's boundary is shared by every face that the point touches.
             joints = points[walking].at_nearest_corner(self._joints)
             batch_sizes = (self._fan_sizes[joints].cumsum(0) // _TESTS_AT_ONCE).unique(return_counts=True)[1].tolist()
             moved = []

@@ -85,7 +85,7 @@ class _Projector:
             faces.index_copy_(0, moving, here)
             found.scatter_(1, moving.expand(3, -1), local)
 
-        # What is left lies beyond a rim or a ridge, or on a face without area, or has strayed to another sheet.
+        # What is left lies beyond a boundary or a ridge, or on a face without area, or has strayed to another sheet.
         has_strayed = found[2].abs() > reaches
         left = (_is_outside(found) | has_strayed).nonzero()[:, 0]
         if len(left):

@@ -13,7 +13,9 @@ from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.formats.export.tangents import signed_areas
 from meshcorr.geometry.welding import weld_seams
 
-_PATCH_FACES = 4000  # xatlas's time grows much faster than the faces of a piece, and it takes pieces side by side
+_PATCH_FACES = (
+    4000  # xatlas's time grows much faster than the faces of a component, and it takes components side by side
+)
 _PACKING_SIZE = 1024  # it packs texel by texel, and a finer grid gains little
 _MEAN_FACE_AREA = 100.0  # it ignores faces below a fixed area
 _MOST_COLLAPSED = 0.02

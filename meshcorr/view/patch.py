@@ -11,7 +11,7 @@ from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.geometry.topology import without_unused
 from meshcorr.view.orientation import turned
-from meshcorr.view.scene import PLAIN, Coat, Panel, Posed, Scene
+from meshcorr.view.scene import PLAIN, FaceGroup, Panel, Posed, Scene
 
 _RINGS, _RAYS = 4, 12
 _SURROUND = 1.6  # radii of the patch that are shown around its centre
@@ -28,12 +28,12 @@ def patch_scene(posed: Posed, frames: Floats, patches: Patches, vertex: int, tit
 
     colors = np.ones_like(posed.mesh.vertices)
     uvs = np.stack([corners.real, corners.imag], axis=2)[is_near] / (4 * _SURROUND) + 0.5
-    grid = Coat(faces[is_near], colors, uvs, _grid_image(), is_tiled=False)
+    grid = FaceGroup(faces[is_near], colors, uvs, _grid_image(), is_tiled=False)
     normal = posed.rotation @ surface.normals[vertex]
     tilt = np.degrees(np.arctan2(normal[1], np.hypot(normal[0], normal[2])))
     rotation = turned(posed.rotation, -np.degrees(np.arctan2(normal[0], normal[2])), tilt * (abs(tilt) > _STEEP))
     facing = posed._replace(rotation=rotation)
-    whole = facing.panel(title, (grid, Coat(faces[~is_near], colors * PLAIN)) if not is_near.all() else (grid,))
+    whole = facing.panel(title, (grid, FaceGroup(faces[~is_near], colors * PLAIN)) if not is_near.all() else (grid,))
 
     axes = np.vstack([frames[vertex], surface.normals[vertex]])
     shown = np.unique(surface.faces[is_near])

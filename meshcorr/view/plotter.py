@@ -12,7 +12,7 @@ from vtkmodules.vtkRenderingCore import vtkCellPicker, vtkTextRenderer
 
 from meshcorr.view.picking import matches_of
 from meshcorr.view.rendering import NO_WINDOW
-from meshcorr.view.scene import Coat, Legend, Panel, Scene
+from meshcorr.view.scene import FaceGroup, Legend, Panel, Scene
 
 _FONT = str(Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf")  # VTK's own have only Latin
 _TITLE_HEIGHT, _LEGEND_HEIGHT, _TEXT_HEIGHT = 30, 70, 16  # pixels
@@ -67,13 +67,13 @@ def draw(scene: Scene, size: tuple[int, int] | None, in_window: bool) -> pyvista
 
 
 def _add_panel(plotter: pyvista.Plotter, panel: Panel, zoom: int) -> None:
-    for coat in panel.coats:
+    for group in panel.face_groups:
         texture = None
-        if coat.image is not None:
-            texture = pyvista.Texture(coat.image)
-            texture.interpolate, texture.mipmap, texture.repeat = True, True, coat.is_tiled
+        if group.image is not None:
+            texture = pyvista.Texture(group.image)
+            texture.interpolate, texture.mipmap, texture.repeat = True, True, group.is_tiled
         actor = plotter.add_mesh(
-            _poly_data(panel, coat),
+            _poly_data(panel, group),
             scalars="colors",
             rgb=True,
             texture=texture,
@@ -87,17 +87,17 @@ def _add_panel(plotter: pyvista.Plotter, panel: Panel, zoom: int) -> None:
         plotter.add_points(panel.dots, color="black", point_size=9 * zoom, render_points_as_spheres=True)
 
 
-def _poly_data(panel: Panel, coat: Coat) -> pyvista.PolyData:
+def _poly_data(panel: Panel, group: FaceGroup) -> pyvista.PolyData:
     # VTK keeps UVs on vertices, so under an image each corner becomes one.
-    rows = np.arange(len(panel.vertices)) if coat.corner_uvs is None else coat.faces.ravel()
-    faces = coat.faces if coat.corner_uvs is None else np.arange(coat.faces.size).reshape(-1, 3)
+    rows = np.arange(len(panel.vertices)) if group.corner_uvs is None else group.faces.ravel()
+    faces = group.faces if group.corner_uvs is None else np.arange(group.faces.size).reshape(-1, 3)
     data = pyvista.PolyData.from_regular_faces(panel.vertices[rows], faces)
-    data.point_data["colors"] = np.round(255 * coat.colors[rows].clip(0, 1)).astype(np.uint8)
+    data.point_data["colors"] = np.round(255 * group.colors[rows].clip(0, 1)).astype(np.uint8)
     data.point_data.set_array(rows, "vertex")
     if panel.normals is not None:
         data.point_data.active_normals = panel.normals[rows]
-    if coat.corner_uvs is not None:
-        data.active_texture_coordinates = coat.corner_uvs.reshape(-1, 2)
+    if group.corner_uvs is not None:
+        data.active_texture_coordinates = group.corner_uvs.reshape(-1, 2)
     return data
 
 

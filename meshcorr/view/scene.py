@@ -20,7 +20,7 @@ _MOST_WIDTH, _ROW_HEIGHT = 1800, 640  # pixels
 _NARROWEST_PANEL = 0.35  # times its height, to leave room for a title
 
 
-class Coat(NamedTuple):
+class FaceGroup(NamedTuple):
     """Faces that are drawn alike."""
 
     faces: Ints
@@ -52,7 +52,7 @@ class Panel:
     """(N, 3)."""
     normals: Floats | None
     """(N, 3); None for a flat picture, which is not lit."""
-    coats: tuple[Coat, ...]
+    face_groups: tuple[FaceGroup, ...]
     places: Floats | None = None
     """(N, 3) where each vertex lies on the scene's last mesh, or NaN. Picking needs them."""
     dots: Floats | None = None
@@ -119,16 +119,16 @@ class Posed(NamedTuple):
         in_file = area_vectors(self.mesh.vertices, self.mesh.faces[self.surface.file_faces])
         return np.einsum("fi,fi->f", in_file, self.surface.face_vectors) < 0
 
-    def panel(self, title: str, coats: tuple[Coat, ...], places: Floats | None = None) -> Panel:
-        return Panel(title, self.positions, self.normals, coats, places)
+    def panel(self, title: str, face_groups: tuple[FaceGroup, ...], places: Floats | None = None) -> Panel:
+        return Panel(title, self.positions, self.normals, face_groups, places)
 
-    def in_colors(self, colors: Floats | tuple[float, float, float]) -> tuple[Coat]:
-        """One coat, of (N, 3) colours or a single one."""
-        return (Coat(self.faces, np.broadcast_to(colors, self.mesh.vertices.shape)),)
+    def in_colors(self, colors: Floats | tuple[float, float, float]) -> tuple[FaceGroup]:
+        """One group, of (N, 3) colours or a single one."""
+        return (FaceGroup(self.faces, np.broadcast_to(colors, self.mesh.vertices.shape)),)
 
 
 def picture_scene(image: Ints) -> Scene:
     """A (height, width, 3) uint8 image, to show in a window."""
     corners, faces = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]), np.array([[0, 1, 2], [0, 2, 3]])
     vertices = np.pad((corners - 0.5) * [image.shape[1] / image.shape[0], 1], ((0, 0), (0, 1)))
-    return Scene((Panel("", vertices, None, (Coat(faces, np.ones((4, 3)), corners[faces], image),)),))
+    return Scene((Panel("", vertices, None, (FaceGroup(faces, np.ones((4, 3)), corners[faces], image),)),))

@@ -6,10 +6,10 @@ from meshcorr.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from meshcorr.workflows.evaluation import evaluate as evaluate
-    from meshcorr.workflows.image_graphs import graph_images as graph_images
+    from meshcorr.workflows.graphs.images import graph_images as graph_images
+    from meshcorr.workflows.graphs.nodes import graph_nodes as graph_nodes
     from meshcorr.workflows.inspection import info as info
     from meshcorr.workflows.matching import match as match
-    from meshcorr.workflows.node_labels import graph_nodes as graph_nodes
     from meshcorr.workflows.prediction import predict as predict
     from meshcorr.workflows.preprocessing import preprocess as preprocess
     from meshcorr.workflows.range_mapping import range_maps as range_maps
@@ -37,8 +37,8 @@ _MODULES = {
     "view": "viewing",
     "synthesize_bodies": "synthesis",
     "range_maps": "range_mapping",
-    "graph_nodes": "node_labels",
-    "graph_images": "image_graphs",
+    "graph_nodes": "graphs.nodes",
+    "graph_images": "graphs.images",
 }
 __all__ = list(_MODULES)
 __getattr__ = lazy_names(__name__, _MODULES)

@@ -21,9 +21,9 @@ class MeshInfo(Summary):
 
 
 def info(mesh: Path | str | Mesh) -> MeshInfo:
-    """Count a mesh's vertices, triangles, pieces and defects. Warns of each material file or image that is missing."""
+    """Count a mesh's vertices, triangles, components and defects. Warns of missing material files and images."""
     if isinstance(mesh, Mesh):
-        from meshcorr.workflows.inputs import as_mesh  # it loads the libraries of every other kind of input
+        from meshcorr.formats.inputs import as_mesh  # it loads the libraries of every other kind of input
 
         mesh = as_mesh(mesh)
     else:

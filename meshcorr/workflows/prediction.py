@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from meshcorr.batch.runner import match_each
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.core.verdict import Report, unreported
-from meshcorr.formats.map_files import map_files, write_map
+from meshcorr.formats.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.formats.maps.files import map_files, write_map
 from meshcorr.formats.output import check_outputs
-from meshcorr.workflows.batches import match_each
-from meshcorr.workflows.correspondence import Correspondence
-from meshcorr.workflows.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among
-from meshcorr.workflows.matcher import Matcher
+from meshcorr.matching.correspondence import Correspondence
+from meshcorr.matching.matcher import Matcher
 
 
 def predict(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshcorr.batch.workers import Workers, work_through
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
@@ -17,15 +18,14 @@ from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Shape
 from meshcorr.core.truth import Marks
 from meshcorr.core.verdict import Report
-from meshcorr.formats.cache import INDEX_NAME, Cache
+from meshcorr.datasets.collection import find_name
 from meshcorr.formats.datasets import Dataset
+from meshcorr.formats.inputs import PathLike, check_choice
 from meshcorr.formats.output import check_outputs, remove_leftovers, sole_writer
-from meshcorr.formats.shape_file import ShapeFile, write_shape
+from meshcorr.formats.stored.cache import INDEX_NAME, Cache
+from meshcorr.formats.stored.shape_file import ShapeFile, write_shape
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.workflows.collection import find_name
-from meshcorr.workflows.inputs import PathLike, check_choice
-from meshcorr.workflows.workers import Workers, work_through
 
 _MOST_UNASKED_VERTICES = 13_000  # of a reference whose distances are stored by default, as they grow with the square
 
@@ -37,7 +37,7 @@ class Preprocessed:
     """Files that were already up to date."""
 
 
-class _Order(NamedTuple):
+class _ShapeJob(NamedTuple):
     mesh: Mesh
     marks: Marks | None
     with_distances: bool
@@ -89,7 +89,7 @@ def preprocess(
 def _fill(cache: Cache, dataset: Dataset, all_distances: bool, workers: Workers, progress: Progress) -> Preprocessed:
     result = Preprocessed([], [])
 
-    def load(name: str) -> _Order | None:
+    def load(name: str) -> _ShapeJob | None:
         mesh, marks = dataset.mesh(name), dataset.marks(name)
         if cache.scale and name != cache.reference:
             mesh = replace(mesh, scale=cache.scale)
@@ -103,9 +103,9 @@ def _fill(cache: Cache, dataset: Dataset, all_distances: bool, workers: Workers,
         if _is_current(ShapeFile(cache.path(name)), mesh, marks, cache.settings, with_distances):
             result.current.append(cache.path(name))
             return None
-        return _Order(mesh, marks, with_distances)
+        return _ShapeJob(mesh, marks, with_distances)
 
-    def store(name: str, order: _Order, made: tuple[Shape, Floats | None]) -> None:
+    def store(name: str, order: _ShapeJob, made: tuple[Shape, Floats | None]) -> None:
         if not result.written:  # only now, so that a bad first mesh changes nothing
             cache.write_index()
         write_shape(cache.path(name), made[0], order.marks, made[1])
@@ -117,8 +117,8 @@ def _fill(cache: Cache, dataset: Dataset, all_distances: bool, workers: Workers,
     return result
 
 
-def _maker(settings: ShapeSettings, report: Report) -> Callable[[_Order], tuple[Shape, Floats | None]]:
-    def make(order: _Order) -> tuple[Shape, Floats | None]:
+def _maker(settings: ShapeSettings, report: Report) -> Callable[[_ShapeJob], tuple[Shape, Floats | None]]:
+    def make(order: _ShapeJob) -> tuple[Shape, Floats | None]:
         shape = make_shape(order.mesh, settings)
         return shape, Geodesics(shape.surface).all_pairs(np.float16) if order.with_distances else None
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from meshcorr.batch.workers import Prepare, Workers, work_through
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, listed, warn
 from meshcorr.core.maps import MeshIdentity
@@ -19,12 +20,14 @@ from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.core.truth import Marks
 from meshcorr.core.verdict import Report
 from meshcorr.core.views import UP_AXES
-from meshcorr.formats.cache import Cache
+from meshcorr.datasets.collection import ShapeCollection, find_name
 from meshcorr.formats.datasets import holds_meshes, places_of
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.export.rows import format_rows
+from meshcorr.formats.inputs import PathLike, check_choice
 from meshcorr.formats.output import check_outputs, remove_leftovers, sole_writer, write_files
-from meshcorr.formats.view_index import (
+from meshcorr.formats.stored.cache import Cache
+from meshcorr.formats.stored.view_index import (
     LABEL_FOLDER,
     REFERENCE_FOLDER,
     VIEW_FOLDER,
@@ -38,9 +41,6 @@ from meshcorr.formats.view_index import (
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.synthesize.depth_views import Camera, Turntable
-from meshcorr.workflows.collection import ShapeCollection, find_name
-from meshcorr.workflows.inputs import PathLike, check_choice
-from meshcorr.workflows.workers import Prepare, Workers, work_through
 
 _MOST_VIEWS = 360
 _SIDES = (16, 2048)  # pixels
@@ -51,7 +51,7 @@ _View: TypeAlias = tuple[str, Mesh, Ints]
 """Its name, its mesh and its (N,) labels."""
 
 
-class _Sitter(NamedTuple):
+class _WholeShape(NamedTuple):
     name: str
     mesh: Mesh
     marks: Marks | None
@@ -114,7 +114,7 @@ def _write_views(
     index: ViewIndex,
     old: ViewIndex | None,
     folder: Path,
-    prepare: Prepare[_Sitter, list[_View]],
+    prepare: Prepare[_WholeShape, list[_View]],
     workers: Workers,
     progress: Progress,
 ) -> list[str]:
@@ -132,10 +132,10 @@ def _write_views(
         whole = index.reference
         _write_whole(shapes.mesh(whole), shapes.marks(whole), folder / REFERENCE_FOLDER, whole)
 
-    def load(name: str) -> _Sitter:
-        return _Sitter(name, shapes.mesh(name), shapes.marks(name), index.sources[name])
+    def load(name: str) -> _WholeShape:
+        return _WholeShape(name, shapes.mesh(name), shapes.marks(name), index.sources[name])
 
-    def store(name: str, sitter: _Sitter, views: list[_View]) -> None:
+    def store(name: str, whole: _WholeShape, views: list[_View]) -> None:
         begin()
         for view, mesh, labels in views:
             write_mesh(mesh, view_path(folder, view))
@@ -147,10 +147,10 @@ def _write_views(
     return written
 
 
-def _photographer(camera: Camera, noise: float, seed: int, report: Report) -> Callable[[_Sitter], list[_View]]:
-    def take(sitter: _Sitter) -> list[_View]:
-        random = np.random.default_rng([seed, zlib.crc32(sitter.name.encode(errors="replace"))])
-        return list(_take(sitter.mesh, sitter.marks, sitter.source, camera, noise, random))
+def _photographer(camera: Camera, noise: float, seed: int, report: Report) -> Callable[[_WholeShape], list[_View]]:
+    def take(whole: _WholeShape) -> list[_View]:
+        random = np.random.default_rng([seed, zlib.crc32(whole.name.encode(errors="replace"))])
+        return list(_take(whole.mesh, whole.marks, whole.source, camera, noise, random))
 
     return take
 

@@ -6,8 +6,8 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.settings import SHIPPED_MODEL
 from meshcorr.formats.export import output_files, write_mesh
+from meshcorr.formats.inputs import PathLike, as_model, paths_among
 from meshcorr.formats.output import check_outputs
-from meshcorr.workflows.inputs import PathLike, as_model, paths_among
 
 
 def reference(

@@ -12,12 +12,12 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import FILTERS
-from meshcorr.formats.map_files import agreeing_on_unmatched, check_map, map_files, read_map, write_map
+from meshcorr.formats.inputs import PathLike, as_mesh, check_choice, paths_among
+from meshcorr.formats.maps.files import agreeing_on_unmatched, check_map, map_files, read_map, write_map
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.refine.filters import MapFilter
-from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
 
 
 def refine(

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from meshcorr.batch.resuming import Destination, Product, Route, match_and_write
+from meshcorr.batch.workers import Workers
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
@@ -11,12 +13,10 @@ from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MESH_FORMATS, SHIPPED_MODEL
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.export import write_mesh
+from meshcorr.formats.inputs import PathLike, as_model, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.formats.landmarks.pin_files import Landmarks
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows.companions import Landmarks
-from meshcorr.workflows.correspondence import Correspondence
-from meshcorr.workflows.inputs import PathLike, as_model, as_sources, check_choice, outputs_for, paths_among
-from meshcorr.workflows.resuming import Destination, Product, Route, match_and_write
-from meshcorr.workflows.workers import Workers
+from meshcorr.matching.correspondence import Correspondence
 
 
 def register(

@@ -18,18 +18,18 @@ from meshcorr.core.verdict import Report, unreported
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.export.images import is_grey
 from meshcorr.formats.export.mtl import library_path
+from meshcorr.formats.inputs import PathLike, as_mesh, check_choice, paths_among
+from meshcorr.formats.landmarks.pin_files import Landmarks, pins_for
 from meshcorr.formats.meshes.image_files import read_image
 from meshcorr.formats.output import check_outputs
+from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.pair_maps import for_texture, is_steered, warn_of_unmatched
 from meshcorr.transfer import unwrap as layouts
 from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.patterns import with_image, with_pattern
 from meshcorr.transfer.uv_copy import UvCopy
-from meshcorr.workflows.companions import Landmarks, pins_for
-from meshcorr.workflows.correspondence import Specimen
-from meshcorr.workflows.inputs import PathLike, as_mesh, check_choice, paths_among
-from meshcorr.workflows.matcher import Matcher
-from meshcorr.workflows.pair_maps import for_texture, is_steered, warn_of_unmatched
 from meshcorr.workflows.refinement import as_map
 
 _TASK = "Retargeting"
@@ -96,7 +96,7 @@ def retarget_texture(
     else:
         progress(_TASK, 0, "matching")
         matcher = Matcher(model, method, refine, mirror, device, report, scale=scale)
-        pins, specimens = pins_for(landmarks, bare, source), (Specimen(bare), Specimen(source))
+        pins, specimens = pins_for(landmarks, bare, source), (PreparedMesh(bare), PreparedMesh(source))
         matches = for_texture(matcher.match(*specimens, pins).point_map(bare), *specimens, landmarks, refine)
     mark = "are transparent black" if is_ply else f"their faces have the material `{UNMATCHED_MATERIAL.name}`"
     warn_of_unmatched(bare, matches.vertices != UNMATCHED, mark)

@@ -12,11 +12,11 @@ from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.core.settings import SHIPPED_MODEL
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.export.rows import format_rows
+from meshcorr.formats.inputs import PathLike, as_model
 from meshcorr.formats.output import check_outputs, write_files
 from meshcorr.geometry.cleaning import clean
 from meshcorr.synthesize.bodies import BodySampler
 from meshcorr.synthesize.variants import random_variant
-from meshcorr.workflows.inputs import PathLike, as_model
 
 _MOST_BODIES = 1_000_000
 

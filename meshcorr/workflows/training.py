@@ -17,16 +17,16 @@ from meshcorr.core.settings import (
     ARCHITECTURES,
     TRUTHS,
 )
-from meshcorr.formats.model_file import LARGEST_BATCH, read_model, write_model
+from meshcorr.datasets.collection import Selection, ShapeCollection
+from meshcorr.formats.inputs import PathLike, as_list, as_model, check_choice, paths_among
 from meshcorr.formats.output import check_outputs
+from meshcorr.formats.stored.model_file import LARGEST_BATCH, read_model, write_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.preprocess.features import feature_name
-from meshcorr.train.shape_course import train_labeler
-from meshcorr.train.team import Team, joined_team
-from meshcorr.workflows.collection import Selection, ShapeCollection
-from meshcorr.workflows.inputs import PathLike, as_list, as_model, check_choice, paths_among
-from meshcorr.workflows.lessons import examples_for
-from meshcorr.workflows.training_plans import Request, new_plan, resumed_plan
+from meshcorr.train.labelled_shapes import examples_for
+from meshcorr.train.plans import Request, new_plan, resumed_plan
+from meshcorr.train.process_group import ProcessGroup, joined_group
+from meshcorr.train.shape_task import train_labeler
 
 
 def train(
@@ -75,7 +75,7 @@ def train(
         raise MeshcorrError("--self-label uses no truth, so it takes neither --truth nor --validation")
     feature_names = sorted({feature_name(name) for typed in as_list(features) for name in typed.split(",")})
     collection, path, torch_device = ShapeCollection(Path(data)), Path(output), choose_device(device)
-    with _in_team(torch_device, progress) as (team, progress):
+    with _in_group(torch_device, progress) as (group, progress):
         if path.is_file() and not (resume or overwrite):
             raise MeshcorrError(
                 f"{path}: already exists; pass --resume to go on training it, or --overwrite to replace it"
@@ -91,9 +91,11 @@ def train(
         else:
             if resume:
                 warn(f"{path}: does not exist, so training starts from the beginning")
-            model, fitted, held_out = new_plan(str(path), collection, request, team.size)
-        if model.training.batch % team.size:
-            raise MeshcorrError(f"--batch is {model.training.batch}, which is no multiple of the {team.size} processes")
+            model, fitted, held_out = new_plan(str(path), collection, request, group.size)
+        if model.training.batch % group.size:
+            raise MeshcorrError(
+                f"--batch is {model.training.batch}, which is no multiple of the {group.size} processes"
+            )
         if epochs or minutes:
             budget = Budget(steps=epochs * len(fitted)) if epochs else Budget(seconds=60 * (minutes or 0))
             model = replace(model, training=replace(model.training, budget=budget))
@@ -102,17 +104,17 @@ def train(
             return read_model(path)
 
         make, validated_on = examples_for(model, collection, fitted, held_out, progress)
-        team.agreed(0)  # the first process writes nothing until all have looked at the output
+        group.agreed(0)  # the first process writes nothing until all have looked at the output
         save = partial(write_model, path=path)
         return train_labeler(model, clean(model.labelled), make, validated_on, torch_device, save, progress)
 
 
 @contextmanager
-def _in_team(device: torch.device, progress: Progress) -> Iterator[tuple[Team, Progress]]:
+def _in_group(device: torch.device, progress: Progress) -> Iterator[tuple[ProcessGroup, Progress]]:
     """Under `torchrun`, only the first process reports or warns."""
-    with joined_team(device) as team:
-        if team.rank == 0:
-            yield team, progress
+    with joined_group(device) as group:
+        if group.rank == 0:
+            yield group, progress
         else:
             with warnings.catch_warnings(action="ignore", category=MeshcorrWarning):
-                yield team, silent
+                yield group, silent

@@ -18,20 +18,20 @@ from meshcorr.core.settings import SHIPPED_MODEL, TRUTHS
 from meshcorr.core.verdict import Report, unreported
 from meshcorr.core.views import MOST_MESHES, PICTURE_SIDES, SUBJECTS, UP_AXES
 from meshcorr.evaluate.figure import FIGURE_FORMATS
+from meshcorr.formats.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
+from meshcorr.formats.landmarks.pin_files import Landmarks, check_landmarks, pins_for
 from meshcorr.formats.output import check_outputs, write_files
 from meshcorr.geometry.cleaning import clean
+from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.pair_maps import for_texture, is_steered
 from meshcorr.view import rendering
+from meshcorr.view.lineup import Lineup, Mapped, check_vertex, patch_of, printable
 from meshcorr.view.orientation import turned
+from meshcorr.view.posing import upright
 from meshcorr.view.scene import Posed, Scene, picture_scene
-from meshcorr.workflows.companions import Landmarks, check_landmarks, pins_for
-from meshcorr.workflows.correspondence import Specimen
-from meshcorr.workflows.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
-from meshcorr.workflows.matcher import Matcher
-from meshcorr.workflows.pair_maps import for_texture, is_steered
-from meshcorr.workflows.posing import upright
+from meshcorr.view.true_maps import truth_between
 from meshcorr.workflows.refinement import as_map
-from meshcorr.workflows.scenes import Lineup, Mapped, check_vertex, patch_of, printable
-from meshcorr.workflows.true_maps import truth_between
 
 Maps = PointMap | PathLike | Iterable[PointMap | PathLike]
 
@@ -84,7 +84,7 @@ def view(
     if show == "kernels":
         _show_kernels(as_model(model or SHIPPED_MODEL), screenshot, size)
         return
-    *others, target = map(Specimen, loaded)
+    *others, target = map(PreparedMesh, loaded)
 
     def posed_target() -> Posed:
         posed = upright(target.mesh, up, device, target if model is None else None)
@@ -107,17 +107,22 @@ def view(
     # Shared triangles give a map that has no error and no confidence, so those are of a real match.
     must_match = steers_match or show in ("error", "confidence")
 
-    def find(source: Specimen) -> PointMap:
+    def find(source: PreparedMesh) -> PointMap:
         if not must_match and shares_triangles(source.mesh, target.mesh):
             return PointMap(np.arange(len(source.mesh.vertices)))
         found = matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh)).point_map(source.mesh)
         return for_texture(found, source, target, landmarks, refine) if show == "texture" else found
 
+    def retarget(mesh: Mesh, textured: Mesh, point_map: PointMap) -> Mesh:
+        from meshcorr.workflows.retargeting import retarget_texture  # it loads torch
+
+        return retarget_texture(mesh, textured, point_map=point_map, device=device)
+
     point_maps = read(maps) or list(map(find, tracked(others, "Matching", progress)))
     lineup = Lineup(list(map(Mapped, others, point_maps)), posed_target())
     scenes = {
         "colors": lineup.colors,
-        "texture": lambda: lineup.textures(device, progress),
+        "texture": lambda: lineup.textures(retarget, progress),
         "error": lambda: lineup.errors(truths),
         "confidence": lineup.confidences,
     }

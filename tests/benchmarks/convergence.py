@@ -35,7 +35,7 @@ def run(faust: Path):
 
         steps, seconds, accuracy = next(run for run in map(trained, EPOCHS) if run[2] >= GOAL)
         yield f"MoNet to {GOAL:.0%} exact, meshcorr", f"{steps} steps in {seconds:.0f} s, giving {accuracy:.1%}"
-        with mock.patch("meshcorr.train.shape_course._LOSS_VERTICES", VERTICES):
+        with mock.patch("meshcorr.train.shape_task._LOSS_VERTICES", VERTICES):
             steps, _, accuracy = next(run for run in map(trained, FULL_LOSS_EPOCHS) if run[2] < GOAL)
     step = cost_in_own_process(pyg_step, make_shape(read_mesh(faust / "tr_reg_000.ply"), ShapeSettings())).seconds
     yield (

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.formats.export import write_mesh
-from meshcorr.workflows.collection import ShapeCollection
 
 
 def main(data, selection, out):

@@ -32,7 +32,7 @@ from meshcorr.models.labeler import SmoothHead
 from meshcorr.models.predictor import predictor
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.train import shape_course
+from meshcorr.train import shape_task as shape_course
 from meshcorr.train.optimizers import Optimizer
 from meshcorr.train.stepping import Stepper
 from meshcorr.transfer.bake import Baker

@@ -15,8 +15,8 @@ from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.model import Budget, Training
 from meshcorr.core.progress import silent
-from meshcorr.formats.idx import read_images
-from meshcorr.graphs.image_course import BATCH, ImageCourse, squared
+from meshcorr.formats.graphs.idx import read_images
+from meshcorr.graphs.image_task import BATCH, ImageTask, squared
 from meshcorr.graphs.superpixels import superpixels
 from meshcorr.models.precision import compute_dtype
 from meshcorr.train.loop import Trainer
@@ -34,12 +34,12 @@ def run(mnist: Path, device: str = "cpu", steps: int | None = None) -> list[tupl
     examples = superpixels(squared(images[: len(labels)]), NODES, torch.get_num_threads())
 
     def epoch_seconds(on_pyg):
-        course = ImageCourse("monet", "superpixels", examples, labels, 0, torch_device, augment=True)
+        task = ImageTask("monet", "superpixels", examples, labels, 0, torch_device, augment=True)
         if on_pyg:
-            course.network.convolutions = nn.ModuleList(map(OnPyG, course.network.convolutions)).to(torch_device)
-            course.is_replayable = False  # as PyG's users run it
-        train(course, WARM_UP_STEPS)
-        return timed(lambda: train(course, steps))[1] * epoch / steps
+            task.network.convolutions = nn.ModuleList(map(OnPyG, task.network.convolutions)).to(torch_device)
+            task.is_replayable = False  # as PyG's users run it
+        train(task, WARM_UP_STEPS)
+        return timed(lambda: train(task, steps))[1] * epoch / steps
 
     seconds = {f"{str(compute_dtype(torch_device)).removeprefix('torch.')} (the default here)": epoch_seconds(False)}
     with training_in_float32():
@@ -54,9 +54,9 @@ def run(mnist: Path, device: str = "cpu", steps: int | None = None) -> list[tupl
     ]
 
 
-def train(course, steps):
+def train(task, steps):
     """It returns with the weights on the CPU, so a GPU has finished by then."""
-    loss = Trainer(course, Training(budget=Budget(steps))).run(silent, validations=1).training.history[-1].loss
+    loss = Trainer(task, Training(budget=Budget(steps))).run(silent, validations=1).training.history[-1].loss
     if not math.isfinite(loss):
         raise MeshcorrError(f"training reached a loss of {loss}, so its time means nothing")
 

@@ -11,7 +11,7 @@ from measuring import in_own_process, speed_ratio, timed
 
 from meshcorr import workflows
 from meshcorr.formats.datasets import Dataset
-from meshcorr.formats.pair_lists import read_pair_list
+from meshcorr.formats.maps.pair_lists import read_pair_list
 
 RUNS = 3
 PAIR_STRIDE = 7  # pyFM would take a quarter of an hour over all of TOSCA's pairs

@@ -69,7 +69,7 @@ def training_in_float32():
 
     with (
         torch.backends.cudnn.flags(enabled=True, allow_tf32=False),  # which keeps only 10 bits in convolutions
-        mock.patch("meshcorr.train.shape_course.compute_dtype", lambda device: torch.float32),
+        mock.patch("meshcorr.train.shape_task.compute_dtype", lambda device: torch.float32),
         mock.patch("meshcorr.models.precision.compute_dtype", lambda device: torch.float32),
     ):
         yield

@@ -15,18 +15,18 @@ import numpy as np
 from measuring import print_header, print_row
 from scipy.spatial import KDTree
 
-from meshcorr.core.errors import Unexplained
+from meshcorr.core.errors import MatchRejected
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.surface import area_vectors
+from meshcorr.datasets.collection import select_names
 from meshcorr.formats.datasets import Dataset
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.components import face_components
 from meshcorr.geometry.geodesics import Geodesics
-from meshcorr.geometry.pieces import face_pieces
 from meshcorr.geometry.reconstruction import outer_shell
-from meshcorr.workflows.collection import select_names
-from meshcorr.workflows.correspondence import Specimen
-from meshcorr.workflows.matcher import Matcher
+from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.matcher import Matcher
 
 CUT_AWAY, HOLED_AWAY = (0.3, 0.6), (0.1, 0.3)
 HOLES = (5, 25)
@@ -40,29 +40,31 @@ def whole(mesh, random):
     return mesh.vertices, mesh.faces, np.arange(len(mesh.vertices))
 
 
-def without_lowest(mesh, heights, share, *, in_one_piece):
+def without_lowest(mesh, heights, share, *, in_one_component):
     areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1)
     is_kept = heights > np.quantile(heights, share, weights=areas, method="inverted_cdf")
-    faces, pieces = mesh.faces[is_kept], face_pieces(mesh.faces[is_kept])
-    if in_one_piece:
-        faces = faces[pieces == np.bincount(pieces, areas[is_kept]).argmax()]
+    faces, components = mesh.faces[is_kept], face_components(mesh.faces[is_kept])
+    if in_one_component:
+        faces = faces[components == np.bincount(components, areas[is_kept]).argmax()]
     used, faces = np.unique(faces, return_inverse=True)
     return mesh.vertices[used], faces.reshape(-1, 3), used
 
 
-def cut(mesh, random, in_one_piece=True):
+def cut(mesh, random, in_one_component=True):
     centers, whole_area = mesh.vertices[mesh.faces].mean(axis=1), clean(mesh).scale ** 2
     while True:
         heights, share = centers @ random.normal(size=3), random.uniform(*CUT_AWAY)
-        part = without_lowest(mesh, heights, share, in_one_piece=in_one_piece)
+        part = without_lowest(mesh, heights, share, in_one_component=in_one_component)
         if clean(Mesh(*part[:2])).scale ** 2 >= (1 - CUT_AWAY[1]) * whole_area:
             return part
 
 
-def holed(mesh, random, in_one_piece=True):
+def holed(mesh, random, in_one_component=True):
     centers, areas = mesh.vertices[mesh.faces].mean(axis=1), clean(mesh).face_areas
     seeds = random.choice(centers, random.integers(*HOLES), p=areas / areas.sum())
-    return without_lowest(mesh, KDTree(seeds).query(centers)[0], random.uniform(*HOLED_AWAY), in_one_piece=in_one_piece)
+    return without_lowest(
+        mesh, KDTree(seeds).query(centers)[0], random.uniform(*HOLED_AWAY), in_one_component=in_one_component
+    )
 
 
 def fused(mesh, random, gap=FUSED_GAP):
@@ -81,8 +83,8 @@ KINDS = {
     "holed": holed,
     "fused": fused,
     "reconstructed alike, with no gap closed": partial(fused, gap=0),
-    "cut, with the severed pieces": partial(cut, in_one_piece=False),
-    "holed, with the severed pieces": partial(holed, in_one_piece=False),
+    "cut, with the severed components": partial(cut, in_one_component=False),
+    "holed, with the severed components": partial(holed, in_one_component=False),
 }
 
 
@@ -97,13 +99,13 @@ def captures(name, mesh, views, only):
 
 
 def measure(matcher, capture, own, target, geodesics):
-    """Figures for one capture, made from the Specimen `own`, against the Specimen `target`."""
+    """Figures for one capture, made from the PreparedMesh `own`, against the PreparedMesh `target`."""
     vertices, faces, truth = capture
     order = np.random.default_rng(0).permutation(len(vertices))
-    source, truth = Specimen(Mesh(vertices, faces).renumbered(order)), truth[order]
+    source, truth = PreparedMesh(Mesh(vertices, faces).renumbered(order)), truth[order]
     try:
         found = matcher.match(source, target)
-    except Unexplained:
+    except MatchRejected:
         return {"error": 1.0, "within": 0.0, "matched": 0.0, "refused": 1.0}
     labels, known = found.point_map(source.mesh).vertices, truth != UNMATCHED
     errors = geodesics.errors(labels[known], truth[known]) / geodesics.diameter
@@ -130,7 +132,7 @@ def main():
     options = parser.parse_args()
     faust, views = Dataset(Path(options.faust)), Dataset(Path(options.views))
     names, matcher = select_names(options.shapes, faust.names, faust.folder), Matcher(options.model)
-    specimen = cache(lambda name: Specimen(faust.mesh(name)))
+    specimen = cache(lambda name: PreparedMesh(faust.mesh(name)))
     figures = defaultdict(lambda: defaultdict(list))
     for place, name in enumerate(names):
         target = specimen(names[(place + PARTNER) % len(names)])

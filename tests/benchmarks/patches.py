@@ -104,7 +104,7 @@ def cylinder(rings=30):
     ring, place = np.divmod(np.arange(rings * around), around)
     shifts = np.random.default_rng(0).uniform(-JITTER, JITTER, (2, len(ring)))
     turns = (place + shifts[0]) * 2 * np.pi / around
-    # The rims stay level, so that no path has to bend around them.
+    # The boundaries stay level, so that no path has to bend around them.
     heights = SPACING * (ring + shifts[1] * (ring % (rings - 1) > 0))
     here, beside = np.arange(len(ring))[:-around], (ring * around + (place + 1) % around)[:-around]
     faces = np.column_stack([here, beside, beside + around, here, beside + around, here + around]).reshape(-1, 3)

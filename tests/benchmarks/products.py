@@ -10,6 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from training import our_step
 
 from meshcorr.core.settings import ShapeSettings
+from meshcorr.formats.inputs import as_model
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.models.inference import build_labeler, soft_labels
@@ -17,7 +18,6 @@ from meshcorr.models.precision import compute_dtype
 from meshcorr.models.predictor import predictor
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.workflows.inputs import as_model
 
 CPU = torch.device("cpu")
 SIDE, RUNS = 2048, 5

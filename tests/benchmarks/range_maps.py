@@ -18,16 +18,16 @@ from meshcorr.core.memory import keep_freed_memory
 from meshcorr.core.model import Model, Training
 from meshcorr.core.settings import DIFFUSION_SIZES, ShapeSettings, diffusion_settings
 from meshcorr.core.truth import Marks
+from meshcorr.datasets.collection import ShapeCollection
+from meshcorr.datasets.truth import TruthFinder
 from meshcorr.geometry.cleaning import clean
 from meshcorr.models.euclidean import GRID_LABELERS, GRID_SETTINGS
 from meshcorr.models.inference import build_labeler, soft_labels
 from meshcorr.models.precision import compute_dtype
 from meshcorr.train.examples import Example
 from meshcorr.train.optimizers import Optimizer
-from meshcorr.train.shape_course import ShapeCourse
+from meshcorr.train.shape_task import ShapeTask
 from meshcorr.train.stepping import Stepper
-from meshcorr.workflows.collection import ShapeCollection
-from meshcorr.workflows.truth import TruthFinder
 
 ARCHITECTURES = ("monet", "diffusion", "depth-cnn", "voxel-cnn")
 VIEWS = 10  # of as many poses, from as many angles: a grid's size depends on both
@@ -84,9 +84,9 @@ def cost(make_jobs, model, examples) -> Cost:
 
 def training_jobs(model, examples):
     """Steps as `train` takes them: the loss on a sample of the vertices, and an update."""
-    course = ShapeCourse(model, clean(model.reference), examples.__getitem__, (), CPU)
-    stepper = Stepper(course.network, course.loss, Optimizer(course.network, {}), 1)
-    return [partial(stepper.step, [course.inputs(step)], 0.03) for step in range(len(examples))]
+    task = ShapeTask(model, clean(model.reference), examples.__getitem__, (), CPU)
+    stepper = Stepper(task.network, task.loss, Optimizer(task.network, {}), 1)
+    return [partial(stepper.step, [task.inputs(step)], 0.03) for step in range(len(examples))]
 
 
 def labelling_jobs(model, examples):

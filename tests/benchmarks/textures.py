@@ -20,7 +20,7 @@ from meshcorr.core.points import FacePoints
 from meshcorr.core.srgb import to_linear, to_srgb
 from meshcorr.core.surface import area_vectors, side_lengths
 from meshcorr.formats.export import write_mesh
-from meshcorr.formats.map_files import write_map
+from meshcorr.formats.maps.files import write_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.meshes.image_files import read_image
 from meshcorr.geometry.cleaning import clean

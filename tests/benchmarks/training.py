@@ -21,9 +21,9 @@ from meshcorr.models.operators import MoNetOperator
 from meshcorr.models.precision import compute_dtype
 from meshcorr.models.tensors import to_tensors
 from meshcorr.preprocess.shapes import make_shape
+from meshcorr.train.cuda_graphs import CudaGraphStepper
 from meshcorr.train.optimizers import Optimizer
-from meshcorr.train.replaying import ReplayingStepper
-from meshcorr.train.shape_course import dropout_mask, training_loss
+from meshcorr.train.shape_task import dropout_mask, training_loss
 from meshcorr.train.stepping import Stepper
 
 NEIGHBORS = 32
@@ -95,7 +95,7 @@ def our_step(shape, loss_vertices=None):
 
 
 def stepper_for(device):
-    return ReplayingStepper if device.type == "cuda" else Stepper
+    return CudaGraphStepper if device.type == "cuda" else Stepper
 
 
 def pyg_step(shape):

@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.mesh import Mesh
+from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.formats.export import write_mesh
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 from meshcorr.geometry.remeshing import remesh
-from meshcorr.refine.composition import InversePlacement
+from meshcorr.matching.matcher import Matcher
+from meshcorr.refine.composition import InverseMap
 from meshcorr.refine.lifting import lift
-from meshcorr.workflows.collection import ShapeCollection
-from meshcorr.workflows.matcher import Matcher
 
 AREA_RATIO, VERTICES = 25, 5000
 
@@ -43,7 +43,7 @@ def main(data, selection, out):
 
     Path(out, "carried_back").mkdir(exist_ok=True)
     for target, onto in placements.items():
-        inverse = InversePlacement(onto, reference)
+        inverse = InverseMap(onto, reference)
         for source, placed in placements.items():
             found = inverse.locate(placed.points)[0].nearest_vertices(onto.surface.faces, onto.surface.vertices)
             path = Path(out, "carried_back", f"{source}_to_{target}.npy")

@@ -19,7 +19,7 @@ def measured(errors, confidence=None, coverage=1.0, smoothness=1.0, flipped=None
     return Measured(errors, confidence, coverage, smoothness, flipped)
 
 
-def test_errors_on_a_square_where_no_answer_or_another_piece_scores_the_diagonal():
+def test_errors_on_a_square_where_no_answer_or_another_component_scores_the_diagonal():
     target = Geodesics(clean(joined(plane(5), loose_triangle())))
     truth = GroundTruth(np.array([0, 1, 1, 3, 4]), np.array([7, 0, 3, 5, 5]))  # repeats vertex 1 and skips 2
     errors = target.errors(np.array([7, 4, 0, UNMATCHED, 26])[truth.source], truth.target)

@@ -21,10 +21,10 @@ import numpy as np
 from click.testing import CliRunner
 
 from meshcorr import workflows
+from meshcorr.batch.journal import JOURNAL_NAME
 from meshcorr.cli.main import main
-from meshcorr.formats.cache import INDEX_NAME, Cache
-from meshcorr.formats.journal import JOURNAL_NAME
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.cache import INDEX_NAME, Cache
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.train import loop
 from tests.shapes import COARSE, blob, save_all
 

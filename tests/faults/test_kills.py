@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 
 KILLS = int(os.environ.get("KILLS", 3))
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they fork torch, and name Linux's loopback")
@@ -27,9 +27,9 @@ import os, signal
 from pathlib import Path
 import torch, tests.faults.torchrun
 from meshcorr import workflows
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.train import loop
-from meshcorr.train.team import joined_team
+from meshcorr.train.process_group import joined_group
 
 loop._SECONDS_BETWEEN_SAVES = 0
 update, is_restart = loop.Trainer._update, os.environ["TORCHELASTIC_RESTART_COUNT"] != "0"
@@ -42,7 +42,7 @@ def update_or_die(trainer, batch):
 loop.Trainer._update = update_or_die
 if is_restart and os.environ["RANK"] == "0":
     Path("resumed_at").write_text(str(read_model(Path("killed.model")).training.steps))
-with joined_team(torch.device("cpu")):
+with joined_group(torch.device("cpu")):
     for name in ("killed.model", "whole.model"):
         workflows.train(os.environ["CACHE"], name, arch="monet", epochs=3, resume=True, device="cpu")
 """

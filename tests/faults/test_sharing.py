@@ -8,7 +8,7 @@ import pytest
 
 from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.cache import Cache
+from meshcorr.formats.stored.cache import Cache
 from tests.shapes import COARSE, blob, save, save_all
 
 

@@ -20,15 +20,15 @@ from meshcorr.core.points import FacePoints
 from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.truth import Marks
 from meshcorr.core.verdict import FitQuality, Verdict
-from meshcorr.formats.cache import Cache
-from meshcorr.formats.map_files import read_map, write_map
-from meshcorr.formats.model_file import read_model, write_model
-from meshcorr.formats.shape_file import ShapeFile, write_shape
-from meshcorr.formats.versions import VERSIONS
-from meshcorr.formats.view_index import VIEW_INDEX_NAME, ViewIndex
+from meshcorr.formats.maps.files import read_map, write_map
+from meshcorr.formats.stored.cache import Cache
+from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.formats.stored.shape_file import ShapeFile, write_shape
+from meshcorr.formats.stored.versions import VERSIONS
+from meshcorr.formats.stored.view_index import VIEW_INDEX_NAME, ViewIndex
 from meshcorr.geometry.geodesics import Geodesics
+from meshcorr.matching.methods.model import Labeling
 from meshcorr.preprocess.shapes import make_shape
-from meshcorr.workflows.labeling import Labeling
 from tests.shapes import knobbly, save_all
 
 STORED = Path(__file__).parents[1] / "data" / "stored"

@@ -9,9 +9,9 @@ import pytest
 from scipy import sparse
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
-from meshcorr.formats.graph_tables import graph_table_files, read_graph_tables
-from meshcorr.formats.idx import read_images
-from meshcorr.formats.planetoid import planetoid_files, read_planetoid
+from meshcorr.formats.graphs.idx import read_images
+from meshcorr.formats.graphs.planetoid import planetoid_files, read_planetoid
+from meshcorr.formats.graphs.tables import graph_table_files, read_graph_tables
 from tests.graph_samples import bars, communities, idx, save_images, save_planetoid, save_tables
 
 CLEAN = {

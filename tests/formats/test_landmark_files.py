@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
-from meshcorr.formats.landmark_tables import SpecimenTable, holds_points, read_landmark_table
-from meshcorr.formats.slicer import read_fcsv, read_markups_json
-from meshcorr.formats.tables import Style, read_table
+from meshcorr.formats.landmarks.slicer import read_fcsv, read_markups_json
+from meshcorr.formats.landmarks.tables import SpecimenTable, holds_points, read_landmark_table
+from meshcorr.formats.tables.text import Style, read_table
 
 POSITIONS = [[1.5, -2, 3], [4, 5, -6.25]]
 FCSV = (

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.landmark_pairs import read_landmark_pairs
+from meshcorr.formats.landmarks.pins import read_landmark_pairs
 from tests.shapes import blob, moved
 
 SOURCE, TARGET = blob(), moved(blob(1))

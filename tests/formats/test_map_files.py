@@ -9,7 +9,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.verdict import FitQuality, Verdict
-from meshcorr.formats.map_files import map_files, read_map, write_map
+from meshcorr.formats.maps.files import map_files, read_map, write_map
 from tests.shapes import blob, save_numbers
 
 SOURCE, TARGET = blob(1, 6), blob(0, 9)

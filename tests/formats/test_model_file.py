@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats import versions
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.model_file import read_model, write_model
+from meshcorr.formats.stored import versions
+from meshcorr.formats.stored.model_file import read_model, write_model
 from tests.shapes import COARSE
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
-from meshcorr.formats.pair_lists import find_map_files, read_pair_list
+from meshcorr.formats.maps.pair_lists import find_map_files, read_pair_list
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAMES = ["tr_reg_1", "tr_reg_2", "Cat.v2", "my dog"]

@@ -9,10 +9,10 @@ from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.points import FacePoints
 from meshcorr.core.vertex_data import VertexData
-from meshcorr.formats.landmark_tables import LandmarkTable, read_landmark_table
-from meshcorr.formats.map_files import agreeing_on_unmatched, read_map, write_map
-from meshcorr.formats.tables import Style, read_table
-from meshcorr.formats.vertex_tables import TableLayout, read_vertex_table
+from meshcorr.formats.landmarks.tables import LandmarkTable, read_landmark_table
+from meshcorr.formats.maps.files import agreeing_on_unmatched, read_map, write_map
+from meshcorr.formats.tables.text import Style, read_table
+from meshcorr.formats.tables.vertex_tables import TableLayout, read_vertex_table
 from tests.formats.stored_samples import summary
 from tests.shapes import sphere
 

@@ -7,10 +7,10 @@ import pytest
 
 from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats import versions
-from meshcorr.formats.model_file import read_model, write_model
-from meshcorr.formats.shape_file import write_shape
-from meshcorr.formats.view_index import view_path, with_indexed_scale
+from meshcorr.formats.stored import versions
+from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.formats.stored.shape_file import write_shape
+from meshcorr.formats.stored.view_index import view_path, with_indexed_scale
 from meshcorr.preprocess.shapes import make_shape
 from tests.formats.stored_samples import (
     FULL_MARKS,

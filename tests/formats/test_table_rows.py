@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from meshcorr.formats.table_rows import Row, Rows, forms_of
-from meshcorr.formats.tables import NUMBER
+from meshcorr.formats.tables.rows import Row, Rows, forms_of
+from meshcorr.formats.tables.text import NUMBER
 
 
 @pytest.fixture(scope="module")

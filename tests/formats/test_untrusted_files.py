@@ -20,9 +20,9 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.map_files import write_map
-from meshcorr.formats.model_file import _checksum, read_model, write_model
-from meshcorr.formats.shape_file import write_shape
+from meshcorr.formats.maps.files import write_map
+from meshcorr.formats.stored.model_file import _checksum, read_model, write_model
+from meshcorr.formats.stored.shape_file import write_shape
 from meshcorr.preprocess.shapes import make_shape
 from tests.formats.stored_samples import FULL_MAP, FULL_MARKS, FULL_MESH, SMALL, read_whole, summary, unpacked
 from tests.graph_samples import save_images, save_planetoid
@@ -193,11 +193,11 @@ CAPPED = """
 import resource, sys
 from pathlib import Path
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.idx import read_images
-from meshcorr.formats.map_files import read_map
-from meshcorr.formats.model_file import read_model
-from meshcorr.formats.planetoid import planetoid_files, read_planetoid
-from meshcorr.formats.shape_file import ShapeFile
+from meshcorr.formats.graphs.idx import read_images
+from meshcorr.formats.maps.files import read_map
+from meshcorr.formats.stored.model_file import read_model
+from meshcorr.formats.graphs.planetoid import planetoid_files, read_planetoid
+from meshcorr.formats.stored.shape_file import ShapeFile
 
 readers = {
     "map": lambda path: read_map(path, None, None),

@@ -6,8 +6,8 @@ import pytest
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import VertexData
-from meshcorr.formats.tables import read_table
-from meshcorr.formats.vertex_tables import TableLayout, read_vertex_table
+from meshcorr.formats.tables.text import read_table
+from meshcorr.formats.tables.vertex_tables import TableLayout, read_vertex_table
 from tests.shapes import sphere
 
 MESH = sphere(6)

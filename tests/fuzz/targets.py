@@ -17,19 +17,19 @@ import numpy as np
 from scipy import sparse
 
 from meshcorr.core.mesh import Mesh
-from meshcorr.formats.graph_tables import graph_table_files, read_graph_tables
-from meshcorr.formats.idx import read_images
-from meshcorr.formats.landmark_pairs import read_landmark_pairs
-from meshcorr.formats.landmark_tables import holds_points, read_landmark_table
-from meshcorr.formats.map_files import read_map
+from meshcorr.formats.graphs.idx import read_images
+from meshcorr.formats.graphs.planetoid import planetoid_files, read_planetoid
+from meshcorr.formats.graphs.tables import graph_table_files, read_graph_tables
+from meshcorr.formats.landmarks.pins import read_landmark_pairs
+from meshcorr.formats.landmarks.slicer import read_fcsv, read_markups_json
+from meshcorr.formats.landmarks.tables import holds_points, read_landmark_table
+from meshcorr.formats.maps.files import read_map
+from meshcorr.formats.maps.pair_lists import read_pair_list
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.meshes.intrinsics import read_camera
-from meshcorr.formats.pair_lists import read_pair_list
-from meshcorr.formats.planetoid import planetoid_files, read_planetoid
-from meshcorr.formats.slicer import read_fcsv, read_markups_json
-from meshcorr.formats.tables import read_table
-from meshcorr.formats.vertex_files import checked
-from meshcorr.formats.vertex_tables import read_vertex_table
+from meshcorr.formats.tables.text import read_table
+from meshcorr.formats.tables.vertex_files import checked
+from meshcorr.formats.tables.vertex_tables import read_vertex_table
 from tests.graph_samples import idx
 from tests.shapes import AWKWARD
 

@@ -70,7 +70,7 @@ def test_uneven_density_leaves_no_hole_and_a_dense_cloud_is_thinned(monkeypatch)
 
 
 @pytest.mark.parametrize("side", [1, -1])
-def test_one_view_stays_open_and_all_its_pieces_face_the_camera(side):
+def test_one_view_stays_open_and_all_its_components_face_the_camera(side):
     x, y = np.mgrid[-1:1:50j, -1:1:50j].reshape(2, -1)
     x, y = x[x**2 + y**2 < 0.95], y[x**2 + y**2 < 0.95]
     dome = np.stack([x, y, np.sqrt(1 - x**2 - y**2)], axis=1)

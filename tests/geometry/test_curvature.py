@@ -13,7 +13,7 @@ def test_on_a_cylinder_the_first_axis_goes_around_and_the_second_uphill(up):
     around = up * np.cross([0, 0, 1], tube.vertices)
     cosines = np.minimum(np.einsum("vi,vi->v", frames[:, 0], around), up * frames[:, 1, 2])
     degrees = np.degrees(np.arccos(cosines))
-    assert degrees.mean() < 2 and degrees.max() < 5  # the worst are on the rims, where normals are one-sided
+    assert degrees.mean() < 2 and degrees.max() < 5  # the worst are on the boundaries, where normals are one-sided
 
 
 def test_frames_are_right_handed_even_without_curvature_or_slope():

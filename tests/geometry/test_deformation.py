@@ -31,7 +31,7 @@ def test_noise_on_the_targets_of_a_bend_is_averaged_out():
     assert gaps(found, expected).mean() < 0.3 * gaps(noisy, expected).mean()
 
 
-def test_a_piece_that_nothing_pulls_on_stays_where_it_is():
+def test_a_component_that_nothing_pulls_on_stays_where_it_is():
     surface, rows = clean(joined(loose_triangle(), blob())), np.arange(3, 243)
     _, found = deformed(surface, rows, surface.vertices[rows] + 1, 0.04, 3)
     assert gaps(found[:3], surface.vertices[:3]).max() < 0.02

@@ -51,7 +51,7 @@ def test_a_scale_in_other_units_is_refused():
         clean(replace(BALL, scale=WHOLE.scale / 1000))
 
 
-def test_the_widest_opening_is_that_of_one_rim():
+def test_the_widest_opening_is_that_of_one_boundary():
     assert widest_opening(WHOLE) == 0
     assert widest_opening(clean(cap(0)[0])) == pytest.approx(0.5, abs=0.03)
     belt = clean(part_of(BALL, np.abs(BALL.vertices[:, 2]) < 0.8)[0])  # whose two openings cancel in its normals

@@ -76,7 +76,7 @@ def test_nearest_goes_along_the_surface_where_a_straight_line_is_shorter():
     assert np.abs(geodesics.nearest(16).distances[:, 1:] / expected[:, 1:] - 1).mean() < 0.005
 
 
-def test_a_crowded_disc_is_sampled_out_to_its_rim():
+def test_a_crowded_disc_is_sampled_out_to_its_boundary():
     geodesics, middle = solver("plane"), 12 * 24 + 12
     discs = geodesics.within(0.35, 16, tangent_bases(geodesics.surface.normals))
     assert len(set(discs.neighbors[middle])) == 16
@@ -85,7 +85,7 @@ def test_a_crowded_disc_is_sampled_out_to_its_rim():
     assert np.histogram(discs.angles[middle, 1:], 4, (-np.pi, np.pi))[0].all()
 
 
-def test_pieces_are_infinitely_far_apart_and_tiny_ones_are_padded():
+def test_components_are_infinitely_far_apart_and_tiny_ones_are_padded():
     geodesics = Geodesics(clean(joined(loose_triangle(), blob())))
     distances, discs = geodesics.all_pairs(), geodesics.nearest(8)
     assert np.isinf(distances[:3, 3:]).all() and np.isfinite(distances[3:, 3:]).all()

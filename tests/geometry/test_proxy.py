@@ -5,7 +5,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import side_lengths
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.components import face_components
 from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.reconstruction import reconstruct
 from meshcorr.geometry.remeshing import remesh
@@ -29,10 +29,10 @@ def test_an_even_mesh_of_the_right_size_stands_for_itself():
 @pytest.mark.parametrize(
     "make", [lambda: blob(0, 100), lambda: joined(blob(0, 8000), loose_triangle()), uneven, overlapping]
 )
-def test_any_other_gets_one_even_piece_that_lies_on_it(make):
+def test_any_other_gets_one_even_component_that_lies_on_it(make):
     surface = clean(moved(make()))
     proxy = make_proxy(surface, 600)
-    assert len(proxy.vertices) == 600 and not face_pieces(proxy.faces).any()
+    assert len(proxy.vertices) == 600 and not face_components(proxy.faces).any()
     sides = side_lengths(proxy.vertices, proxy.faces)
     assert sides.std() < 0.25 * sides.mean()
     assert ClosestPoints(surface.vertices, surface.faces).find(proxy.into(surface, proxy.vertices))[1].mean() < 0.002

@@ -97,7 +97,7 @@ def test_points_keep_to_their_own_layer_of_a_tight_roll(method):
 
 
 @both
-def test_pieces_survive_however_few_vertices_are_asked_for(method):
+def test_components_survive_however_few_vertices_are_asked_for(method):
     triangle = trimesh.Trimesh(np.eye(3), [[0, 1, 2]])
     result, _ = run(method, SPHERE + trimesh.creation.torus(1, 0.4) + triangle, 4)
     assert result.body_count == 3 and result.euler_number == 3

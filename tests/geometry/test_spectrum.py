@@ -27,7 +27,7 @@ def test_a_sphere_has_the_spherical_harmonics(count):
     np.testing.assert_allclose(spectrum.gradients[:, 1:4] @ coefficients, axes, atol=0.04)
 
 
-def test_a_loose_bit_takes_no_eigenvector_and_borrows_its_values():
+def test_a_small_component_takes_no_eigenvector_and_borrows_its_values():
     alone, surface = laplace_spectrum(clean(blob()), 10), clean(joined(loose_triangle(), blob()))
     spectrum = laplace_spectrum(surface, 10)
     np.testing.assert_allclose(spectrum.values, alone.values, rtol=1e-3, atol=0.01)
@@ -43,13 +43,13 @@ def test_a_tiny_mesh_gets_zero_vectors_for_those_that_it_lacks(mesh):
     np.testing.assert_allclose(gram(spectrum), np.diag(np.arange(12) < count), atol=1e-5)
 
 
-def test_pieces_are_linked_so_that_heat_passes_between_them():
+def test_components_are_linked_so_that_heat_passes_between_them():
     ball = sphere(400)
     values = laplace_spectrum(clean(joined(ball, replace(ball, vertices=ball.vertices + 2))), 4).values
     assert values[0] < 1e-3 and 0.3 < values[1] < 0.1 * values[2]
 
 
-def test_a_sliver_at_the_rim_keeps_the_gradients_within_range():
+def test_a_sliver_at_the_boundary_keeps_the_gradients_within_range():
     sheet = plane(8)
     tip = sheet.vertices[:2].mean(axis=0) + 1e-9 * np.cross(sheet.vertices[1] - sheet.vertices[0], [0, 0, 1])
     surface = clean(Mesh(np.vstack([sheet.vertices, tip]), np.vstack([sheet.faces, [0, 1, 64]])))

@@ -32,7 +32,7 @@ def test_holes_must_be_symmetric_too():
         Mesh(np.vstack([np.zeros(3), np.eye(3)]), np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])),
         joined(MESH, loose_triangle()),
     ],
-    ids=["asymmetric triangles", "one side larger", "three mirrors", "a loose bit"],
+    ids=["asymmetric triangles", "one side larger", "three mirrors", "a small component"],
 )
 def test_without_exactly_one_mirror_there_are_no_twins(mesh):
     assert mirror_vertices(clean(mesh)) is None

@@ -22,10 +22,10 @@ def test_the_faces_at_coincident_vertices_decide_the_seams(seed):
     solids = random.integers(16, size=(3, 4))[:, [[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]].reshape(-1, 3)
     faces = np.concatenate([solids, random.integers(16, size=(4, 3))])
     uses = Counter(tuple(sorted(edge)) for face in faces.tolist() for edge in combinations(face, 2))
-    on_rim = {end for edge, count in uses.items() if count == 1 for end in edge}
+    on_boundary = {end for edge, count in uses.items() if count == 1 for end in edge}
     expected = np.arange(16)
     for a, b in combinations(range(16), 2):
-        if (vertices[a] == vertices[b]).all() and ((a, b) in uses or {a, b} <= on_rim):
+        if (vertices[a] == vertices[b]).all() and ((a, b) in uses or {a, b} <= on_boundary):
             expected[np.isin(expected, expected[[a, b]])] = expected[[a, b]].min()
     np.testing.assert_array_equal(weld_seams(vertices, faces), expected)
 

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from meshcorr.graphs import superpixels as module
-from meshcorr.graphs.image_course import ImageCourse
+from meshcorr.graphs.image_task import ImageTask
 from meshcorr.graphs.pyramid import max_pooled, pixel_centres, pyramid, weighted_graph
 from meshcorr.graphs.superpixels import superpixels
 from tests.graph_samples import bars
@@ -72,9 +72,9 @@ def test_a_step_stays_on_the_device_and_never_reads_it(arch, graph, monkeypatch)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # torch has none for `meta`
     images, labels = bars(4)
     examples = superpixels(images, 40) if graph == "superpixels" else images
-    course = ImageCourse(arch, graph, examples, labels, 0, torch.device("meta"), augment=True)
-    inputs = course.inputs(0)
+    task = ImageTask(arch, graph, examples, labels, 0, torch.device("meta"), augment=True)
+    inputs = task.inputs(0)
     with DeviceRecorder() as recorder:
-        course.loss(*inputs).backward()
+        task.loss(*inputs).backward()
     assert recorder.devices == {"meta"}
-    assert all(parameter.grad.is_meta for parameter in course.network.parameters())
+    assert all(parameter.grad.is_meta for parameter in task.network.parameters())

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from meshcorr.core.settings import diffusion_settings
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.models.diffusion_layers import diffused
 from meshcorr.models.inference import build_labeler, new_labeler, soft_labels

@@ -48,7 +48,7 @@ def test_reading_a_grid_interpolates_linearly():
 
 def test_a_grid_past_the_limit_is_refused():
     far = replace(loose_triangle(), vertices=loose_triangle().vertices + 100)
-    with pytest.raises(MeshcorrError, match="far-off pieces"):
+    with pytest.raises(MeshcorrError, match="far-off components"):
         occupancy(clean(joined(blob(), far)), "scan")
 
 

@@ -1,4 +1,4 @@
-"""Boundaries, several pieces, and pieces that touch at one vertex."""
+"""Boundaries, several components, and components that touch at one vertex."""
 
 from dataclasses import replace
 
@@ -21,16 +21,16 @@ CPU = torch.device("cpu")
 
 
 def split_view():
-    """A view with a strip cut out of it, so that it has two pieces, and its truth."""
+    """A view with a strip cut out of it, so that it has two components, and its truth."""
     view, truth = view_and_truth(blob(1))
     return replace(view, faces=view.faces[np.abs(view.vertices[view.faces, 0] - 0.3).min(axis=1) > 0.05]), truth
 
 
 @pytest.mark.parametrize("settings", [COARSE, replace(COARSE, patch_radius=0.1)])
-def test_patches_keep_to_their_piece_and_everything_is_finite(settings):
+def test_patches_keep_to_their_component_and_everything_is_finite(settings):
     shape = make_shape(joined(split_view()[0], loose_triangle()), settings)
-    patches, pieces = shape.patches, label_components(half_edges(shape.surface.faces), len(shape.frames))
-    assert pieces.max() == 2 and (pieces[patches.neighbors] == pieces[:, None]).all()
+    patches, components = shape.patches, label_components(half_edges(shape.surface.faces), len(shape.frames))
+    assert components.max() == 2 and (components[patches.neighbors] == components[:, None]).all()
     assert np.isfinite(shape.descriptors).all() and np.isfinite(patches.coordinates).all()
     assert np.allclose(patches.weights.sum(axis=1), 1) and patches.coordinates[..., 0].max() <= 1
     assert np.allclose(np.cross(shape.frames[:, 0], shape.frames[:, 1]), shape.surface.normals, atol=1e-5)
@@ -46,7 +46,7 @@ def test_a_part_with_its_scale_has_the_wholes_descriptors_away_from_the_cut():
     assert np.allclose(part.patches.radii[part.surface.from_file[inner]], whole.patches.radii[inner], atol=1e-4)
 
 
-def test_remoteness_rises_away_from_the_body_along_a_piece_that_is_cut_off():
+def test_remoteness_rises_away_from_the_body_along_a_component_that_is_cut_off():
     limb = replace(plane(6), vertices=plane(6).vertices * (0.05, 0.01, 1) + (1.6, 0, 0))
     for mesh in (joined(blob(), limb), moved(joined(blob(), limb))):
         remoteness = Geodesics(clean(mesh)).remoteness()[BLOB_VERTICES:]

@@ -25,11 +25,11 @@ def scattered_hills():
 
 def mirrored_hills():
     points, normals = hills(*np.random.default_rng(1).uniform(0, 1, (2, 100)))
-    rim_points, rim_normals = hills(np.linspace(0, 1, 12), np.zeros(12))
+    boundary_points, boundary_normals = hills(np.linspace(0, 1, 12), np.zeros(12))
     mirror = [1, -1, 1]
     return (
-        np.vstack([points, points * mirror, rim_points]),
-        np.vstack([normals, normals * mirror, rim_normals]),
+        np.vstack([points, points * mirror, boundary_points]),
+        np.vstack([normals, normals * mirror, boundary_normals]),
         0.3,
     )
 

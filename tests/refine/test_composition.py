@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from meshcorr.core.maps import Placement
+from meshcorr.core.maps import TemplateMap
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.geometry.cleaning import clean
-from meshcorr.refine.composition import InversePlacement
+from meshcorr.refine.composition import InverseMap
 from tests.shapes import blob, gaps, joined, part_of, shuffled
 
 REFERENCE = clean(blob(0, 600))
@@ -15,10 +15,10 @@ def test_points_come_back_to_their_places_and_a_stray_label_catches_none():
     mesh, order = shuffled(blob(3, 600))
     surface, labels, random = clean(mesh), order.copy(), np.random.default_rng(0)
     labels[0] = gaps(REFERENCE.vertices, REFERENCE.vertices[order[0]]).argmax()
-    placement = Placement(surface, FacePoints.at_vertices(REFERENCE.faces, labels), np.full(600, 0.5))
+    placement = TemplateMap(surface, FacePoints.at_vertices(REFERENCE.faces, labels), np.full(600, 0.5))
     points = FacePoints(np.arange(len(REFERENCE.faces)), random.dirichlet([3, 3, 3], len(REFERENCE.faces)))
     points.faces[0] = UNMATCHED
-    found, confidence = InversePlacement(placement, REFERENCE).compose(Placement(REFERENCE, points, np.float64(0.6)))
+    found, confidence = InverseMap(placement, REFERENCE).compose(TemplateMap(REFERENCE, points, np.float64(0.6)))
 
     assert found.faces[0] == UNMATCHED and confidence[0] == 0
     assert 0.2 < confidence[1:].min() < confidence.max() <= 0.3  # less, the farther from a vertex
@@ -31,10 +31,8 @@ def test_places_that_a_part_lacks_are_unmatched():
     heights = REFERENCE.vertices[:, 2]
     part, used = part_of(blob(3, 600), heights > 0)
     surface = clean(part).with_area(0.5)
-    placement = Placement(surface, FacePoints.at_vertices(REFERENCE.faces, used), np.ones(len(used)))
-    found, confidence = InversePlacement(placement, REFERENCE).locate(
-        FacePoints.at_vertices(REFERENCE.faces, np.arange(600))
-    )
+    placement = TemplateMap(surface, FacePoints.at_vertices(REFERENCE.faces, used), np.ones(len(used)))
+    found, confidence = InverseMap(placement, REFERENCE).locate(FacePoints.at_vertices(REFERENCE.faces, np.arange(600)))
     vertices = found.nearest_vertices(surface.faces, surface.vertices)
     assert (vertices[used] == np.arange(len(used))).all()
     assert (vertices[heights < -0.05] == UNMATCHED).all() and not confidence[heights < -0.05].any()
@@ -45,6 +43,6 @@ def test_skin_goes_to_skin_and_an_inner_bit_to_the_bit_that_lies_under_it():
     bit, under = part_of(body, gaps(body.vertices, body.vertices[0]) < 0.3)
     surface = clean(joined(replace(bit, vertices=0.8 * bit.vertices), body))
     labels = np.concatenate([under, np.arange(600)])
-    placement = Placement(surface, FacePoints.at_vertices(REFERENCE.faces, labels), np.ones(len(labels)))
-    found, _ = InversePlacement(placement, REFERENCE).compose(placement)
+    placement = TemplateMap(surface, FacePoints.at_vertices(REFERENCE.faces, labels), np.ones(len(labels)))
+    found, _ = InverseMap(placement, REFERENCE).compose(placement)
     np.testing.assert_array_equal(found.nearest_vertices(surface.faces, surface.vertices), np.arange(len(labels)))

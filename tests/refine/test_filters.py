@@ -48,7 +48,7 @@ def test_scattered_gaps_are_filled(method):
     assert (map_filter.refine(Geodesics(clean(source)), SoftMap.certain(with_gaps), method) == truth).mean() > 0.97
 
 
-def test_a_piece_without_any_match_stays_unmatched(method):
+def test_a_component_without_any_match_stays_unmatched(method):
     source, target = (joined(loose_triangle(), blob(pose)) for pose in (1, 0))
     truth = np.array([UNMATCHED] * 3 + list(range(3, 3 + BLOB_VERTICES)))
     assert np.array_equal(refined(source, target, truth, method), truth)

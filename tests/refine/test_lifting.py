@@ -1,6 +1,6 @@
 import numpy as np
 
-from meshcorr.core.maps import Placement
+from meshcorr.core.maps import TemplateMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import FacePoints
 from meshcorr.geometry.cleaning import clean
@@ -21,7 +21,7 @@ def test_a_fingertip_that_the_proxy_lacks_stays_with_its_hand_and_not_with_what_
     vertices[tip, 2] = 1.149
     surface = clean(Mesh(vertices, smooth.faces))
     proxy = standing_for(surface, (smooth.vertices - surface.center) / surface.scale, smooth.faces)
-    placed = Placement(proxy, FacePoints.at_vertices(reference.faces, np.arange(6000)), np.ones(6000))
+    placed = TemplateMap(proxy, FacePoints.at_vertices(reference.faces, np.arange(6000)), np.ones(6000))
     misses = gaps(
         lift(placed, surface, reference).points.interpolate(reference.faces, reference.vertices), reference.vertices
     )

@@ -5,7 +5,7 @@ import pytest
 
 from meshcorr.core.surface import area_vectors
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.components import face_components
 from meshcorr.synthesize.depth_views import Camera, Turntable
 from tests.shapes import blob, joined, plane, sphere
 from tests.views import view_of
@@ -48,7 +48,7 @@ def test_no_triangle_spans_a_jump_and_specks_go():
     front, speck = shifted(plane(3), (0.3, 0.3, 1), 0.4), shifted(plane(3), (1.2, 0, 0), 0.09)
     view = view_of(joined(plane(3), front, speck), size=(42, 42))
     assert np.ptp(view.vertices[view.faces, 2], axis=1).max() < 1e-5
-    assert len(np.unique(face_pieces(view.faces))) == 2 and np.ptp(view.vertices[:, 0]) < 1
+    assert len(np.unique(face_components(view.faces))) == 2 and np.ptp(view.vertices[:, 0]) < 1
 
 
 def test_noise_moves_only_the_depth():

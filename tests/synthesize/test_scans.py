@@ -24,7 +24,7 @@ def test_an_open_sheet_gains_nothing_far_from_it():
     assert np.abs(scan.vertices[:, 2]).max() < 0.035
 
 
-def test_holes_leave_one_piece():
+def test_holes_leave_one_component():
     surface = clean(BALL)
     faces = scans.with_holes(surface.vertices, surface.faces, np.random.default_rng(0))
     summary = summarize(Mesh(surface.vertices, faces))

@@ -13,7 +13,7 @@ from meshcorr.train.loop import Trainer
 
 
 class Line:
-    """A course that teaches y = 2x, with an infinite x at one step."""
+    """A task that teaches y = 2x, with an infinite x at one step."""
 
     title, epoch_steps, is_replayable = "", 1, False
 
@@ -39,16 +39,16 @@ def test_an_example_that_overflows_does_not_spoil_the_weights():
 
 
 def test_weights_that_have_diverged_are_never_saved():
-    course, saved = Line(), []
-    nn.init.constant_(course.network.head.weight, torch.nan)
+    task, saved = Line(), []
+    nn.init.constant_(task.network.head.weight, torch.nan)
     with pytest.raises(MeshcorrError, match="diverged"):
-        Trainer(course, Training(budget=Budget(5))).run(silent, saved.append)
+        Trainer(task, Training(budget=Budget(5))).run(silent, saved.append)
     assert not saved
 
 
 def test_slow_validation_leaves_most_of_the_minutes_for_training(monkeypatch):
-    ticks, course = count(), Line()
+    ticks, task = count(), Line()
     monkeypatch.setattr("meshcorr.train.loop.time", SimpleNamespace(monotonic=lambda: next(ticks)))
-    course.validate = lambda: (next(islice(ticks, 20, None)) * 0.0, 0.0)  # a tick is a second
-    training = Trainer(course, Training(budget=Budget(seconds=200))).run(silent).training
+    task.validate = lambda: (next(islice(ticks, 20, None)) * 0.0, 0.0)  # a tick is a second
+    training = Trainer(task, Training(budget=Budget(seconds=200))).run(silent).training
     assert training.steps > 140 and training.history[-1].step == training.steps

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from meshcorr.geometry.cleaning import clean
-from meshcorr.transfer.tightening import tightened
+from meshcorr.matching.tightening import tightened
 from tests.shapes import blob, gaps
 
 MESH = blob(count=800)

@@ -9,7 +9,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Material, Texture
 from meshcorr.geometry.cleaning import clean
 from meshcorr.view.colors import error_colors, position_colors
-from meshcorr.view.materials import own_coats
+from meshcorr.view.materials import own_face_groups
 from meshcorr.view.painter import front_and_back
 from meshcorr.view.picking import matches_of
 from meshcorr.view.scene import UNKNOWN, Posed
@@ -44,16 +44,16 @@ def test_places_get_distinct_colours_even_on_a_sheet():
 
 def test_each_corner_keeps_its_uv_where_faces_are_wound_anew():
     mesh = textured(untidy(blob(), "inward"))
-    (coat,) = own_coats(posed(replace(mesh, corner_uvs=mesh.vertices[mesh.faces, :2])))
-    assert (coat.faces == blob().faces).all() and (coat.corner_uvs == mesh.vertices[coat.faces, :2]).all()
+    (group,) = own_face_groups(posed(replace(mesh, corner_uvs=mesh.vertices[mesh.faces, :2])))
+    assert (group.faces == blob().faces).all() and (group.corner_uvs == mesh.vertices[group.faces, :2]).all()
 
 
 def test_every_face_gets_its_own_material():
     mesh = textured(blob())
     mesh.corner_uvs[:3], mesh.face_materials[3:10], mesh.face_materials[10:12] = np.nan, 1, -1
-    coats = own_coats(posed(replace(mesh, materials=(*mesh.materials, Material("paint", (0, 0, 1, 1))))))
-    bare, mapped, unmapped, painted = coats
-    assert [len(coat.faces) for coat in coats] == [2, len(mesh.faces) - 12, 3, 7]
+    face_groups = own_face_groups(posed(replace(mesh, materials=(*mesh.materials, Material("paint", (0, 0, 1, 1))))))
+    bare, mapped, unmapped, painted = face_groups
+    assert [len(group.faces) for group in face_groups] == [2, len(mesh.faces) - 12, 3, 7]
     assert mapped.image[0, 0].tolist() == [255, 0, 0] and bare.image is unmapped.image is None
     assert painted.colors[0] == pytest.approx([0, 0, 1])
 
@@ -61,7 +61,7 @@ def test_every_face_gets_its_own_material():
 def test_a_damaged_image_is_named():
     broken = Material("skin", textures={"base_color": Texture("skin.png", b"\x89PNG")})
     with pytest.raises(MeshcorrError, match=r"skin\.png: cannot be read"):
-        own_coats(posed(replace(textured(blob()), materials=(broken,))))
+        own_face_groups(posed(replace(textured(blob()), materials=(broken,))))
 
 
 def test_the_painter_hides_the_far_side_and_then_shows_it():

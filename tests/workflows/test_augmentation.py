@@ -7,18 +7,18 @@ from scipy.spatial.transform import Rotation
 from meshcorr.core.maps import GroundTruth
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import area_vectors
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.synthesize import variants
-from meshcorr.train.examples import CarriedTruth, Lesson
-from meshcorr.workflows.augmentation import Variants
+from meshcorr.train.augmentation import Variants
+from meshcorr.train.examples import CarriedTruth, LabelledShape
 from tests.shapes import gaps, moved, shuffled, twin_blob
 
 MESH, _ = twin_blob(half=200)
 REFERENCE = clean(MESH)
 POSED, ORDER = shuffled(moved(twin_blob(1, half=200)[0]))
 ROWS = np.arange(len(ORDER))
-ORIGINAL = Lesson(clean(POSED), GroundTruth(ROWS, ORDER), np.empty((len(ROWS), 0)))
+ORIGINAL = LabelledShape(clean(POSED), GroundTruth(ROWS, ORDER), np.empty((len(ROWS), 0)))
 
 
 def labelled_places(example):

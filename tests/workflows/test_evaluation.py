@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrWarning
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.refine.filters import MapFilter

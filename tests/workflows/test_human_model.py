@@ -55,7 +55,7 @@ def test_two_people_need_no_option_and_get_a_verdict(tmp_path, run):
     assert gaps(other.vertices[np.loadtxt("map.txt", int)], places(body(12))).mean() < 0.02
 
 
-@pytest.mark.parametrize("kind", ["coarse", "fine with debris", "inward soup", "in pieces"])
+@pytest.mark.parametrize("kind", ["coarse", "fine with debris", "inward soup", "in components"])
 def test_every_vertex_of_an_awkward_input_gets_its_place(kind):
     mesh, places = retriangulated(5, *{"coarse": (decimate, 500)}.get(kind, (remesh, 4500)))
     expected = places(REFERENCE)
@@ -65,7 +65,7 @@ def test_every_vertex_of_an_awkward_input_gets_its_place(kind):
         mesh, expected = joined(Mesh(both[:, :3], faces), speck), both[:, 3:]
     elif kind == "inward soup":
         expected, mesh = expected[mesh.faces.ravel()], untidy(mesh, "seams")
-    elif kind == "in pieces":
+    elif kind == "in components":
         is_upper = (expected[mesh.faces[:, 0], 1] > 1.1)[:, None]
         faces = np.where(is_upper, mesh.faces + len(expected), mesh.faces)
         mesh, expected = Mesh(np.vstack([mesh.vertices, mesh.vertices + 0.001]), faces), np.vstack([expected] * 2)

@@ -6,7 +6,8 @@ import pytest
 import scipy.io
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.workflows import labeling, match
+from meshcorr.matching.methods import model as labeling
+from meshcorr.workflows import match
 from tests.shapes import UNTIDY, blob, gaps, moved, save, save_all, shuffled, untidy
 
 SOURCE, TARGET = blob(7, 280, sampling=1), moved(blob(6, 260, sampling=2))

@@ -13,17 +13,17 @@ from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.progress import silent
+from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.evaluate.protocol import Protocol
+from meshcorr.evaluate.scoring import Scorer
+from meshcorr.formats.inputs import as_model
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
+from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.matcher import Matcher
+from meshcorr.transfer.landmark_transfer import LandmarkTransfer
+from meshcorr.view.lineup import Lineup, Mapped
 from meshcorr.view.scene import Posed
-from meshcorr.workflows.collection import ShapeCollection
-from meshcorr.workflows.correspondence import Specimen
-from meshcorr.workflows.inputs import as_model
-from meshcorr.workflows.landmark_transfer import LandmarkTransfer
-from meshcorr.workflows.matcher import Matcher
-from meshcorr.workflows.scenes import Lineup, Mapped
-from meshcorr.workflows.scoring import Scorer
 from tests.shapes import blob, gaps, joined, moved, part_of, save, shuffled
 from tests.views import view_and_truth
 
@@ -104,7 +104,7 @@ def test_a_bust_is_found_though_it_is_nearly_closed():
 
 
 def test_a_pin_on_the_targets_debris_is_refused():
-    with pytest.raises(MeshcorrError, match="landmark 2 is on a loose piece"):
+    with pytest.raises(MeshcorrError, match="landmark 2 is on a small component"):
         workflows.match(OTHER, joined(OWN, LUMP), landmarks=[(5, 5), (100, len(OWN.vertices))])
 
 
@@ -122,11 +122,11 @@ def test_register_says_when_it_cannot_complete():
 
 @pytest.mark.parametrize("is_source", [True, False])
 def test_landmarks_do_not_depend_on_how_a_view_is_wound(is_source):
-    (part, truth), whole, matcher = view(), Specimen(OTHER), Matcher()
+    (part, truth), whole, matcher = view(), PreparedMesh(OTHER), Matcher()
     corners = part.faces[:: len(part.faces) // 30]
     on_target = (OTHER.vertices[truth] if is_source else part.vertices)[corners[:, 0]]
     given = LandmarkSet(tuple(map(str, range(len(corners)))), on_target, None)
-    source, target = (Specimen(part), whole) if is_source else (whole, Specimen(part))
+    source, target = (PreparedMesh(part), whole) if is_source else (whole, PreparedMesh(part))
     found = matcher.match(source, target)
 
     def carried():
@@ -145,7 +145,7 @@ def test_landmarks_do_not_depend_on_how_a_view_is_wound(is_source):
 
 def test_a_view_is_shown_as_tall_as_its_whole():
     (found,) = workflows.match(view()[0], OWN)
-    panels = Lineup([Mapped(Specimen(view()[0]), found)], Posed(OWN, clean(OWN), np.eye(3))).colors().panels
+    panels = Lineup([Mapped(PreparedMesh(view()[0]), found)], Posed(OWN, clean(OWN), np.eye(3))).colors().panels
     assert np.ptp(panels[0].vertices[:, 1]) == pytest.approx(np.ptp(panels[1].vertices[:, 1]), rel=0.12)
 
 
@@ -153,5 +153,5 @@ def test_eval_leaves_unmatched_what_a_cut_target_lacks(tmp_path):
     cut = replace(OWN, faces=OWN.faces[(workflows.reference().vertices[OWN.faces, 1] > 0.95).all(axis=1)])
     save(cut, tmp_path / "cut.ply"), save(OTHER, tmp_path / "whole.ply")
     scorer = Scorer(ShapeCollection(tmp_path), Protocol("area", "geodesic", False), "auto", silent)
-    labels, _ = scorer.matcher_entrant(Matcher(), "auto").answers("cut")("whole")
+    labels, _ = scorer.matcher_maps(Matcher(), "auto").answers("cut")("whole")
     assert (labels[workflows.reference().vertices[:, 1] < 0.8] == -1).all() and (labels >= 0).mean() > 0.3

@@ -4,12 +4,12 @@ import pytest
 from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
-from meshcorr.formats.map_files import read_map
+from meshcorr.formats.maps.files import read_map
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.model_file import read_model
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.formats.stored.model_file import read_model
+from meshcorr.geometry.components import face_components
+from meshcorr.matching.methods.model import Labeling
 from meshcorr.workflows import predict
-from meshcorr.workflows.labeling import Labeling
 from tests.shapes import (
     AWKWARD,
     BLOB_VERTICES,
@@ -56,7 +56,7 @@ def test_moving_turning_rescaling_and_renumbering_keep_the_mean_error(blob_model
     assert errors[0] > 0 and errors[1] == pytest.approx(errors[0], rel=0.05)
 
 
-def test_holes_loose_bits_empty_faces_and_unused_vertices_are_worked_through(blob_model):
+def test_holes_small_components_empty_faces_and_unused_vertices_are_worked_through(blob_model):
     body = blob(7)
     damaged = Mesh(np.vstack([body.vertices, [9, 9, 9]]), np.vstack([body.faces[2:], body.faces[5], [1, 1, 2]]))
     labels = predict(joined(loose_triangle(), damaged), model=blob_model)[0].vertices
@@ -123,8 +123,10 @@ def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, label
     placed = labeling.label(read_mesh(AWKWARD / name), ["fit"])["fit"]
     assert placed.fitted.shape == (BLOB_VERTICES, 3) and len(placed.points.faces) == len(placed.surface.vertices)
     assert np.isfinite(placed.fitted).all() and np.isfinite(placed.confidence).all()
-    faces, pieces = placed.surface.faces, face_pieces(placed.surface.faces)
-    largest = faces[pieces == np.bincount(pieces, placed.surface.face_areas).argmax()]  # the others may be debris
+    faces, components = placed.surface.faces, face_components(placed.surface.faces)
+    largest = faces[
+        components == np.bincount(components, placed.surface.face_areas).argmax()
+    ]  # the others may be debris
     assert placed.points.faces[largest].min() >= 0 and placed.points.barycentric.min() > -1e-9
     np.testing.assert_allclose(placed.points.barycentric.sum(axis=1), 1)
 

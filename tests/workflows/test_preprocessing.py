@@ -6,7 +6,7 @@ import pytest
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.settings import ShapeSettings
-from meshcorr.formats.shape_file import ShapeFile
+from meshcorr.formats.stored.shape_file import ShapeFile
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.workflows import preprocess, train

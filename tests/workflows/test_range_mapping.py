@@ -9,17 +9,17 @@ from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.core.maps import shares_triangles
 from meshcorr.core.truth import Marks
+from meshcorr.datasets.collection import ShapeCollection
+from meshcorr.datasets.truth import TruthFinder, UnrelatedTruth
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.model_file import read_model
-from meshcorr.formats.view_index import VIEW_INDEX_NAME, with_indexed_scale
+from meshcorr.formats.stored.model_file import read_model
+from meshcorr.formats.stored.view_index import VIEW_INDEX_NAME, with_indexed_scale
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
-from meshcorr.workflows.collection import ShapeCollection
-from meshcorr.workflows.correspondence import Specimen
+from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.train.plans import split
+from meshcorr.view.true_maps import truth_between
 from meshcorr.workflows.range_mapping import range_maps
-from meshcorr.workflows.training_plans import split
-from meshcorr.workflows.true_maps import truth_between
-from meshcorr.workflows.truth import TruthFinder, UnrelatedTruth
 from tests.shapes import BLOB_VERTICES, COARSE, blob, contents, plane, save, save_all, save_numbers, shuffled, twin_blob
 from tests.views import SIZE, view_of
 
@@ -88,9 +88,11 @@ def test_a_single_file_finds_its_scale_and_its_truth(views, blobs):
     view = with_indexed_scale(read_mesh(path), path)
     assert view.scale == ShapeCollection(views / "shapes").mesh(path.stem).scale > 1
     for target in (blobs / "blob5.ply", views / "reference/blob0.ply"):
-        assert_true(view, truth_between(Specimen(view), Specimen(read_mesh(target)), None, "auto"), blob(3).vertices)
+        assert_true(
+            view, truth_between(PreparedMesh(view), PreparedMesh(read_mesh(target)), None, "auto"), blob(3).vertices
+        )
     with pytest.raises(MeshcorrError, match="is a view"):
-        truth_between(Specimen(view), Specimen(read_mesh(path.with_stem("blob1_view0"))), None, "auto")
+        truth_between(PreparedMesh(view), PreparedMesh(read_mesh(path.with_stem("blob1_view0"))), None, "auto")
 
 
 @pytest.mark.parametrize("kind", ["labels", "vts"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.workflows import register
 from tests.shapes import blob, gaps, moved, save, shuffled

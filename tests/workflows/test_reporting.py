@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from meshcorr.workflows import posing
+from meshcorr.view import posing
 from tests.shapes import BLOB_VERTICES, blob, save_all, save_numbers, with_noise
 
 ODD = "<b onclick='x'>&$^$"

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from meshcorr import workflows
+from meshcorr.batch.journal import JOURNAL_NAME
 from meshcorr.core.errors import MeshcorrWarning
-from meshcorr.formats.fit_tables import FitRow
-from meshcorr.formats.journal import JOURNAL_NAME
-from meshcorr.formats.model_file import read_model, write_model
+from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.formats.tables.fits import FitRow
 from tests.shapes import blob, contents, save, save_all
 
 MATCH = ["match", "data", "target.ply", "--model=my.model", "--refine=none", "--out-dir=out"]

@@ -6,8 +6,8 @@ import pytest
 
 from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
-from meshcorr.formats.cache import Cache
-from meshcorr.formats.map_files import read_map
+from meshcorr.formats.maps.files import read_map
+from meshcorr.formats.stored.cache import Cache
 from tests.shapes import BLOB_VERTICES, COARSE, blob, save_all, save_numbers, shuffled, true_map
 
 

@@ -12,7 +12,7 @@ from meshcorr import workflows
 from meshcorr.core.errors import BatchError, MeshcorrError, MeshcorrWarning
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows import pairwise
+from meshcorr.matching.methods import spectral as pairwise
 from tests.shapes import cylinder, gaps, joined, knobbly, mirrored, moved, part_of, save, save_all, shuffled, sphere
 
 BODIES = Path(__file__).parents[2] / "sample_data/bodies"
@@ -132,7 +132,7 @@ def test_a_pin_that_the_map_cannot_follow_is_named_and_decides_the_mirror():
     assert found.verdicts[0].grade == "doubtful"
 
 
-def test_a_templates_separate_piece_moves_with_the_rest():
+def test_a_templates_separate_component_moves_with_the_rest():
     template = joined(knobbly(0, 1000), Mesh(0.1 * sphere(40).vertices + np.array([0.3, 0, 0]), sphere(40).faces))
     (registered,) = workflows.register(moved(template), template=template, method="spectral")
     assert gaps(registered.vertices, moved(template).vertices)[1000:].max() < 0.2 * EDGE

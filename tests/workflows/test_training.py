@@ -9,8 +9,8 @@ import pytest
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
-from meshcorr.formats.model_file import read_model, write_model
-from meshcorr.train import feed
+from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.train import loader as feed
 from meshcorr.workflows import evaluate, predict, train
 from tests.shapes import BLOB_VERTICES, blob, save
 

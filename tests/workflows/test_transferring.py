@@ -13,8 +13,8 @@ from meshcorr.core.landmarks import OTHER_SPACE, LandmarkSet
 from meshcorr.core.maps import PointMap
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.vertex_data import VertexData
+from meshcorr.formats.landmarks.slicer import read_fcsv, read_markups_json
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.slicer import read_fcsv, read_markups_json
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.workflows import match, transfer
 from tests.shapes import BLOB_VERTICES as COUNT

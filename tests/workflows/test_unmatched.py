@@ -10,11 +10,11 @@ from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.core.maps import MeshIdentity, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
-from meshcorr.formats.map_files import read_map, write_map
+from meshcorr.formats.maps.files import read_map, write_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
-from meshcorr.transfer.tightening import tightened
-from meshcorr.view.materials import own_coats
+from meshcorr.matching.tightening import tightened
+from meshcorr.view.materials import own_face_groups
 from meshcorr.view.scene import UNKNOWN, Posed
 from tests.shapes import blob, gaps, textured
 
@@ -66,8 +66,8 @@ def test_their_faces_have_a_material_of_their_own(tmp_path, source, options, suf
     (number,) = [number for number, material in enumerate(result.materials) if material.name == "unmatched"]
     assert not result.materials[number].textures and result.materials[number].base_color == (0, 0, 0, 1)
     np.testing.assert_array_equal(result.face_materials == number, (result.vertices[result.faces, 0] <= 0).any(axis=1))
-    coats = own_coats(Posed(result, clean(result), np.eye(3)))
-    assert sum(len(coat.faces) for coat in coats if np.allclose(coat.colors, UNKNOWN)) == (~IS_MAPPED).sum()
+    face_groups = own_face_groups(Posed(result, clean(result), np.eye(3)))
+    assert sum(len(group.faces) for group in face_groups if np.allclose(group.colors, UNKNOWN)) == (~IS_MAPPED).sum()
 
 
 @pytest.mark.parametrize("command", ["retarget", "transfer"])

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from meshcorr.core.maps import PointMap
-from meshcorr.formats.map_files import write_map
+from meshcorr.formats.maps.files import write_map
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.formats.model_file import read_model
+from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.view import rendering
 from meshcorr.view.colors import CONFIDENCE, ERROR, scale_colors
+from meshcorr.view.posing import upright
 from meshcorr.view.scene import UNKNOWN
 from meshcorr.workflows import match, view
-from meshcorr.workflows.posing import upright
 from tests.shapes import BLOB_VERTICES, blob, moved, plane, save, save_all, save_numbers, shuffled, textured
 
 SAME = np.arange(BLOB_VERTICES)
@@ -41,7 +41,7 @@ def shown(run, monkeypatch, tmp_path):
 
 
 def colors(panel):
-    return panel.coats[0].colors
+    return panel.face_groups[0].colors
 
 
 def test_shared_triangles_get_the_same_colours(shown):
@@ -84,8 +84,8 @@ def test_the_one_wrong_vertex_is_black(truth, shown, tmp_path):
 def test_a_texture_is_transferred(shown, tmp_path):
     save(textured(blob()), tmp_path / "skin.obj")
     for panel in shown("a.ply", "skin.obj", "--show", "texture").panels:
-        assert sum(len(coat.faces) for coat in panel.coats if coat.image is not None) == len(blob().faces)
-        assert panel.coats[0].image.max(axis=(0, 1)).tolist() == [255, 0, 0]
+        assert sum(len(group.faces) for group in panel.face_groups if group.image is not None) == len(blob().faces)
+        assert panel.face_groups[0].image.max(axis=(0, 1)).tolist() == [255, 0, 0]
 
 
 def test_the_patch_on_a_plane_is_the_models_and_its_grid_is_true(shown, blob_model, tmp_path):
@@ -95,16 +95,16 @@ def test_the_patch_on_a_plane_is_the_models_and_its_grid_is_true(shown, blob_mod
     offsets = (close_up.dots - close_up.dots[0]) @ [1, 1j, 0]
     rho, theta = patches.coordinates[vertex].T
     assert offsets / np.abs(offsets).max() == pytest.approx(rho * np.exp(1j * theta), abs=0.02)
-    (coat,) = close_up.coats
-    in_plane = (close_up.vertices[coat.faces] - close_up.dots[0])[..., :2] / np.abs(offsets).max()
-    assert (coat.corner_uvs - 0.5) * 6.4 == pytest.approx(in_plane, abs=0.03)
+    (group,) = close_up.face_groups
+    in_plane = (close_up.vertices[group.faces] - close_up.dots[0])[..., :2] / np.abs(offsets).max()
+    assert (group.corner_uvs - 0.5) * 6.4 == pytest.approx(in_plane, abs=0.03)
 
 
 def test_a_patch_smaller_than_the_triangles_faces_the_viewer_even_on_top(shown):
     top = blob().vertices[:, 1].argmax()
     whole, close_up = shown("b.ply", "--vertex", top).panels
     assert whole.normals[top] == pytest.approx([0, 0, 1], abs=1e-6)
-    assert len(close_up.coats[0].faces) >= (blob().faces == top).sum()
+    assert len(close_up.face_groups[0].faces) >= (blob().faces == top).sum()
 
 
 def test_kernels_need_no_renderer(blob_model, tmp_path):

@@ -19,13 +19,14 @@ import numpy as np
 import pytest
 
 from meshcorr import workflows
+from meshcorr.batch import dask_pool
+from meshcorr.batch.workers import Workers, work_through
 from meshcorr.core.errors import BatchError, MeshcorrError, MeshcorrWarning, warn
 from meshcorr.core.interrupts import WorkerLost
 from meshcorr.core.processes import ProcessPool
 from meshcorr.core.progress import silent
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows import dask_pool, matching
-from meshcorr.workflows.workers import Workers, work_through
+from meshcorr.workflows import matching
 from tests.shapes import blob, contents, gaps, save, save_all
 
 NAMES = {number: f"mesh{number}.ply" for number in range(8)}
@@ -212,7 +213,7 @@ def test_no_process_outlives_its_parent(ending):
 
 def test_one_process_loads_nothing_for_workers():
     script = (
-        "import sys; from meshcorr import workflows; from meshcorr.workflows.workers import Workers\n"
+        "import sys; from meshcorr import workflows; from meshcorr.batch.workers import Workers\n"
         "workflows.match, workflows.preprocess\n"
         "with Workers(jobs=4).pool(abs, 1) as pool: print(pool, {'loky', 'dask', 'torch'} & set(sys.modules))"
     )

@@ -14,7 +14,7 @@ from scipy.spatial import Delaunay
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.surface import area_vectors, side_lengths
 from meshcorr.geometry.clouds.neighborhoods import Neighborhoods
-from meshcorr.geometry.pieces import face_pieces
+from meshcorr.geometry.components import face_components
 from meshcorr.geometry.topology import label_components, undirected_edges
 from meshcorr.geometry.twins import twin_half_edges
 
@@ -24,8 +24,8 @@ _FACE_COST = 0.1  # for each squared spacing of a face's longest side, where a p
 _LONGEST_SIDE = 2.8  # spacings
 _CAPACITY_STEPS = 200  # to a vote; the flow is in whole numbers
 _SMALL_GAP = 60  # squared spacings
-_GAP_SHARE = 0.1  # of the piece around it; more is the back of an island
-_FEWEST_FACES = 12  # of a piece
+_GAP_SHARE = 0.1  # of the component around it; more is the back of an island
+_FEWEST_FACES = 12  # of a component
 
 
 def crust(around: Neighborhoods, normals: Floats) -> Ints:
@@ -97,5 +97,5 @@ def _trimmed(points: Floats, normals: Floats, spacings: Floats, faces: Ints, len
     _, edge_of_half, face_counts = undirected_edges(faces)
     is_gap[regions[np.flatnonzero(face_counts[edge_of_half] == 1) // 3]] = False  # a bay in the outline
     faces = faces[is_sound | is_gap[regions]]
-    pieces = face_pieces(faces)
-    return faces[np.bincount(pieces)[pieces] >= _FEWEST_FACES]
+    components = face_components(faces)
+    return faces[np.bincount(components)[components] >= _FEWEST_FACES]

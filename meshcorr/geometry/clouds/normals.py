@@ -22,14 +22,14 @@ def outward_normals(around: Neighborhoods, given: Floats | None) -> Floats:
         normals = normals.copy()
         normals[has_own], trust[has_own] = given[has_own] / np.linalg.norm(given[has_own], axis=1, keepdims=True), 1
     links = _agreements(around, normals, trust)
-    signs, pieces = _consistent_signs(links)
+    signs, components = _consistent_signs(links)
     if has_own.any():
         # Normals that were all turned towards one viewpoint agree nearly everywhere, but not as well as they could.
         own = links[has_own][:, has_own].tocoo()
         turned = own.data * signs[has_own][own.row] * signs[has_own][own.col]
         if -own.data.clip(max=0).sum() < -2 * turned.clip(max=0).sum() + _STRAY_CONFLICTS * np.abs(own.data).sum():
             return _following(links, normals, has_own)
-    return _facing_out(around, normals * signs[:, None], pieces, trust)
+    return _facing_out(around, normals * signs[:, None], components, trust)
 
 
 def _are_usable(given: Floats, fitted: Floats) -> Bools:
@@ -60,7 +60,7 @@ def _agreements(around: Neighborhoods, normals: Floats, trust: Floats) -> csr_ar
 
 
 def _consistent_signs(links: csr_array) -> tuple[Floats, Ints]:
-    """The (P,) signs that make linked points agree, and the (P,) connected piece of each.
+    """The (P,) signs that make linked points agree, and the (P,) connected component of each.
 
     Groups join their most decided neighbour, round by round. All the links between two groups vote, where in a
     spanning tree one bad link would turn a whole limb inside out.
@@ -90,23 +90,23 @@ def _following(links: csr_array, normals: Floats, is_known: Bools) -> Floats:
     return np.where(signs[:, None] < 0, -normals, normals)
 
 
-def _facing_out(around: Neighborhoods, normals: Floats, pieces: Ints, trust: Floats) -> Floats:
-    """Closed pieces face away from what they enclose. A single view faces the side on which it mostly bulges."""
+def _facing_out(around: Neighborhoods, normals: Floats, components: Ints, trust: Floats) -> Floats:
+    """Closed components face away from what they enclose. A single view faces the side on which it mostly bulges."""
     points, areas = around.points, np.square(around.spacings)
     steps = points[around.neighbors] - points[:, None]
     bulges = trust * np.einsum("pki,pki->p", normals[around.neighbors] - normals[:, None], steps) * around.spacings
-    piece_areas = np.bincount(pieces, areas)
+    component_areas = np.bincount(components, areas)
 
     def means(values: Floats) -> Floats:
-        return np.stack([np.bincount(pieces, areas * axis) for axis in values.T], axis=1) / piece_areas[:, None]
+        return np.stack([np.bincount(components, areas * axis) for axis in values.T], axis=1) / component_areas[:, None]
 
     facings = means(normals)
     is_open = np.linalg.norm(facings, axis=1) > _ONE_SIDED
-    volumes = np.bincount(pieces, areas * ((points - means(points)[pieces]) * normals).sum(axis=1))
-    signs = np.where(np.where(is_open, np.bincount(pieces, bulges), volumes) < 0, -1.0, 1.0)
-    if is_open[largest := piece_areas.argmax()]:
+    volumes = np.bincount(components, areas * ((points - means(points)[components]) * normals).sum(axis=1))
+    signs = np.where(np.where(is_open, np.bincount(components, bulges), volumes) < 0, -1.0, 1.0)
+    if is_open[largest := component_areas.argmax()]:
         aligned = np.where(facings @ facings[largest] < 0, -1.0, 1.0)
-        view = (aligned * piece_areas) @ facings
-        if np.mean(aligned[pieces] * (normals @ view) > 0) > _ONE_VIEW:
-            signs = aligned if aligned[pieces] @ bulges >= 0 else -aligned
-    return normals * signs[pieces, None]
+        view = (aligned * component_areas) @ facings
+        if np.mean(aligned[components] * (normals @ view) > 0) > _ONE_VIEW:
+            signs = aligned if aligned[components] @ bulges >= 0 else -aligned
+    return normals * signs[components, None]

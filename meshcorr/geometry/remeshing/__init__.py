@@ -1,6 +1,6 @@
 """New triangulations of a surface, whose vertices are known as points on the old one.
 
-Both kinds keep orientation, pieces, holes and handles. Non-manifold edges and vertices are cut open and become
+Both kinds keep orientation, components, holes and handles. Non-manifold edges and vertices are cut open and become
 boundaries. The vertex count is met exactly unless removing more would tear or fold the surface.
 """
 

@@ -13,7 +13,7 @@ from meshcorr.geometry.remeshing.walking import is_surface, place, walk, walk_fr
 from meshcorr.geometry.twins import after, before
 from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, unit
 
-_RIM_WEIGHT = 2.0  # in squared edge lengths: the area of the upright plane that holds a boundary edge in place
+_BOUNDARY_WEIGHT = 2.0  # in squared edge lengths: the area of the upright plane that holds a boundary edge in place
 _EDGES_PER_PASS = 0.6  # per vertex, of about 3: only the cheapest compete, which stays close to the greedy order
 _MOST_CACHED_VERTICES = 50_000  # on more, jumping about the mesh in order of cost is mostly waiting for memory
 _EDGES_TOGETHER = 2**12
@@ -28,8 +28,8 @@ class Collapser:
         self.vertex_count = len(mesh.points) - 1
         self._quadrics = np.zeros((len(mesh.points), 4, 4))
         _sum_quadrics(mesh.tails, mesh.twins, mesh.points, self._quadrics)
-        self._on_rim = np.zeros(len(mesh.points), bool)
-        self._on_rim[mesh.tails[mesh.twins[mesh.tails == OUTSIDE]]] = True
+        self._on_boundary = np.zeros(len(mesh.points), bool)
+        self._on_boundary[mesh.tails[mesh.twins[mesh.tails == OUTSIDE]]] = True
 
     def collapse_some(self, target: int, tolerance: Floats) -> bool:
         """One pass towards `target` vertices, with costs divided by the (V,) `tolerance`²; whether it removed any."""
@@ -37,7 +37,7 @@ class Collapser:
             return False
         mesh, edges = self._mesh, edges_of(self._mesh)
         costs, shares = np.empty((2, len(edges)))
-        weights = self._quadrics, self._on_rim, tolerance, self._evenness, self._by_area
+        weights = self._quadrics, self._on_boundary, tolerance, self._evenness, self._by_area
         _price(mesh.tails, mesh.points, *weights, edges, costs, shares)
         order, changed = np.argsort(costs), np.zeros(len(mesh.points), bool)
         most_removed, most_tried = limits = self.vertex_count - target, int(_EDGES_PER_PASS * self.vertex_count) + 1
@@ -46,7 +46,7 @@ class Collapser:
             tried = order[:most_tried]
             order[:most_tried] = tried[np.argsort((tried // _EDGES_TOGETHER).astype(np.uint16), kind="stable")]
         removed = _collapse(
-            mesh, self._original, self._quadrics, self._on_rim, changed, edges[order], shares[order], *limits
+            mesh, self._original, self._quadrics, self._on_boundary, changed, edges[order], shares[order], *limits
         )
         self.vertex_count -= removed
         return removed > 0
@@ -72,7 +72,7 @@ def _sum_quadrics(tails: Ints, twins: Ints, points: Floats, quadrics: Floats) ->
             _add_plane(quadrics, tail, normal, a, dot(normal, doubled_area) / 6)
             if not is_surface(tails, twins[half] // 3):
                 for end in (tail, head):
-                    _add_plane(quadrics, end, unit(cross(along, normal)), a, _RIM_WEIGHT * dot(along, along))
+                    _add_plane(quadrics, end, unit(cross(along, normal)), a, _BOUNDARY_WEIGHT * dot(along, along))
 
 
 @jit()
@@ -80,7 +80,7 @@ def _price(
     tails: Ints,
     points: Floats,
     quadrics: Floats,
-    on_rim: Bools,
+    on_boundary: Bools,
     tolerance: Floats,
     evenness: float,
     by_area: bool,
@@ -104,8 +104,8 @@ def _price(
             area += quadrics[a, i, i] + quadrics[b, i, i]
         # As much as this draws the meeting point to the middle, where the error has no preference.
         centring = evenness * area * dot(along, along)
-        if on_rim[a] or on_rim[b]:
-            share = 1.0 if on_rim[b] and (not on_rim[a] or 2 * slope + bend < 0) else 0.0
+        if on_boundary[a] or on_boundary[b]:
+            share = 1.0 if on_boundary[b] and (not on_boundary[a] or 2 * slope + bend < 0) else 0.0
         else:
             share = min(1.0, max(0.0, (centring / 2 - slope) / (centring + bend))) if centring > 0 else 0.5
         cost = constant + share * (2 * slope + share * bend) + centring
@@ -118,7 +118,7 @@ def _collapse(
     mesh: EditableMesh,
     original: EditableMesh,
     quadrics: Floats,
-    on_rim: Bools,
+    on_boundary: Bools,
     changed: Bools,
     edges: Ints,
     shares: Floats,
@@ -150,6 +150,6 @@ def _collapse(
         for i in range(4):
             for j in range(4):
                 quadrics[a, i, j] += quadrics[b, i, j]
-        on_rim[a], changed[a] = on_rim[a] or on_rim[b], True
+        on_boundary[a], changed[a] = on_boundary[a] or on_boundary[b], True
         removed, tried = removed + 1, tried + 1
     return removed

@@ -44,14 +44,14 @@ def editable(surface: Surface) -> EditableMesh:
     leaving = np.zeros(_number_fans(inner, fans) + 1, np.int64)
     leaving[fans] = np.arange(len(corners))
 
-    rim = np.flatnonzero(inner == DELETED)
-    starts, ends = fans[rim], fans[rim - rim % 3 + (rim + 1) % 3]
-    tails = np.concatenate([fans, np.stack([ends, starts, np.full_like(rim, OUTSIDE)], axis=1).ravel()])
-    lids = len(corners) + 3 * np.arange(len(rim))
+    boundary = np.flatnonzero(inner == DELETED)
+    starts, ends = fans[boundary], fans[boundary - boundary % 3 + (boundary + 1) % 3]
+    tails = np.concatenate([fans, np.stack([ends, starts, np.full_like(boundary, OUTSIDE)], axis=1).ravel()])
+    lids = len(corners) + 3 * np.arange(len(boundary))
     from_outside = np.empty_like(leaving)
     from_outside[ends] = lids + 2
-    twins = np.pad(inner, (0, 3 * len(rim)))
-    for halves, others in ((rim, lids), (lids + 1, from_outside[starts])):
+    twins = np.pad(inner, (0, 3 * len(boundary)))
+    for halves, others in ((boundary, lids), (lids + 1, from_outside[starts])):
         twins[halves], twins[others] = others, halves
     points = np.asarray(surface.vertices[corners[leaving]], np.float64)
     return EditableMesh(tails, twins, leaving, points, leaving // 3, np.eye(3)[leaving % 3])
@@ -70,7 +70,7 @@ def _number_fans(twins: Ints, fans: Ints) -> int:
             half = after(twins[half])
             fans[half] = count
         half = twins[before(first)]
-        while half != DELETED and fans[half] == OUTSIDE:  # the other way, if a rim was in the way
+        while half != DELETED and fans[half] == OUTSIDE:  # the other way, if a boundary was in the way
             fans[half], half = count, twins[before(half)]
     return count
 
@@ -123,7 +123,7 @@ def links_to(tails: Ints, twins: Ints, first: int, vertex: int) -> int:
 
 @jit()
 def collapse_keeps_topology(tails: Ints, twins: Ints, edge: int) -> bool:
-    """Whether the edge's ends share only the two neighbours across its faces, on a piece larger than a tetrahedron."""
+    """Whether the edge's ends share only the two neighbours across its faces, on more than a tetrahedron."""
     half, shared, degree = edge, 0, 0
     while True:
         shared += links_to(tails, twins, twins[edge], tails[twins[half]])

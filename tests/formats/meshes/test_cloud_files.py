@@ -7,7 +7,7 @@ from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.core.maps import MeshIdentity, PointMap, shares_triangles
 from meshcorr.core.points import FacePoints
 from meshcorr.formats.export import write_mesh
-from meshcorr.formats.map_files import read_map, write_map
+from meshcorr.formats.maps.files import read_map, write_map
 from meshcorr.formats.meshes import read_mesh
 from tests.shapes import sphere
 

@@ -1,4 +1,4 @@
-"""Readers work a piece at a time, and the joins must not show."""
+"""Readers work a component at a time, and the joins must not show."""
 
 import subprocess
 import sys

@@ -1,0 +1,1 @@
+"""Working through many meshes: processes, Dask, and going on after an interruption."""

@@ -1,0 +1,1 @@
+"""Graphs and images with their labels."""

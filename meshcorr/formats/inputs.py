@@ -1,0 +1,102 @@
+"""Arguments that may be either a path or the thing itself."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Mesh
+from meshcorr.core.model import Model
+from meshcorr.core.settings import SHIPPED_MODEL
+from meshcorr.formats.datasets import find_meshes
+from meshcorr.formats.meshes import files_read_with, read_mesh
+from meshcorr.formats.stored.model_file import read_model
+from meshcorr.formats.stored.view_index import with_indexed_scale
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_SHIPPED_FILE = Path(__file__).parents[1] / "data" / f"{SHIPPED_MODEL}.model"
+
+
+def as_mesh(mesh: Mesh | PathLike) -> Mesh:
+    if not isinstance(mesh, Mesh):
+        return with_indexed_scale(read_mesh(Path(mesh)), Path(mesh))
+    # The readers check what they read; a mesh made in Python gets its check here.
+    vertices, faces = np.asarray(mesh.vertices, np.float64), np.asarray(mesh.faces)
+    if vertices.shape[1:] != (3,) or not np.isfinite(vertices).all():
+        raise MeshcorrError(f"{mesh.name}: its vertices must be an (N, 3) array of finite numbers")
+    if not faces.size:
+        return _triangulated(replace(mesh, vertices=vertices))
+    if faces.shape[1:] != (3,) or faces.dtype.kind not in "iu" or ((faces < 0) | (faces >= len(vertices))).any():
+        raise MeshcorrError(f"{mesh.name}: its faces must be an (F, 3) array of vertex numbers, counting from 0")
+    return replace(mesh, vertices=vertices, faces=faces.astype(np.int64, copy=False))
+
+
+def _triangulated(cloud: Mesh) -> Mesh:
+    from meshcorr.geometry.clouds import triangulate_cloud
+
+    normals = cloud.attributes.get(NORMALS_ATTRIBUTE)
+    if normals is not None and np.shape(normals) != cloud.vertices.shape:
+        raise MeshcorrError(f"{cloud.name}: its {NORMALS_ATTRIBUTE} must be an (N, 3) array, like its vertices")
+    try:
+        faces = triangulate_cloud(cloud.vertices, None if normals is None else np.asarray(normals, np.float64))
+    except MeshcorrError as error:
+        raise MeshcorrError(f"{cloud.name}: {error}") from error
+    return replace(cloud, faces=faces, is_cloud=True)
+
+
+def as_model(model: Model | PathLike) -> Model:
+    """The shipped model's name as a string always means that model; a file of that name is `./human` or a `Path`."""
+    if model == SHIPPED_MODEL:
+        return replace(read_model(_SHIPPED_FILE), name=SHIPPED_MODEL)
+    return model if isinstance(model, Model) else read_model(Path(model))
+
+
+def as_list(items: object) -> list[Any]:
+    """One item or several."""
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def as_sources(meshes: Mesh | PathLike | Iterable[Mesh | PathLike]) -> list[Mesh | PathLike]:
+    """One mesh or several, with each folder replaced by the meshes in it."""
+    sources: list[Mesh | PathLike] = []
+    for item in as_list(meshes):
+        is_folder = not isinstance(item, Mesh) and Path(item).is_dir()
+        sources += find_meshes(Path(item), own_first=True).values() if is_folder else [item]
+    return sources
+
+
+def paths_among(*inputs: object) -> list[Path]:
+    """Those that are paths, and after them the intrinsics of any depth images."""
+    paths = [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    return [*paths, *(other for path in paths for other in files_read_with(path))]
+
+
+def check_choice(what: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise MeshcorrError(f"unknown {what} {value!r}; choose one of {', '.join(choices)}")
+
+
+def stem_of(mesh: Mesh | PathLike) -> str:
+    return Path(name_of(mesh)).stem
+
+
+def outputs_for(meshes: Sequence[Mesh | PathLike], folder: PathLike | None, ending: str) -> list[Path]:
+    """`folder/<stem><ending>` for each mesh; none without a folder."""
+    if folder is None:
+        return []
+    outputs = [Path(folder) / f"{stem_of(mesh)}{ending}" for mesh in meshes]
+    claimed: dict[str, str] = {}
+    for mesh, output in zip(meshes, outputs, strict=True):
+        if (key := output.name.casefold()) in claimed:
+            raise MeshcorrError(f"{claimed[key]} and {name_of(mesh)} would both be written to {output}")
+        claimed[key] = name_of(mesh)
+    return outputs
+
+
+def name_of(mesh: Mesh | PathLike) -> str:
+    return mesh.name if isinstance(mesh, Mesh) else str(mesh)

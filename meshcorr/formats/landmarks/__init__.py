@@ -1,0 +1,1 @@
+"""Landmarks and pins, in tables and in the files of other programs."""

@@ -1,0 +1,145 @@
+"""3D Slicer's markups files, and the mark that it leaves on meshes."""
+
+import copy
+import csv
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.data_kinds import SPACES
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.landmarks import OTHER_SPACE, LandmarkSet
+from meshcorr.formats.stored.versions import reading
+from meshcorr.formats.tables.text import as_number, is_value, read_table
+
+_FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+_FCSV_DEFAULTS = ["", "", "", "", "0", "0", "0", "1", "1", "1", "0", "", "", ""]
+_XYZ, _LABEL, _DESCRIPTION, _NODE = slice(1, 4), 11, 12, 13
+_STATUS = 14  # since Slicer 5, in a column that the header does not name
+_OLDEST_COLUMNS = 6  # label,x,y,z,sel,vis
+_UNDEFINED, _DEFINED = "0", "2"
+_FCSV_SPACES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
+_POINT_MARKUPS = ("Fiducial", "Line", "Angle", "Curve", "ClosedCurve")
+_MESH_HEADER = 2048  # bytes
+
+
+def mesh_space(path: Path) -> str | None:
+    """LPS or RAS, if the header of a mesh's file says."""
+    with reading(path, "a mesh"), path.open("rb") as file:
+        found = re.search(rb"SPACE=(LPS|RAS)", file.read(_MESH_HEADER))
+    return found[1].decode() if found else None
+
+
+class Fcsv(NamedTuple):
+    version: str
+    rows: list[list[str]]
+
+    def encode(self, landmarks: LandmarkSet, path: Path) -> bytes:
+        assert landmarks.confidence is not None
+        # Versions before 4.11 know the spaces only by number.
+        is_old = tuple(map(int, self.version.split("."))) < (4, 11)
+        space = {"RAS": "0", "LPS": "1"}[str(landmarks.space)] if is_old else landmarks.space
+        text = io.StringIO()
+        text.write(f"# Markups fiducial file version = {self.version}\n# CoordinateSystem = {space}\n")
+        text.write(f"# columns = {_FCSV_COLUMNS}\n")
+        has_status = not landmarks.is_placed.all()
+        for given, position, confidence in zip(self.rows, landmarks.positions, landmarks.confidence, strict=True):
+            row = given + [_DEFINED, "0"] * (has_status and len(given) == _STATUS)
+            # NaN and not 0, because most readers of this format ignore the status.
+            row[_XYZ] = [str(value).replace("nan", "NaN") for value in position]
+            row[_DESCRIPTION], row[_NODE] = _described(row[_DESCRIPTION], confidence), ""
+            if not np.isfinite(position).all():
+                row[_STATUS] = _UNDEFINED
+            csv.writer(text, lineterminator="\n").writerow(row)
+        return text.getvalue().encode(errors="surrogateescape")
+
+
+def read_fcsv(path: Path) -> tuple[LandmarkSet, Fcsv]:
+    table = read_table(path, "a 3D Slicer .fcsv", comment=r'^[ \t"]*#.*')
+    text = path.read_text("utf-8", errors="replace")
+    version = re.search(r"(?i)#\s*Markups fiducial file version\s*=\s*(\d{1,3}\.\d{1,3})", text)
+    system = re.search(r"(?i)#\s*CoordinateSystem\s*=\s*(\w*)", text)
+    space = _FCSV_SPACES.get(system[1].upper()) if system else "RAS"
+    if space is None:
+        raise MeshcorrError(f"{path}: has {system and system[0]!r}; expected LPS or RAS. Save it again from 3D Slicer")
+    rows, positions = [], []
+    for row in table.rows:
+        cells = row.cells + _FCSV_DEFAULTS[len(row.cells) :]
+        if len(row.cells) <= _OLDEST_COLUMNS:
+            cells[4:], cells[_LABEL] = _FCSV_DEFAULTS[4:], cells[0]
+        # Anything but a number for the status is a label that was cut at its comma.
+        if len(row.cells) < 4 or not all(map(is_value, cells[_XYZ] + cells[_STATUS:])):
+            raise table.refusal(row, f"expected {_FCSV_COLUMNS}")
+        cells = cells if any(cells[_STATUS:]) else cells[:_STATUS]
+        is_defined = cells[_STATUS : _STATUS + 1] in ([], [_DEFINED])
+        positions.append([as_number(cell) if is_defined else np.nan for cell in cells[_XYZ]])
+        rows.append(cells)
+    names = tuple(row[_LABEL] or str(place + 1) for place, row in enumerate(rows))
+    return LandmarkSet(names, np.reshape(positions, (-1, 3)), space), Fcsv(version[1] if version else "4.11", rows)
+
+
+class MarkupsJson(NamedTuple):
+    document: dict[str, Any]
+
+    def encode(self, landmarks: LandmarkSet, path: Path) -> bytes:
+        assert landmarks.confidence is not None
+        document = copy.deepcopy(self.document)
+        for markup in document["markups"]:
+            markup.pop("measurements", None)  # the lengths and angles of the mesh that they came from
+        for (markup, point), position, confidence in zip(
+            _control_points(document), landmarks.positions, landmarks.confidence, strict=True
+        ):
+            point["description"] = _described(str(point.get("description") or ""), confidence)
+            point.pop("associatedNodeID", None)
+            point["position"] = _in_space(position, markup, landmarks.space).tolist()
+            point["positionStatus"] = "defined"
+            if not np.isfinite(position).all():
+                del point["position"]
+                point["positionStatus"] = "undefined"
+        return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def read_markups_json(path: Path) -> tuple[LandmarkSet, MarkupsJson]:
+    """All its point lists, lines, angles and curves as one set, in the space of the first."""
+    with reading(path, "a 3D Slicer .mrk.json"):
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict) or not document.get("markups"):
+            raise MeshcorrError(f"{path}: has no `markups`; expected a 3D Slicer .mrk.json")
+        for markup in document["markups"]:
+            if (kind := markup.get("type", "Fiducial")) not in _POINT_MARKUPS:
+                raise MeshcorrError(f"{path}: holds a {kind}; only point lists, lines, angles and curves transfer")
+            if _space(markup) not in SPACES:
+                raise MeshcorrError(f"{path}: has the coordinateSystem {_space(markup)!r}; expected LPS or RAS")
+        space, names, positions = _space(document["markups"][0]), [], []
+        for place, (markup, point) in enumerate(_control_points(document), 1):
+            names.append(str(point.get("label") or place))
+            is_defined = point.get("positionStatus", "defined") == "defined" and point.get("position")
+            position = np.array(point["position"] if is_defined else [np.nan] * 3, np.float64)
+            if position.shape != (3,):
+                raise MeshcorrError(f"{path}: {names[-1]} has the position {point['position']}; expected 3 numbers")
+            positions.append(_in_space(position, markup, space))
+    return LandmarkSet(tuple(names), np.reshape(positions, (-1, 3)), space), MarkupsJson(document)
+
+
+def _control_points(document: dict[str, Any]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    return [(markup, point) for markup in document["markups"] for point in markup.get("controlPoints", [])]
+
+
+def _space(markup: dict[str, Any]) -> str:
+    return str(markup.get("coordinateSystem", "LPS")).upper()
+
+
+def _in_space(position: Floats, markup: dict[str, Any], space: str | None) -> Floats:
+    """From the markup's space to `space`, or back."""
+    return position if _space(markup) == space else position * OTHER_SPACE
+
+
+def _described(description: str, confidence: float) -> str:
+    """Neither format has a field for a confidence, and Slicer shows the description beside each point."""
+    own = re.sub(r"(^|; )confidence [\d.]+$", "", description)
+    return f"{own}{'; ' * bool(own)}confidence {confidence:.3f}"

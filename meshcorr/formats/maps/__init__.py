@@ -1,0 +1,1 @@
+"""Maps between two meshes, and lists of such pairs."""

@@ -1,0 +1,173 @@
+"""Text tables as spreadsheets, scripts and people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from meshcorr.core.arrays import Floats
+from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.spreadsheets import as_text
+from meshcorr.formats.stored.versions import reading
+from meshcorr.formats.tables.rows import Row, Rows, forms_of
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+NO_VALUE = "NaN"
+
+_NO_VALUES = {"", "nan", "-nan", "na", "n/a", "#n/a", "null"}
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SEPARATORS = "\t;,|"  # commas after the two that go with a decimal comma
+_SAMPLED_LINES = 200
+_MOST_PADDING = 20  # times the cells that are there
+_FEW_CELLS = 100_000
+_WRITTEN_AT_ONCE = 500  # rows
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+class Style(NamedTuple):
+    """What a result must share with a table to open in the same program."""
+
+    separator: str = ","
+    decimal_mark: str = "."
+    byte_order_mark: str = ""
+
+    def for_file(self, path: Path, read_from: Path | None) -> "Style":
+        if read_from and read_from.suffix.lower() == path.suffix.lower():
+            return self
+        return Style({".tsv": "\t", ".txt": " "}.get(path.suffix.lower(), ","), ".", self.byte_order_mark)
+
+    def number(self, value: object) -> str:
+        return self.numbers([str(value)])[0]
+
+    def numbers(self, texts: Iterable[str]) -> list[str]:
+        """From numbers as Python spells them."""
+        text = "\n".join([*texts, ""]).replace(".0\n", "\n").replace("nan", NO_VALUE)
+        return text.replace(".", self.decimal_mark).split("\n")[:-1]
+
+    def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """Cells that are not numbers stay text in a spreadsheet."""
+        text, rest = io.StringIO(), iter(rows)
+        writer = csv.writer(text, delimiter=self.separator, lineterminator="\n")
+        while batch := list(islice(rest, _WRITTEN_AT_ONCE)):
+            cells = list(chain.from_iterable(batch))
+            if any(self._safe(form) != form for form in forms_of(cells)):
+                batch = [list(map(self._safe, row)) for row in batch]
+            writer.writerows(batch)
+        return (self.byte_order_mark + text.getvalue()).encode(errors="surrogateescape")
+
+    def _safe(self, cell: str) -> str:
+        blank = NO_VALUE * (self.separator == " ")  # between spaces, an empty cell would shift those after it
+        return (cell or blank) if is_value(cell) else as_text(cell)
+
+
+class Table(NamedTuple):
+    path: Path
+    rows: Rows
+    """Without the empty ones."""
+    style: Style
+    comments: Sequence[Row] = ()
+    """Those among the first lines, each as one cell."""
+
+    def refusal(self, row: Row, expected: str) -> MeshcorrError:
+        return MeshcorrError(
+            f"{self.path}: line {row.line} is {self.style.separator.join(row.cells)[:60]!r}; {expected}"
+        )
+
+    def commented_headings(self, first: Row) -> list[Row]:
+        """The comments above `first` with a word for each of its cells, as numpy writes a heading; nearest first."""
+        found = []
+        for line, (comment,) in reversed(self.comments):
+            text, separator = comment.strip(' \t"#'), self.style.separator.strip(" ") or ","
+            cells = [cell.strip(' "') for cell in text.split(separator if separator in text else None)]
+            if line < first.line and len(cells) == len(first.cells):
+                found.append(Row(line, cells))
+        return found
+
+    def squared(self, rows: Rows) -> Rows:
+        """The rows at one width, without the columns that are empty in all of them."""
+        used = rows.used_places()
+        if len(used) * len(rows) > max(_FEW_CELLS, _MOST_PADDING * rows.widths.sum()):
+            raise self.refusal(rows[int(rows.widths.argmax())], "it has far more cells than the other lines")
+        return rows if (rows.widths == len(used)).all() else rows.columns(used)
+
+    def style_of(self, rows: Rows) -> Style:
+        """With the decimal mark of `rows`. Refuses marks that may as well set off thousands."""
+        cells = rows.cells()
+        numbers = "".join(filter(NUMBER.fullmatch, forms_of(cells))) if "," in "".join(cells) else ""
+        if "," not in numbers:
+            return self.style
+        commas = filter(_has_decimal_comma, cells)
+        if "." in numbers or (self.style.separator == "," and all(map(_THOUSANDS.fullmatch, commas))):
+            row = rows[next(rows.having(1, _has_decimal_comma))]
+            cell = next(filter(_has_decimal_comma, row.cells))
+            raise self.refusal(row, f"{cell} may be a fraction or thousands; use one decimal mark, and no grouping")
+        return self.style._replace(decimal_mark=",")
+
+
+def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$") -> Table:
+    """Whatever the pattern `comment` matches, which has a `#`, is left out: by default `# note`, but not `#ff0000`."""
+    with reading(path, what):
+        text = path.read_text("utf-8", errors="surrogateescape")  # names in any encoding come out as they went in
+        if "\0" in text:
+            raise MeshcorrError(f"{path}: is not UTF-8 text; expected {what}. From a spreadsheet, save it as CSV UTF-8")
+        mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+        text = text.removeprefix(mark).replace("\N{MINUS SIGN}", "-")
+        lines = (re.sub(comment, "", text, flags=re.MULTILINE) if "#" in text else text).split("\n")
+        top = enumerate(text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
+        comments = [Row(place + 1, [line]) for place, line in top if line and not lines[place]]
+        separator = _separator(lines, path.suffix.lower() == ".csv")
+        if separator == " ":
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+        rows = Rows.of((reader.line_num, cells) for cells in reader)
+    return Table(path, rows[rows.are_filled()], Style(separator, byte_order_mark=mark), comments)
+
+
+def _separator(lines: list[str], is_csv: bool) -> str:
+    """The one that most of the last lines have, as titles and headings are at the top."""
+    sample = [re.sub(r'"[^"]*"', "0", line) for line in lines[-_SAMPLED_LINES:] if line.strip()]
+
+    def is_usual(found: Iterable[bool]) -> bool:
+        return 2 * sum(found) >= len(sample)
+
+    for separator in _SEPARATORS:
+        if is_usual(separator in line.strip() for line in sample):
+            return separator
+    # Spaces also occur within names, so they separate only where there are numbers to separate.
+    numbers = (sum(map(is_value, words)) if len(words := line.split()) > 1 else 0 for line in sample)
+    return " " if is_usual(count > is_csv for count in numbers) else ","
+
+
+def _has_decimal_comma(cell: str) -> bool:
+    return "," in cell and bool(NUMBER.fullmatch(cell))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _NO_VALUES
+
+
+def is_value(cell: str) -> bool:
+    """Whether `as_number` can read it."""
+    return bool(NUMBER.fullmatch(cell) or is_missing(cell) or _INFINITY.fullmatch(cell))
+
+
+def as_number(cell: str) -> float:
+    return float("nan" if is_missing(cell) else cell.replace(",", "."))
+
+
+def as_numbers(cells: Sequence[str], forms: Iterable[str]) -> Floats:
+    """(cells,) given their `forms_of`."""
+    is_plain = not any("," in form or is_missing(form) for form in forms)
+    return np.fromiter(map(float if is_plain else as_number, cells), np.float64, len(cells))
+
+
+def as_name(cell: str) -> str:
+    """Undoes `as_text`."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell

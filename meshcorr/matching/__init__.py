@@ -1,0 +1,1 @@
+"""From two meshes to the map between them, with its verdict."""
