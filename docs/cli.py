@@ -39,7 +39,7 @@ def _contexts(command: click.Command, name: str, parent: click.Context | None) -
 def _section(context: click.Context) -> str:
     command = context.command
     description, _, examples = inspect.cleandoc(command.help or "").partition("\b\nExample:\n")
-    usage = " ".join([context.command_path, *command.collect_usage_components(context)])
+    usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
     blocks = [f"## `{context.command_path}`", f"    {usage}", _escaped(description.strip())]
     if examples:
         blocks.append("\n".join(f"    {line.strip()}" for line in examples.splitlines()))
