@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meshcorr.core.arrays import Bools, Floats
+from meshcorr.core.arrays import Bools, Floats, Ints
 
 OTHER_SPACE = np.array([-1.0, -1, 1])
 """Turns LPS coordinates into RAS, and back."""
@@ -23,3 +23,14 @@ class LandmarkSet:
     @property
     def is_placed(self) -> Bools:
         return np.asarray(np.isfinite(self.positions).all(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class PinPairs:
+    """Places that correspond, on a mesh and on the one that it is matched to, in that order."""
+
+    names: tuple[str, ...]
+    vertices: Ints
+    """(P, 2) the nearest vertex of each mesh's file."""
+    positions: Floats
+    """(P, 2, 3) the exact points, each in the frame of its mesh's file."""

@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.landmarks.pins import read_landmark_pairs
+from meshcorr.formats.landmarks.pins import encode_pins, read_landmark_pairs
 from tests.shapes import blob, moved
 
-SOURCE, TARGET = blob(), moved(blob(1))
+SOURCE, TARGET = replace(blob(), name="scans/cat.ply"), replace(moved(blob(1)), name="cat_2.obj")
 PAIRS = np.array([[0, 7], [1, 30], [200, 239]])
 POINTS = np.hstack([SOURCE.vertices[PAIRS[:, 0]], TARGET.vertices[PAIRS[:, 1]]])
 
@@ -27,7 +29,7 @@ def read(text, tmp_path):
     ],
 )
 def test_as_people_save_it(text, tmp_path):
-    assert np.array_equal(read(text, tmp_path), PAIRS)
+    assert np.array_equal(read(text, tmp_path).vertices, PAIRS)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,10 @@ def test_as_people_save_it(text, tmp_path):
         ("0.1 0.2 0.3\n", "line 1"),
         ("nose,12,\ntail,1,30", "line 1"),
         ("nose,12,NA\ntail,1,30", "line 1"),
+        ("name,a,b,age\nnose,3,7,40\ntail,1,30,41", "head the columns"),
+        ("name mesh other\ntoe 2 0 7\ntail 1 30", "line 2"),
+        ("name,mesh,other,age\nnose,0,7,40\ntail,1,,41", "line 3"),
+        ("0 7\n" * 1001, "past the limit"),
         ("0 240", "vertices 0 to 239"),
         ("0.5 1", "vertex 0.5"),
         (" ".join(map(str, np.roll(POINTS[0], 3))), "those of MESH first"),
@@ -46,3 +52,48 @@ def test_as_people_save_it(text, tmp_path):
 def test_mistakes_name_their_cause(text, cause, tmp_path):
     with pytest.raises(MeshcorrError, match=cause):
         read(text, tmp_path)
+
+
+def table(heading, *columns):
+    return "\n".join([heading, *(",".join(map(str, row)) for row in zip(*columns, strict=True))])
+
+
+NAMES, (OURS, THEIRS) = ["nose", "left paw", "=tail"], PAIRS.T
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("name,scan,hero,Remarks", NAMES, OURS, THEIRS, ["checked", "", "4"]),
+        table("name,scan,hero,weight", NAMES, OURS, THEIRS, [1, 1, 2]),
+        table("name,cat_2,cat", NAMES, THEIRS, OURS),
+        table("name,Cat 2 vertex,specimen", NAMES, THEIRS, OURS),
+        table("name,target,source", NAMES, THEIRS, OURS),
+        table("# name,other,mesh", NAMES, THEIRS, OURS),
+        table("target,source", NAMES, THEIRS, OURS),
+        table("age,other mesh,Landmark name,mesh", [40, 41, 42], THEIRS, NAMES, OURS),
+        table("name,mesh A,mesh B", NAMES, OURS, THEIRS),
+        table("name,z1,y1,x1,z2,y2,x2,age", NAMES, *POINTS.T[[2, 1, 0, 5, 4, 3]], [40, 41, 42]),
+        table("name,otherX,meshX,meshY,otherY,otherZ,meshZ", NAMES, *POINTS.T[[3, 0, 1, 4, 5, 2]]),
+        table(",cat_2.obj,,,cat.ply,,\nname,x,y,z,x,y,z", NAMES, *POINTS.T[[3, 4, 5, 0, 1, 2]]),
+    ],
+)
+def test_headings_decide_the_direction_and_other_columns_are_left_out(text, tmp_path):
+    pins = read(text, tmp_path)
+    assert pins.names == tuple(NAMES)
+    assert np.array_equal(pins.vertices, PAIRS)
+    assert np.array_equal(pins.positions.reshape(-1, 6), POINTS)
+
+
+def test_a_comment_that_mentions_one_mesh_is_no_heading(tmp_path):
+    pins = read("# other pins\n0 7\n1 30\n200 239", tmp_path)
+    assert pins.names == ("1", "2", "3")
+    assert np.array_equal(pins.vertices, PAIRS)
+
+
+def test_written_pins_keep_their_names_and_exact_points(tmp_path):
+    pins = read(table("", ["12", "id", "-a"], *(POINTS + 1e-3 / 3).T).replace("12,", "L12,", 1), tmp_path)
+    again = read(encode_pins(replace(pins, names=("12", "a, #b", "-a"))).decode(), tmp_path)
+    assert again.names == ("12", "a, _b", "-a")
+    assert np.array_equal(again.positions.reshape(-1, 6), POINTS + 1e-3 / 3)
+    assert np.array_equal(again.vertices, PAIRS)

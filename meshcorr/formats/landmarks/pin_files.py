@@ -10,7 +10,7 @@ from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.inputs import PathLike, paths_among, stem_of
-from meshcorr.formats.landmarks.pins import landmark_vertices, read_landmark_pairs
+from meshcorr.formats.landmarks.pins import pin_pairs, read_landmark_pairs
 from meshcorr.formats.tables.text import TABLE_SUFFIXES
 
 Landmarks: TypeAlias = PathLike | Ints | Floats | None
@@ -26,9 +26,9 @@ def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh) -> Ints | None:
     if landmarks is None:
         return None
     if not (paths := paths_among(landmarks)):
-        return landmark_vertices(np.asarray(landmarks, np.float64), source, target, "the landmarks")
+        return pin_pairs(np.asarray(landmarks, np.float64), source, target, "the landmarks").vertices
     path = file_for(source, paths[0], [stem_of(source)], TABLE_SUFFIXES) if paths[0].is_dir() else paths[0]
-    return read_landmark_pairs(path, source, target)
+    return read_landmark_pairs(path, source, target).vertices
 
 
 def file_for(mesh: Mesh, folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> Path:

@@ -1,5 +1,7 @@
 """Tables of places on two meshes that correspond."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -7,44 +9,162 @@ from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.headings import words_of
+from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.mesh import Mesh
-from meshcorr.formats.tables.text import NUMBER, as_number, read_table
+from meshcorr.formats.tables.rows import Row, as_word
+from meshcorr.formats.tables.text import NUMBER, Style, Table, as_name, as_number, read_table
 
 MOST_LANDMARKS = 1000
-_HEADINGS = ("name", "id", "label", "landmark")
+_NAME_WORDS = ("name", "label", "landmark", "pin", "id")
+_REMARK_WORDS = {"weight", "confidence", "score", "error", "distance", "note", "notes", "remark", "remarks", "comment"}
+_REMARK_WORDS |= {"comments", "date", "year", "rater"}
+_ROLES = {"other": 1, "target": 1, "tgt": 1, "template": 1, "reference": 1, "source": 0, "src": 0, "mesh": 0}
 _FARTHEST = 0.05  # of the mesh's diagonal
 _EXPECTED = "expected two vertex numbers from 0, or two points as x y z x y z, on each line, after an optional name"
+_ADVICE = "with more numbers than that, head the columns `mesh` and `other`, or `mesh_x` to `other_z`"
 
 
-def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> Ints:
-    """(P, 2) a vertex of `source` and one of `target`. Empty lines, `#` comments and headings are skipped."""
+def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
+    """The numbers of `source` come first, unless the headings name the meshes the other way round."""
     table = read_table(path, "a table of landmarks", comment="#.*")
-    rows: list[list[float]] = []
-    for row in table.rows:
-        fields = row.words
-        if not rows and fields and fields[0].casefold() in _HEADINGS:
-            continue
-        counts = (str(len(rows)), str(len(rows) + 1))
-        if len(fields) in (3, 7) and (not NUMBER.fullmatch(fields[0]) or fields[0] in counts):
-            fields = fields[1:]
-        is_numeric = [bool(NUMBER.fullmatch(field)) for field in fields]
-        if fields and all(is_numeric) and len(fields) in ((len(rows[0]),) if rows else (2, 6)):
-            rows.append([as_number(field) for field in fields])
-        elif fields and (rows or sum(is_numeric) > 1 or (len(fields) == 2 and any(is_numeric) and len(row.cells) > 2)):
-            raise table.refusal(row, _EXPECTED)
-    if not rows:
+    rows = [row for row in table.rows[: 2 * MOST_LANDMARKS] if row.words]
+    start = next((place for place, row in enumerate(rows) if len(_numbers(row)) > 1 and not _is_heading(row)), None)
+    if start is None and (lone := [row for row in rows if _numbers(row)]):
+        raise table.refusal(lone[-1], _EXPECTED)
+    if start is None:
         raise MeshcorrError(f"{path}: holds no landmarks in UTF-8 text; {_EXPECTED}")
-    return landmark_vertices(np.array(rows, np.float64), source, target, str(path))
+    above, body, meshes = rows[:start], rows[start:], (source, target)
+    _check_count(len(table.rows) - start if len(body) > MOST_LANDMARKS else len(body), str(path))
+    for row in above:  # a pin that lacks a number is no title
+        if _numbers(row) and len(row.cells) == len(body[0].cells) and len(row.words) > 1 and not _is_heading(row):
+            raise table.refusal(row, _EXPECTED)
+    if set(body[0].words) == {Path(mesh.name).stem for mesh in meshes}:
+        raise table.refusal(body[0], "that may be a pin or the meshes' names; head the columns `mesh` and `other`")
+
+    headings = _headings(table, above, body[0], meshes)
+    named = [place for word in _NAME_WORDS for place, heading in enumerate(headings) if _is_name(heading, word, meshes)]
+    if columns := _headed_columns(headings, body[0], meshes):
+        if longer := [row for row in body if max(_numbers(row), default=0) >= len(headings)]:
+            raise table.refusal(longer[0], f"expected {len(headings)} cells, as in the heading")
+        places = [columns] * len(body)
+    else:
+        remarks = [place for place, heading in enumerate(headings) if _REMARK_WORDS & set(words_of(heading))]
+        places = _number_places(body, {*named, *remarks})
+    for row, used in zip(body, places, strict=True):
+        if len(used) not in (2, 6) or len(used) != len(places[0]) or not set(used) <= set(_numbers(row)):
+            raise table.refusal(row, _EXPECTED + f"; {_ADVICE}" * (len(used) > 2))
+
+    values = np.array(
+        [[as_number(as_word(row.cells[n])) for n in used] for row, used in zip(body, places, strict=True)]
+    )
+    if _is_other_first([headings[place] if place < len(headings) else "" for place in places[0]], meshes):
+        values = np.roll(values, values.shape[1] // 2, axis=1)
+    names = [
+        as_name(" ".join(filter(None, row.cells[named[0] : named[0] + 1] if named else row.cells[: min(used)])))
+        for row, used in zip(body, places, strict=True)
+    ]
+    return pin_pairs(values, source, target, str(path), names)
 
 
-def landmark_vertices(table: Floats, source: Mesh, target: Mesh, name: str) -> Ints:
-    """(P, 2) from a (P, 2) table of vertex numbers, or a (P, 6) table of points."""
+def encode_pins(pins: PinPairs) -> bytes:
+    """A CSV file of names and points. In a name, `#` becomes `_`, as it would start a comment."""
+    style = Style()
+    heading = ["name", *(f"{side}_{axis}" for side in ("mesh", "other") for axis in "xyz")]
+    rows = (
+        [name.replace("#", "_"), *style.numbers(map(str, points.ravel().tolist()))]
+        for name, points in zip(pins.names, pins.positions, strict=True)
+    )
+    return style.encode([heading, *rows])
+
+
+def pin_pairs(table: Floats, source: Mesh, target: Mesh, name: str, names: Sequence[str] = ()) -> PinPairs:
+    """From a (P, 2) table of vertex numbers, or a (P, 6) table of points. `name` is what messages call it."""
     if table.ndim != 2 or table.shape[1] not in (2, 6) or not len(table) or not np.isfinite(table).all():
         raise MeshcorrError(f"{name}: {_EXPECTED}")
-    if len(table) > MOST_LANDMARKS:
-        raise MeshcorrError(f"{name}: has {len(table)} landmarks, past the limit of {MOST_LANDMARKS}")
+    _check_count(len(table), name)
     halves = zip(np.hsplit(table, 2), (source, target), strict=True)
-    return np.stack([_vertices(half, mesh, name) for half, mesh in halves], axis=1)
+    vertices = np.stack([_vertices(half, mesh, name) for half, mesh in halves], axis=1)
+    if table.shape[1] == 2:
+        table = np.hstack([source.vertices[vertices[:, 0]], target.vertices[vertices[:, 1]]], dtype=np.float64)
+    labels = tuple(label or str(row + 1) for row, label in zip_longest(range(len(table)), names))
+    return PinPairs(labels, vertices, table.reshape(-1, 2, 3))
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MOST_LANDMARKS:
+        raise MeshcorrError(f"{name}: has {count} landmarks, past the limit of {MOST_LANDMARKS}")
+
+
+def _numbers(row: Row) -> list[int]:
+    return [place for place, cell in enumerate(row.cells) if NUMBER.fullmatch(as_word(cell))]
+
+
+def _is_heading(row: Row) -> bool:
+    """Meshes may have numbers for names."""
+    return row.words[0].casefold() in ("name", "id", "label", "landmark")
+
+
+def _is_name(heading: str, word: str, meshes: Sequence[Mesh]) -> bool:
+    words = words_of(heading)
+    return word in words and _side(heading, meshes) is None and {*words} <= {*_NAME_WORDS, "no", "number"}
+
+
+def _headings(table: Table, above: list[Row], first: Row, meshes: Sequence[Mesh]) -> list[str]:
+    """One for each column, or none. A title or a comment may mention one mesh, so those have to name both."""
+    is_spaced, tiers = table.style.separator == " ", [row.cells for row in above[-2:] if len(row.words) > 1]
+    if tiers and not is_spaced:  # a mesh's name may stand over its x, y and z
+        is_stacked = {*"xyz"} <= {cell.casefold() for cell in tiers[-1]}
+        cells = [" ".join(column) for column in zip_longest(*tiers[0 if is_stacked else -1 :], fillvalue="")]
+    else:
+        found = (row.cells for row in [*above[-1:], *table.commented_headings(first)] if _is_sure(row, meshes))
+        cells = next(found, [])
+    is_over_numbers = len(cells) == len(_numbers(first)) == len(first.cells) - 1 and 0 not in _numbers(first)
+    return [""] * (is_over_numbers and not _is_name(cells[0], "name", meshes)) + cells
+
+
+def _is_sure(row: Row, meshes: Sequence[Mesh]) -> bool:
+    return bool(row.words) and (_is_heading(row) or {0, 1} <= {_side(cell, meshes) for cell in row.cells})
+
+
+def _side(heading: str, meshes: Sequence[Mesh]) -> int | None:
+    """Which of the two meshes a heading names: by its file, or else by its role."""
+    words = words_of(heading)
+    text, lengths = f" {' '.join(words)} ", []
+    for path in (Path(mesh.name) for mesh in meshes):
+        names = [" ".join(words_of(name)) for name in (path.stem, path.name, f"{path.parent.name} {path.stem}")]
+        lengths.append(max(len(name) * (f" {name} " in text) for name in names))
+    if lengths[0] != lengths[1] and not {*words} <= {*"xyz"}:
+        return int(np.argmax(lengths))
+    return next((side for word, side in _ROLES.items() if word in words), None)
+
+
+def _headed_columns(headings: list[str], first: Row, meshes: Sequence[Mesh]) -> list[int]:
+    """Two sets of x, y and z, or else one column for each mesh, or else none."""
+    words = {place: words_of(headings[place]) for place in _numbers(first) if place < len(headings)}
+    axes = [[place for place in words if axis in words[place]] for axis in "xyz"]
+    if all(len(places) == 2 for places in axes):
+        if all({_side(headings[place], meshes) for place in places} == {0, 1} for places in axes):
+            axes = [sorted(places, key=lambda place: _side(headings[place], meshes) == 1) for places in axes]
+        return [places[side] for side in (0, 1) for places in axes]
+    sides = {place: side for place in words if (side := _side(headings[place], meshes)) is not None}
+    return list(sides) if sorted(sides.values()) == [0, 1] and len(words) not in (6, 7) else []
+
+
+def _number_places(body: list[Row], skipped: set[int]) -> list[list[int]]:
+    """Where each row has its numbers, but for a first one that counts the rows."""
+    places = [[place for place in _numbers(row) if place not in skipped] for row in body]
+    counts = (
+        len(used) in (3, 7) and as_word(row.cells[used[0]]) in (str(count), str(count + 1))
+        for count, (row, used) in enumerate(zip(body, places, strict=True))
+    )
+    return [used[1:] for used in places] if all(counts) else places
+
+
+def _is_other_first(headings: list[str], meshes: Sequence[Mesh]) -> bool:
+    sides = [_side(heading, meshes) for heading in headings]
+    first, second = set(sides[: len(sides) // 2]), set(sides[len(sides) // 2 :])
+    return (1 in first or 0 in second) and 0 not in first and 1 not in second
 
 
 def _vertices(columns: Floats, mesh: Mesh, name: str) -> Ints:
