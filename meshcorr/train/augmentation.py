@@ -19,6 +19,7 @@ from meshcorr.synthesize.variants import random_variant
 from meshcorr.train.examples import CarriedTruth, Example, LabelledShape
 
 _MOST_PARTNERS = 128  # shapes that others are blended with, which stay in memory
+_MOST_FITTED = 400  # shapes: among more, a blend adds too little to be worth a fit for every variant
 
 
 class _Original(NamedTuple):
@@ -27,7 +28,7 @@ class _Original(NamedTuple):
     on_reference: FacePoints
     """(V,)"""
     registered: Floats | None
-    """(L, 3) the reference's vertices on the surface, as blending needs one triangulation; None for a part."""
+    """(L, 3) the reference's vertices on the surface, as blending needs one triangulation; None if not blended."""
 
 
 class Variants:
@@ -37,7 +38,11 @@ class Variants:
         """`load` gives a training shape by its position."""
         self._load, self._reference, self._fitter = load, reference, Fitter(reference)
         self._seed, self._settings, count = model.training.seed, model.settings, len(model.training.shapes)
-        originals = ((place, self._original(place)) for place in range(0, count, -(-count // _MOST_PARTNERS)))
+        self._may_fit = count <= _MOST_FITTED
+        places = range(0, count, -(-count // _MOST_PARTNERS))
+        if not self._may_fit and self._original(count - 1).registered is None:
+            places = range(0)
+        originals = ((place, self._original(place)) for place in places)
         self._partners = {place: original for place, original in originals if original.registered is not None}
         self._parts = model.training.parts
         self._smoothing = neighbor_means(reference.faces)
@@ -71,5 +76,7 @@ class Variants:
             return _Original(labelled, carried, points, None)
         if len(surface.vertices) == len(reference.vertices) == len(np.unique(truth.target)) == len(truth.target):
             return _Original(labelled, carried, points, surface.vertices[truth.source[np.argsort(truth.target)]])
+        if not self._may_fit:
+            return _Original(labelled, carried, points, None)
         fit = self._fitter.fit(surface, points, known)
         return _Original(labelled, carried, fit.points, fit.vertices)
