@@ -12,6 +12,7 @@ _LABELS = {
     "has_uv": "UVs",
     "has_colors": "vertex colours",
     "non_manifold_edges": "non-manifold edges",
+    "non_finite_vertices": "non-finite vertices",
     "is_cloud": "point cloud",
 }
 
@@ -53,6 +54,8 @@ def _table(report: dict[str, Any]) -> str:
 
 def _cell(value: Any) -> str:
     match value:
+        case None:
+            return "not stated"
         case bool():
             return "yes" if value else "no"
         case float():

@@ -71,6 +71,7 @@ class PointMap:
     ) -> "PointMap":
         """From the (V,) target surface vertex of each source surface vertex."""
         vertices = np.where(labels == UNMATCHED, UNMATCHED, target_surface.to_file[labels])[source_surface.from_file]
+        vertices[source.non_finite] = UNMATCHED
         if source.is_cloud:
             places = (source.vertices - source_surface.center) / source_surface.scale
             gaps = np.linalg.norm(places - source_surface.vertices[source_surface.from_file], axis=1)

@@ -15,6 +15,7 @@ TextureSlot: TypeAlias = Literal[
 ]
 AlphaMode: TypeAlias = Literal["opaque", "mask", "blend"]
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
+Space: TypeAlias = Literal["LPS", "RAS"]
 
 NORMALS_ATTRIBUTE = "normals"
 """(N, 3) as a cloud's file gives them."""
@@ -88,6 +89,8 @@ class Polygons(NamedTuple):
 
     def outlines(self, values: Floats) -> Floats:
         """(F, 3, ...) to (C, ...). Where faces disagree about a corner, one of them decides."""
+        if len(self.sizes) == len(values) and (self.corners[:, 1:] > self.corners[:, :2]).all():
+            return values.reshape(-1, *values.shape[2:])
         result = np.empty((self.sizes.sum(), *values.shape[2:]), values.dtype)
         result[self.corners] = values
         return result
@@ -96,6 +99,32 @@ class Polygons(NamedTuple):
         """(P,) whether the faces of each polygon disagree about the (F, 3, ...) values at its corners."""
         differs = (self.outlines(values)[self.corners] != values).reshape(len(values), -1).any(axis=1)
         return np.logical_or.reduceat(differs, self.first_faces)
+
+    def taken_apart(self, is_chosen: Bools) -> "Polygons":
+        """With each face of the (P,) chosen polygons as a polygon of its own."""
+        if not is_chosen.any():
+            return self
+        sizes = np.where(is_chosen, 3, self.sizes).repeat(np.where(is_chosen, self.sizes - 2, 1))
+        places = self._places()
+        places[is_chosen[self.of_faces]] = np.arange(3)
+        return _polygons(sizes, places)
+
+    def of_kept(self, is_kept: Bools) -> "Polygons":
+        """Of the (F,) kept faces. What is left of a polygon becomes triangles."""
+        apart = self.taken_apart(~np.logical_and.reduceat(is_kept, self.first_faces))
+        return _polygons(apart.sizes[is_kept[apart.first_faces]], apart._places()[is_kept])
+
+    def flipped(self) -> "Polygons":
+        """Of the same faces with their corners in reverse. Each keeps its first corner, and so its fan."""
+        return _polygons(self.sizes, -self._places()[:, ::-1] % self.sizes[self.of_faces, None])
+
+    def _places(self) -> Ints:
+        """(F, 3) which corner of its own polygon each corner of a face is."""
+        return self.corners - (np.cumsum(self.sizes) - self.sizes).repeat(self.sizes - 2)[:, None]
+
+
+def _polygons(sizes: Ints, places: Ints) -> Polygons:
+    return Polygons(sizes, places + (np.cumsum(sizes) - sizes).repeat(sizes - 2)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +156,16 @@ class Mesh:
     """The square root of the whole shape's area, in the file's units, if that was stated: a part's own is smaller."""
     is_cloud: bool = False
     """Whether the file gives only points, as a depth image does too. The faces are then meshcorr's, on some of them."""
+    space: Space | None = None
+    """What 3D Slicer's mark says that the coordinates are in."""
+    objects: tuple[str, ...] = ()
+    """The distinct names of the file's objects: OBJ's objects or groups, glTF's and FBX's nodes, STL's solids."""
+    face_objects: Ints | None = None
+    """(F,) index into `objects`, -1 for none."""
+    objects_are_groups: bool = False
+    """Whether they are OBJ's groups, which other programs open as one object."""
+    non_finite: Ints = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
+    """The rows that were given no finite position. No face uses them, and they hold the position of another vertex."""
 
     @cached_property
     def polygons(self) -> Polygons:
@@ -148,5 +187,21 @@ class Mesh:
         """The same mesh, whose vertex i is this one's vertex `order[i]`."""
         colors = None if self.colors is None else self.colors[order]
         attributes = {name: values[order] for name, values in self.attributes.items()}
-        faces = np.argsort(order)[self.faces]
-        return replace(self, vertices=self.vertices[order], faces=faces, colors=colors, attributes=attributes)
+        numbers = np.argsort(order)
+        moved = replace(self, vertices=self.vertices[order], colors=colors, attributes=attributes)
+        return replace(moved, faces=numbers[self.faces], non_finite=np.sort(numbers[self.non_finite]))
+
+    def with_faces(self, is_kept: Bools) -> "Mesh":
+        """Only the (F,) kept faces, with their UVs, materials, objects and polygons, on all of the vertices."""
+        kept = {
+            name: values[is_kept]
+            for name in ("faces", "corner_uvs", "face_materials", "face_objects")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(self, **kept, cut_from=self.cut_from and self.polygons.of_kept(is_kept))
+
+    def flipped(self) -> "Mesh":
+        """With every face and polygon wound the other way, as a mirror image needs to face outward."""
+        uvs = None if self.corner_uvs is None else self.corner_uvs[:, ::-1]
+        cut_from = self.cut_from and self.polygons.flipped()
+        return replace(self, faces=self.faces[:, ::-1], corner_uvs=uvs, cut_from=cut_from)

@@ -14,6 +14,7 @@ from meshcorr.core.model import Model
 from meshcorr.core.settings import SHIPPED_MODEL
 from meshcorr.formats.datasets import find_meshes
 from meshcorr.formats.meshes import files_read_with, read_mesh
+from meshcorr.formats.meshes.non_finite import non_finite_rows, without_non_finite
 from meshcorr.formats.stored.model_file import read_model
 from meshcorr.formats.stored.view_index import with_indexed_scale
 
@@ -25,27 +26,32 @@ _SHIPPED_FILE = Path(__file__).parents[1] / "data" / f"{SHIPPED_MODEL}.model"
 def as_mesh(mesh: Mesh | PathLike) -> Mesh:
     if not isinstance(mesh, Mesh):
         return with_indexed_scale(read_mesh(Path(mesh)), Path(mesh))
-    # The readers check what they read; a mesh made in Python gets its check here.
+    try:
+        return _checked(mesh)
+    except MeshcorrError as error:
+        raise MeshcorrError(f"{mesh.name}: {error}") from error
+
+
+def _checked(mesh: Mesh) -> Mesh:
+    """The readers check what they read; a mesh made in Python gets its check here."""
     vertices, faces = np.asarray(mesh.vertices, np.float64), np.asarray(mesh.faces)
-    if vertices.shape[1:] != (3,) or not np.isfinite(vertices).all():
-        raise MeshcorrError(f"{mesh.name}: its vertices must be an (N, 3) array of finite numbers")
+    if vertices.shape[1:] != (3,):
+        raise MeshcorrError("its vertices must be an (N, 3) array of finite numbers")
+    non_finite = non_finite_rows(vertices)
     if not faces.size:
-        return _triangulated(replace(mesh, vertices=vertices))
+        return without_non_finite(_triangulated(replace(mesh, vertices=vertices)), non_finite)
     if faces.shape[1:] != (3,) or faces.dtype.kind not in "iu" or ((faces < 0) | (faces >= len(vertices))).any():
-        raise MeshcorrError(f"{mesh.name}: its faces must be an (F, 3) array of vertex numbers, counting from 0")
-    return replace(mesh, vertices=vertices, faces=faces.astype(np.int64, copy=False))
+        raise MeshcorrError("its faces must be an (F, 3) array of vertex numbers, counting from 0")
+    return without_non_finite(replace(mesh, vertices=vertices, faces=faces.astype(np.int64, copy=False)), non_finite)
 
 
 def _triangulated(cloud: Mesh) -> Mesh:
-    from meshcorr.geometry.clouds import triangulate_cloud
+    from meshcorr.formats.meshes.cloud import cloud_faces
 
     normals = cloud.attributes.get(NORMALS_ATTRIBUTE)
     if normals is not None and np.shape(normals) != cloud.vertices.shape:
-        raise MeshcorrError(f"{cloud.name}: its {NORMALS_ATTRIBUTE} must be an (N, 3) array, like its vertices")
-    try:
-        faces = triangulate_cloud(cloud.vertices, None if normals is None else np.asarray(normals, np.float64))
-    except MeshcorrError as error:
-        raise MeshcorrError(f"{cloud.name}: {error}") from error
+        raise MeshcorrError(f"its {NORMALS_ATTRIBUTE} must be an (N, 3) array, like its vertices")
+    faces = cloud_faces(cloud.vertices, None if normals is None else np.asarray(normals, np.float64))
     return replace(cloud, faces=faces, is_cloud=True)
 
 

@@ -14,6 +14,10 @@ class MeshInfo(Summary):
     file: str
     is_cloud: bool
     """Whether the file gives only points, so that the triangles are meshcorr's."""
+    space: str | None
+    """LPS or RAS, if the file has 3D Slicer's mark."""
+    non_finite_vertices: int
+    objects: tuple[str, ...]
     materials: tuple[str, ...]
     textures: tuple[str, ...]
     missing_textures: tuple[str, ...]
@@ -39,6 +43,9 @@ def info(mesh: Path | str | Mesh) -> MeshInfo:
         **vars(summarize(mesh)),
         file=mesh.name,
         is_cloud=mesh.is_cloud,
+        space=mesh.space,
+        non_finite_vertices=len(mesh.non_finite),
+        objects=mesh.objects,
         materials=tuple(material.name for material in mesh.materials),
         textures=tuple(dict.fromkeys(textures)),
         missing_textures=mesh.missing_files,

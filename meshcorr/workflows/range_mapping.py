@@ -218,7 +218,7 @@ def _surface_labels(surface: Surface, marks: Marks | None) -> Ints:
 
 def _write_whole(mesh: Mesh, marks: Marks | None, folder: Path, name: str) -> None:
     """As a data set of one mesh."""
-    write_mesh(mesh, folder / f"{name}.ply")
+    write_mesh(replace(mesh, materials=(), face_materials=None), folder / f"{name}.ply")
     if marks and marks.kind == "vts":
         columns = {".vts": marks.vertices, ".sym.vts": marks.mirrored}
         write_files({folder / f"{name}{end}": _lines(rows + 1) for end, rows in columns.items() if rows is not None})

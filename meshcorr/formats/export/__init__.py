@@ -1,4 +1,4 @@
-"""Writing meshes: OBJ and GLB with their textures, PLY with what is stored at vertices, OFF as geometry alone."""
+"""Writing meshes: OBJ, GLB, PLY and OFF, each with as much of the mesh as it can hold."""
 
 from meshcorr.formats.export.by_suffix import EXPORT_SUFFIXES, output_files, write_mesh
 

@@ -7,11 +7,11 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.formats.export.glb import encode_glb
 from meshcorr.formats.export.mtl import material_files
 from meshcorr.formats.export.obj import encode_obj
-from meshcorr.formats.export.plain import encode_off, encode_ply
+from meshcorr.formats.export.off import encode_off
+from meshcorr.formats.export.ply import color_images, ply_files
 from meshcorr.formats.output import write_files
 
-_SINGLE_FILE_ENCODERS = {".glb": encode_glb, ".ply": encode_ply, ".off": encode_off}
-EXPORT_SUFFIXES = (".obj", *_SINGLE_FILE_ENCODERS)
+EXPORT_SUFFIXES = (".obj", ".glb", ".ply", ".off")
 
 
 def write_mesh(mesh: Mesh, path: Path) -> None:
@@ -19,13 +19,18 @@ def write_mesh(mesh: Mesh, path: Path) -> None:
     suffix = _checked_suffix(path)
     if suffix == ".obj":
         write_files({path: encode_obj(mesh, path), **material_files(mesh.materials, path)})
+    elif suffix == ".ply":
+        write_files(ply_files(mesh, path))
     else:
-        write_files({path: _SINGLE_FILE_ENCODERS[suffix](mesh)})
+        write_files({path: encode_glb(mesh) if suffix == ".glb" else encode_off(mesh)})
 
 
 def output_files(mesh: Mesh, path: Path) -> list[Path]:
-    """Every file that `write_mesh` would write, `path` first. Of the mesh, only its materials matter."""
-    return [path, *material_files(mesh.materials, path)] if _checked_suffix(path) == ".obj" else [path]
+    """Every file that `write_mesh` would write, `path` first. They do not depend on where the vertices lie."""
+    suffix = _checked_suffix(path)
+    if suffix == ".ply":
+        return [path, *color_images(mesh, path)[0]]
+    return [path, *material_files(mesh.materials, path)] if suffix == ".obj" else [path]
 
 
 def _checked_suffix(path: Path) -> str:

@@ -10,17 +10,18 @@ from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.srgb import to_linear
-from meshcorr.formats.export.faces import PLAIN_MATERIAL, faces_with_uvs, materials_of_faces
+from meshcorr.formats.export.faces import PLAIN_MATERIAL, faces_with_uvs, materials_of_faces, objects_of_faces
 from meshcorr.formats.export.gltf_document import GltfDocument
 from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.formats.export.tangents import smooth_normals, tangent_frames
 
 _VISIBLE_ROUNDING = 1e-6  # of the mesh's longest side
 _FLOAT32_RANGE = 1e-30, 1e38
+_OF_UVS = ("TEXCOORD_0", "TANGENT")
 
 
 def encode_glb(mesh: Mesh) -> bytes:
-    """One primitive for each material, all on the same vertices. Faces keep their order within a material."""
+    """A node for each object, with a primitive for each material. Faces keep their order within a primitive."""
     if not len(mesh.faces):
         raise MeshcorrError(f"{mesh.name}: has no triangles, which a GLB needs; write it as PLY, OFF or OBJ")
     origin, has_uvs = _local_origin(mesh), faces_with_uvs(mesh)
@@ -29,42 +30,73 @@ def encode_glb(mesh: Mesh) -> bytes:
         frames = tangent_frames(mesh, mesh.corner_uvs)
     originals, faces, uvs = _split_at_seams(mesh, has_uvs, frames.signs if frames else np.ones(len(has_uvs)))
 
-    document = GltfDocument()
-    attributes = {
-        "POSITION": document.add_attribute((mesh.vertices - origin).take(originals, axis=0)),
-        "NORMAL": document.add_attribute(smooth_normals(mesh).take(originals, axis=0)),
-    }
-    if mesh.colors is not None:
-        colors = np.hstack([to_linear(mesh.colors[:, :3].astype(np.float64)), mesh.colors[:, 3:].clip(0, 1)])
-        attributes["COLOR_0"] = document.add_attribute(colors[originals])
-    uv_attribute = {"TEXCOORD_0": document.add_attribute(uvs)} if has_uvs.any() else {}
-    if frames and uv_attribute:
-        tangents = np.tile([1.0, 0, 0, 1], (len(originals), 1))
-        tangents[faces[has_uvs], :3], tangents[faces[has_uvs], 3] = (
-            frames.tangents[has_uvs],
-            frames.signs[has_uvs, None],
-        )
-        uv_attribute["TANGENT"] = document.add_attribute(tangents)
+    attributes = {name: values.take(originals, axis=0) for name, values in _vertex_attributes(mesh, origin).items()}
+    if has_uvs.any():
+        attributes["TEXCOORD_0"] = uvs
+    if frames and has_uvs.any():
+        tangents = attributes["TANGENT"] = np.tile([1.0, 0, 0, 1], (len(originals), 1))
+        tangents[faces[has_uvs], :3] = frames.tangents[has_uvs]
+        tangents[faces[has_uvs], 3] = frames.signs[has_uvs, None]
 
-    face_materials = materials_of_faces(mesh)
-    primitives = []
-    for first in distinct_rows(face_materials, has_uvs)[0]:
-        index, is_mapped = face_materials[first], has_uvs[first]
-        material = mesh.materials[index] if index >= 0 else PLAIN_MATERIAL
-        primitives.append(
-            {
-                "attributes": attributes | uv_attribute if is_mapped else attributes,
-                "indices": document.add_indices(
-                    faces.compress((face_materials == index) & (has_uvs == is_mapped), axis=0)
-                ),
-                "material": document.add_material(material if is_mapped else _without_maps(material)),
-            }
-        )
-    node: dict[str, Any] = {"name": Path(mesh.name).stem, "mesh": document.add("meshes", {"primitives": primitives})}
-    if origin.any():
-        node["translation"] = origin.tolist()
-    document.add("scenes", {"nodes": [document.add("nodes", node)]})
+    document, face_materials, face_objects = GltfDocument(mesh.space), materials_of_faces(mesh), objects_of_faces(mesh)
+    objects = _grouped(face_objects)
+    spans = _vertex_spans([faces.take(rows, axis=0) for rows in objects], len(originals))
+    accessors = {
+        span: {name: document.add_attribute(values[slice(*span)]) for name, values in attributes.items()}
+        for span in sorted(set(spans))
+    }
+    nodes = []
+    for rows, span in zip(objects, spans, strict=True):
+        primitives = []
+        for alike in (rows[some] for some in _grouped(2 * face_materials[rows] + has_uvs[rows])):
+            index, is_mapped = face_materials[alike[0]], has_uvs[alike[0]]
+            material = mesh.materials[index] if index >= 0 else PLAIN_MATERIAL
+            primitives.append(
+                {
+                    "attributes": {
+                        name: one for name, one in accessors[span].items() if is_mapped or name not in _OF_UVS
+                    },
+                    "indices": document.add_indices(faces.take(alike, axis=0) - span[0]),
+                    "material": document.add_material(material if is_mapped else _without_maps(material)),
+                }
+            )
+        name = mesh.objects[index] if (index := face_objects[rows[0]]) >= 0 else Path(mesh.name).stem
+        node: dict[str, Any] = {"name": name, "mesh": document.add("meshes", {"name": name, "primitives": primitives})}
+        nodes.append(document.add("nodes", node | {"translation": origin.tolist()} if origin.any() else node))
+    document.add("scenes", {"nodes": nodes})
     return document.as_glb()
+
+
+def _vertex_attributes(mesh: Mesh, origin: Floats) -> dict[str, Floats]:
+    """(N, 1 to 4) by glTF's name, which for the mesh's own attributes begins with `_`. glTF has no NaN."""
+    attributes = {"POSITION": mesh.vertices - origin, "NORMAL": smooth_normals(mesh)}
+    if mesh.colors is not None:
+        linear = to_linear(mesh.colors[:, :3].astype(np.float64))
+        attributes["COLOR_0"] = np.hstack([linear, mesh.colors[:, 3:].clip(0, 1)])
+    for name, values in mesh.attributes.items():
+        table = values.reshape(len(mesh.vertices), -1)
+        if not (np.abs(table) < _FLOAT32_RANGE[1]).all():
+            continue
+        if 0 < table.shape[1] <= 4:
+            attributes[f"_{name}"] = table
+        else:
+            attributes |= {f"_{name}_{place}": column[:, None] for place, column in enumerate(table.T)}
+    return attributes
+
+
+def _grouped(labels: Ints) -> list[Ints]:
+    """The rows of each label, by rising label."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def _vertex_spans(objects: list[Ints], count: int) -> list[tuple[int, int]]:
+    """Where the vertices of each object, given as its faces, start and stop. Objects that overlap share a span."""
+    lows, highs = np.array([(faces.min(), faces.max()) for faces in objects]).T
+    order = np.argsort(lows)
+    is_apart = lows[order][1:] > np.maximum.accumulate(highs[order])[:-1]
+    bounds = [0, *lows[order][1:][is_apart].tolist(), count]
+    return [(bounds[place - 1], bounds[place]) for place in np.searchsorted(bounds, lows, "right").tolist()]
 
 
 def _without_maps(material: Material) -> Material:

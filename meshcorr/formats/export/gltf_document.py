@@ -9,9 +9,10 @@ import numpy as np
 
 from meshcorr import __version__
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.mesh import Material, Texture, TextureSlot, Wrap
+from meshcorr.core.mesh import Material, Space, Texture, TextureSlot, Wrap
 from meshcorr.formats.export.images import as_png_or_jpeg, pack_metallic_roughness, pack_opacity
 from meshcorr.formats.meshes.gltf_materials import WRAPS
+from meshcorr.formats.meshes.space import mark
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
@@ -23,8 +24,10 @@ _GLOW = "KHR_materials_emissive_strength"
 class GltfDocument:
     """Each `add` method returns the index by which the rest of the document refers to what was added."""
 
-    def __init__(self) -> None:
+    def __init__(self, space: Space | None) -> None:
         self._json: dict[str, Any] = {"asset": {"version": "2.0", "generator": f"meshcorr {__version__}"}, "scene": 0}
+        if space:
+            self._json["asset"]["extras"] = {"meshcorr": mark(space, "").strip()}
         self._buffer = bytearray()
         self._images: dict[bytes, int] = {}
         # Baked materials share their maps.
@@ -35,10 +38,11 @@ class GltfDocument:
         return len(self._json[collection]) - 1
 
     def add_attribute(self, values: Floats) -> int:
-        """(vertices, 2 to 4)."""
+        """(vertices, 1 to 4)."""
         values = values.astype("<f4")
         view = self._add_view(values.tobytes(), target=_VERTEX_DATA)
-        layout = {"componentType": _FLOAT, "type": f"VEC{values.shape[1]}", "count": len(values)}
+        kind = "SCALAR" if values.shape[1] == 1 else f"VEC{values.shape[1]}"
+        layout = {"componentType": _FLOAT, "type": kind, "count": len(values)}
         bounds = {"min": [float(axis.min()) for axis in values.T], "max": [float(axis.max()) for axis in values.T]}
         return self.add("accessors", {"bufferView": view, **layout, **bounds})
 
@@ -76,7 +80,7 @@ class GltfDocument:
         item["emissiveFactor"] = _fractions(np.divide(material.emissive_factor, glow))
         if glow > 1:
             item["extensions"], self._json["extensionsUsed"] = {_GLOW: {"emissiveStrength": glow}}, [_GLOW]
-        return self.add("materials", item)
+        return self._add_once("materials", item)
 
     def as_glb(self) -> bytes:
         text = json.dumps({**self._json, "buffers": [{"byteLength": len(self._buffer)}]}, allow_nan=False).encode()

@@ -1,4 +1,4 @@
-"""3D Slicer's markups files, and the mark that it leaves on meshes."""
+"""3D Slicer's markups files."""
 
 import copy
 import csv
@@ -25,14 +25,6 @@ _OLDEST_COLUMNS = 6  # label,x,y,z,sel,vis
 _UNDEFINED, _DEFINED = "0", "2"
 _FCSV_SPACES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
 _POINT_MARKUPS = ("Fiducial", "Line", "Angle", "Curve", "ClosedCurve")
-_MESH_HEADER = 2048  # bytes
-
-
-def mesh_space(path: Path) -> str | None:
-    """LPS or RAS, if the header of a mesh's file says."""
-    with reading(path, "a mesh"), path.open("rb") as file:
-        found = re.search(rb"SPACE=(LPS|RAS)", file.read(_MESH_HEADER))
-    return found[1].decode() if found else None
 
 
 class Fcsv(NamedTuple):

@@ -6,11 +6,15 @@ from functools import lru_cache
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.formats.meshes.non_finite import non_finite_rows
 from meshcorr.geometry.clouds import triangulate_cloud
 
 
 def cloud_faces(points: Floats, normals: Floats | None) -> Ints:
     """(F, 3). Commands read a file several times, so the faces of the latest clouds are remembered."""
+    if len(non_finite := non_finite_rows(points)):
+        rows = np.delete(np.arange(len(points)), non_finite)
+        return rows[cloud_faces(points[rows], None if normals is None else normals[rows])]
     digest = hashlib.sha256(points.tobytes())
     digest.update(b"" if normals is None else np.ascontiguousarray(normals).tobytes())
     faces = _slot(digest.digest(), len(points))

@@ -16,6 +16,7 @@ from meshcorr.formats.meshes.gltf_materials import primitive_uvs, read_materials
 from meshcorr.formats.meshes.gltf_scene import FAN, STRIP, Block, placed_blocks
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, checked_indices
 from meshcorr.formats.meshes.side_files import SideFiles
+from meshcorr.formats.meshes.space import marked_space
 from meshcorr.geometry.polygons import unstrip
 
 
@@ -61,6 +62,10 @@ def _read_scene(document: Document) -> PolygonMesh:
         colors=_colors(document, blocks),
         missing_files=tuple(side_files.missing),
         side_files=(*document.buffer_files, *side_files.found),
+        space=marked_space(str(document.json.get("asset", {}).get("extras")).encode(errors="replace")),
+        object_runs=list(
+            zip((name for block in blocks for name in block.names), (len(used) // 3 for used in corners), strict=True)
+        ),
     )
 
 

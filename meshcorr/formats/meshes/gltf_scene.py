@@ -22,6 +22,8 @@ class Block(NamedTuple):
     matrix: Floats
     """(4, 4) into world space."""
     primitives: list[Json]
+    names: list[str]
+    """Of each primitive's object."""
 
 
 def placed_blocks(document: Document) -> list[Block]:
@@ -33,17 +35,23 @@ def placed_blocks(document: Document) -> list[Block]:
         placed = [(0, mesh) for mesh in range(len(document.json.get("meshes", ())))]
     uses = Counter(mesh for _, mesh in placed)
     surfaces = {mesh: _surfaces(document, mesh) for mesh in uses}
-    _check_size(document, surfaces, uses)
+    limits.GLTF_PARTS.check(sum(uses[mesh] * len(primitives) for mesh, primitives in surfaces.items()))
 
     matrices: dict[int | None, Floats] = {None: _IDENTITY}
     for index, parent in parents.items():
         matrices[index] = matrices[parent] @ _local_matrix(document.item("nodes", index))
     blocks: dict[tuple[int, int], Block] = {}
-    for index, mesh in placed:
+    first_nodes: dict[tuple[int, bytes], int] = {}
+    for index, mesh in sorted(placed):
+        matrix, node = matrices.get(index, _IDENTITY), document.item("nodes", index) if has_nodes else {}
+        name = str(node.get("name") or document.item("meshes", mesh).get("name") or f"node_{index}")
         for primitive in surfaces[mesh]:
             accessor = primitive["attributes"]["POSITION"]
-            block = blocks.setdefault((accessor, index), Block(accessor, matrices.get(index, _IDENTITY), []))
+            first = first_nodes.setdefault((accessor, matrix.tobytes()), index) if uses[mesh] == 1 else index
+            block = blocks.setdefault((accessor, first), Block(accessor, matrix, [], []))
             block.primitives.append(primitive)
+            block.names.append(name)
+    _check_size(document, list(blocks.values()))
     return [blocks[key] for key in sorted(blocks)]
 
 
@@ -72,15 +80,14 @@ def _surfaces(document: Document, mesh: int) -> list[Json]:
     return [one for one in primitives if one.get("mode", TRIANGLES) >= TRIANGLES and "POSITION" in one["attributes"]]
 
 
-def _check_size(document: Document, surfaces: dict[int, list[Json]], uses: Counter[int]) -> None:
+def _check_size(document: Document, blocks: list[Block]) -> None:
     """A small file can place one mesh, or draw one list of indices, any number of times."""
-    limits.GLTF_PARTS.check(sum(uses[mesh] * len(primitives) for mesh, primitives in surfaces.items()))
     vertices = triangles = 0
-    for mesh, primitives in surfaces.items():
-        vertices += uses[mesh] * sum(map(document.count, {one["attributes"]["POSITION"] for one in primitives}))
-        for primitive in primitives:
-            corners = document.count(primitive.get("indices", primitive["attributes"]["POSITION"]))
-            triangles += uses[mesh] * (corners if primitive.get("mode") in (STRIP, FAN) else corners // 3)
+    for block in blocks:
+        vertices += document.count(block.positions)
+        for primitive in block.primitives:
+            corners = document.count(primitive.get("indices", block.positions))
+            triangles += corners if primitive.get("mode") in (STRIP, FAN) else corners // 3
     limits.VERTICES.check(vertices, "its scene declares")
     limits.TRIANGLES.check(triangles, "its scene declares")
 

@@ -13,6 +13,7 @@ from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.mtl import Definition, read_libraries
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, check_indices, truncated, unit_colors
 from meshcorr.formats.meshes.side_files import SideFiles
+from meshcorr.formats.meshes.space import space_in_comments
 from meshcorr.formats.meshes.text import (
     NEWLINE,
     SPACE,
@@ -25,6 +26,9 @@ from meshcorr.formats.meshes.text import (
     without_comments,
     word_starts,
 )
+
+UNNAMED = "default"
+"""The group of faces that are in no other."""
 
 _SLASH, _TAB = b"/\t"
 _BLOCK_LINES = 8192  # so that the working arrays stay in the processor's cache
@@ -119,6 +123,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
             is_its = (polygon_materials == len(materials)).repeat(sizes)
             uvs[is_its] = uvs[is_its] * scale + offset
         materials.append(definition.material(name.decode(errors="replace"), path.parent, side_files))
+    object_runs, are_groups = _object_runs(lines, face_lines)
     return PolygonMesh(
         points.columns(0, 3, "vertex"),
         _absolute(corners, face_lines, sizes, lines.find(b"v")),
@@ -130,6 +135,9 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         colors=_colors(points),
         missing_files=tuple(side_files.missing),
         side_files=tuple(side_files.found),
+        space=space_in_comments(text),
+        object_runs=object_runs,
+        objects_are_groups=are_groups,
     )
 
 
@@ -153,6 +161,7 @@ def _cloud(text: bytes, lines: _Lines, points: Rows, path: Path) -> PolygonMesh:
         colors=_colors(points),
         is_cloud=True,
         normals=normals.columns(0, 3, "normal") if len(normals) == len(points) else None,
+        space=space_in_comments(text),
     )
 
 
@@ -209,6 +218,21 @@ def _material_names(lines: _Lines, face_lines: Ints, defined: Collection[bytes])
     used = np.flatnonzero(np.bincount(switch_of_face)[1:])
     places = {name: place for place, name in enumerate(dict.fromkeys(switches[switch] for switch in used))}
     return list(places), np.array([-1, *(places.get(name, -1) for name in switches)])[switch_of_face]
+
+
+def _object_runs(lines: _Lines, face_lines: Ints) -> tuple[list[tuple[str, int]], bool]:
+    """Those of the `o` lines, or of the `g` lines where only they tell parts apart; and whether it is the latter."""
+
+    def runs(keyword: bytes) -> list[tuple[str, int]]:
+        names = [re.sub(rb"\s#\s.*", b"", name).rstrip().decode(errors="replace") for name in lines.arguments(keyword)]
+        counts = np.diff(np.searchsorted(face_lines, lines.find(keyword)), prepend=0, append=len(face_lines))
+        named = zip(["", *names], counts.tolist(), strict=True)
+        return [("" if name == UNNAMED else name, count) for name, count in named if count]
+
+    objects, groups = runs(b"o"), runs(b"g")
+    object_names, group_names = ({name for name, _ in some} for some in (objects, groups))
+    are_groups = len(object_names) == 1 and len(group_names - {""}) > len(object_names - {""})
+    return groups if are_groups else objects, are_groups
 
 
 def _colors(points: Rows) -> Floats | None:

@@ -9,6 +9,7 @@ from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated, unit_colors
+from meshcorr.formats.meshes.space import space_in_comments
 from meshcorr.formats.meshes.text import Rows, parse_rows, plain_lines, quoted, without_comments
 from meshcorr.geometry.polygons import ranges
 
@@ -25,7 +26,8 @@ def check_start(start: bytes, size: int) -> None:
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
-    text = without_comments(plain_lines(data))
+    data = plain_lines(data)
+    text = without_comments(data)
     header = _HEADER.match(text)
     if header is None:
         raise MeshcorrError(f"starts with {quoted(text)}; expected OFF and the counts of vertices and faces")
@@ -56,6 +58,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         vertex_uvs=uvs,
         is_cloud=len(rows) == vertex_count,
         normals=points.columns(3, 6, "vertex") if has_normals else None,
+        space=space_in_comments(data),
     )
 
 

@@ -13,6 +13,7 @@ from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.ply_records import Element, read_elements
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, unit_colors
 from meshcorr.formats.meshes.side_files import SideFiles
+from meshcorr.formats.meshes.space import marked_space
 from meshcorr.geometry.polygons import unstrip
 
 _UV_NAMES = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
@@ -69,6 +70,7 @@ def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
         normals=_columns(points, *normal_names),
         missing_files=tuple(side_files.missing),
         side_files=tuple(side_files.found),
+        space=marked_space(header),
     )
 
 
@@ -109,16 +111,16 @@ def _from_strips(strips: Element) -> Element:
 
 
 def _corner_uvs(faces: Element, sizes: Ints) -> Floats | None:
-    if "texcoord" not in faces.sizes:
+    if (name := next((name for name in ("texcoord", "corner_uvs") if name in faces.sizes), None)) is None:
         return None
-    sizes, uv_sizes = sizes.astype(np.int64), faces.sizes["texcoord"].astype(np.int64)
+    sizes, uv_sizes = sizes.astype(np.int64), faces.sizes[name].astype(np.int64)
     is_mapped = uv_sizes == 2 * sizes
     if not is_mapped.any():
         return None
     if is_mapped.all():
-        return faces.values["texcoord"].reshape(-1, 2)
+        return faces.values[name].reshape(-1, 2)
     uvs = np.full((sizes.sum(), 2), np.nan)
-    uvs[is_mapped.repeat(sizes)] = faces.values["texcoord"][is_mapped.repeat(uv_sizes)].reshape(-1, 2)
+    uvs[is_mapped.repeat(sizes)] = faces.values[name][is_mapped.repeat(uv_sizes)].reshape(-1, 2)
     return uvs
 
 

@@ -1,5 +1,6 @@
 """What every reader returns, and the checks that make a `Mesh` of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -7,12 +8,11 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Material, Mesh, Polygons
+from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Material, Mesh, Polygons, Space
 from meshcorr.core.vertex_data import full_brightness
 from meshcorr.formats.meshes import limits
+from meshcorr.formats.meshes.non_finite import non_finite_rows, without_non_finite
 from meshcorr.geometry.polygons import triangulate
-
-_LARGEST_COORDINATE = 1e60  # squared areas must not overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,10 @@ class PolygonMesh:
     """Whether the file is known to give only points. They are triangulated, unless the reader has done that."""
     normals: Floats | None = None
     """(N, 3) of a cloud."""
+    space: Space | None = None
+    object_runs: Sequence[tuple[str, int]] = ()
+    """A name, empty for none, and a count for each run of polygons. Runs of one name are one object."""
+    objects_are_groups: bool = False
 
     def to_mesh(self, name: str) -> Mesh:
         limits.VERTICES.check(len(self.vertices))
@@ -53,12 +57,14 @@ class PolygonMesh:
             raise MeshcorrError(
                 f"has no faces (vertices: {len(self.vertices)}); give a surface, or the points alone as PLY or XYZ"
             )
-        vertices = self._checked_vertices()
+        vertices = np.require(self.vertices, np.float64, ["C_CONTIGUOUS", "OWNDATA"])
+        non_finite = non_finite_rows(vertices, self.index_base)
         corners = checked_indices(self.corners, len(vertices), self.index_base, "vertices")
         uvs = self.corner_uvs
         if uvs is None and self.vertex_uvs is not None:
             uvs = self.vertex_uvs.astype(np.float64).take(corners, axis=0)
         face_materials = self.polygon_materials if self.materials else None
+        objects, face_objects = self._objects()
         cut_from = None
         if sizes is not None:
             triangles, polygons = triangulate(vertices, corners, sizes)
@@ -68,7 +74,8 @@ class PolygonMesh:
             corners = corners[triangles]
             uvs = None if uvs is None else uvs.take(triangles, axis=0)
             face_materials = None if face_materials is None else face_materials[polygons]
-        return Mesh(
+            face_objects = None if face_objects is None else face_objects[polygons]
+        mesh = Mesh(
             vertices,
             corners.reshape(-1, 3),
             name,
@@ -81,7 +88,21 @@ class PolygonMesh:
             side_files=self.side_files,
             cut_from=cut_from,
             is_cloud=self.is_cloud,
+            space=self.space,
+            objects=objects,
+            face_objects=face_objects,
+            objects_are_groups=self.objects_are_groups,
         )
+        return without_non_finite(mesh, non_finite)
+
+    def _objects(self) -> tuple[tuple[str, ...], Ints | None]:
+        """The names of those that have polygons, and the (P,) place of each polygon's among them."""
+        names = tuple(dict.fromkeys(name for name, count in self.object_runs if name and count))
+        if not names:
+            return (), None
+        places = {name: place for place, name in enumerate(names)}
+        of_runs, counts = zip(*((places.get(name, -1), count) for name, count in self.object_runs), strict=True)
+        return names, np.repeat(of_runs, counts)
 
     def _polygon_sizes(self) -> Ints | None:
         """(P,) int64, or None if all are triangles. Refuses too many triangles before any is made."""
@@ -97,20 +118,9 @@ class PolygonMesh:
         from meshcorr.formats.meshes.cloud import cloud_faces  # it loads much of scipy
 
         normals = None if self.normals is None else self.normals.astype(np.float64)
-        corners = cloud_faces(self._checked_vertices(), normals).ravel()
+        corners = cloud_faces(np.ascontiguousarray(self.vertices, np.float64), normals).ravel()
         attributes = self.attributes | ({} if normals is None else {NORMALS_ATTRIBUTE: normals})
         return replace(self, corners=corners, sizes=None, materials=(), polygon_materials=None, attributes=attributes)
-
-    def _checked_vertices(self) -> Floats:
-        vertices = np.require(self.vertices, np.float64, ["C_CONTIGUOUS", "OWNDATA"])
-        if not -_LARGEST_COORDINATE < vertices.min(initial=0) <= vertices.max(initial=0) < _LARGEST_COORDINATE:
-            vertex, axis = np.argwhere(~(np.abs(vertices) < _LARGEST_COORDINATE))[0]
-            fault = "an absurdly large" if np.isfinite(vertices[vertex, axis]) else "a non-finite"
-            raise MeshcorrError(
-                f"vertex {vertex + self.index_base} (counting from {self.index_base}) has {fault} coordinate, "
-                f"{'xyz'[axis]} = {vertices[vertex, axis]}; repair it or export the mesh again"
-            )
-        return vertices
 
 
 def checked_indices(indices: Ints, count: int, base: int, items: str) -> Ints:

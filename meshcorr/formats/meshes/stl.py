@@ -10,6 +10,7 @@ from meshcorr.core.batching import batches
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
+from meshcorr.formats.meshes.space import marked_space
 from meshcorr.formats.meshes.text import parse_rows, pieces, plain_lines, quoted
 from meshcorr.geometry.welding import number_words
 
@@ -29,11 +30,12 @@ def is_binary(start: bytes, size: int) -> bool:
 
 def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
     count = _binary_count(bytes(data[:1000]), len(data))
-    corners = _text_corners(bytes(data)) if count is None else _binary_corners(data, count, path)
+    corners, solids = _text_corners(bytes(data)) if count is None else (_binary_corners(data, count, path), [])
+    space = marked_space(solids[0][0].encode() if solids else bytes(data[:_HEADER_BYTES]))
     distinct, places = number_words(_axes(corners))
     faces = distinct // 3
     vertices = corners.view(f"V{3 * corners.itemsize}")[faces, distinct - 3 * faces]
-    return PolygonMesh(vertices.view(corners.dtype).reshape(-1, 3), places)
+    return PolygonMesh(vertices.view(corners.dtype).reshape(-1, 3), places, space=space, object_runs=solids)
 
 
 def _axes(corners: Floats) -> list[Ints]:
@@ -63,22 +65,27 @@ def _binary_corners(data: bytes | memoryview, count: int, path: Path) -> Floats:
     return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"]
 
 
-def _text_corners(data: bytes) -> Floats:
+def _text_corners(data: bytes) -> tuple[Floats, list[tuple[str, int]]]:
+    """(F, 9), and the name and the count of facets of each solid."""
     text = plain_lines(data.rstrip(b"\0"))
     if not re.match(rb"(?i)\s*solid", text):
         raise MeshcorrError(f"starts with {quoted(data[:60])}; expected `solid`, or a binary STL header")
     if not re.search(rb"(?i)end ?solid", _after_last_facet(text)):
         raise truncated("its last solid has no endsolid")
-    parts, facets = [], 0
-    for piece in map(bytes.lower, pieces(text)):
-        if b"solid" in piece:
-            piece = re.sub(rb"solid[^\n]*", b"", piece)  # names may hold any keyword
-        facets += piece.count(b"endloop")
-        parts.append(_positions(re.findall(rb"vertex([^\n]*)", piece)))
-    corners = np.concatenate(parts)
+    parts, names, counts = [], [""], [0]
+    for piece in pieces(text):
+        lower = piece.lower()
+        # Names may hold any keyword, so they are taken out first.
+        before, *solids = re.split(rb"(?i)(end ?)?solid([^\n]*)", piece) if b"solid" in lower else [lower]
+        bodies = [body.lower() for body in (before, *solids[2::3])] if solids else [lower]
+        counts[-1] += bodies[0].count(b"endloop")
+        names += [name.strip().decode(errors="replace") for name in solids[1::3]]
+        counts += [body.count(b"endloop") for body in bodies[1:]]
+        parts.append(_positions(re.findall(rb"vertex([^\n]*)", b"".join(bodies))))
+    corners, facets = np.concatenate(parts), sum(counts)
     if len(corners) != 3 * facets:
         raise MeshcorrError(f"has {len(corners)} vertex lines for {facets} facets; expected three of x y z in each")
-    return corners.reshape(-1, 9)
+    return corners.reshape(-1, 9), [(name, count) for name, count in zip(names, counts, strict=True) if count]
 
 
 def _after_last_facet(text: bytes) -> bytes:

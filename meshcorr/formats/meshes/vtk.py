@@ -9,6 +9,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, truncated
+from meshcorr.formats.meshes.space import marked_space
 from meshcorr.formats.meshes.text import quoted
 from meshcorr.formats.meshes.vtk_claims import check_claims
 from meshcorr.geometry.polygons import unstrip
@@ -30,6 +31,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         vertex_uvs=arrays.get("uvs"),
         colors=arrays["colors"] / 255 if "colors" in arrays else None,
         attributes={str(name): arrays[f"attribute_{place}"] for place, name in enumerate(arrays["attribute_names"])},
+        space=marked_space(b"\n".join([*arrays["marks"], *(data[:2048].split(b"\n")[:2] if is_legacy else [])])),
     )
 
 

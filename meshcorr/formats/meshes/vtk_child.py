@@ -33,6 +33,9 @@ def _reader(data: bytes) -> Any:
         from vtkmodules.vtkIOXML import vtkXMLPolyDataReader as Reader
 
     reader = Reader()
+    if data.startswith(b"#"):  # or it keeps only the first array of each kind
+        for kind in ("Scalars", "ColorScalars", "Vectors", "Normals", "Tensors", "TCoords", "Fields"):
+            getattr(reader, f"ReadAll{kind}On")()
     reader.ReadFromInputStringOn()
     reader.SetInputArray(numpy_to_vtk(np.frombuffer(data, np.int8), deep=True, array_type=VTK_CHAR))
     return reader
@@ -56,6 +59,9 @@ def _arrays(dataset: Any) -> dict[str, Any]:
     arrays["attribute_names"] = np.array([array.GetName() for array in named], str)
     for place, array in enumerate(named):
         arrays[f"attribute_{place}"] = vtk_to_numpy(array).reshape(len(arrays["vertices"]), -1)
+    space = dataset.GetFieldData().GetAbstractArray("SPACE")
+    has_space = space and space.IsA("vtkStringArray") and space.GetNumberOfValues()
+    arrays["marks"] = np.array([f"SPACE={space.GetValue(0)}".encode()] if has_space else [], bytes)
 
     surface, file_numbers = (dataset, None) if dataset.IsA("vtkPolyData") else _outer_faces(dataset)
     for prefix, cells in (("", surface.GetPolys()), ("strip_", surface.GetStrips())):

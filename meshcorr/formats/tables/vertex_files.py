@@ -138,7 +138,7 @@ def _carrying(mesh: Mesh, data: VertexData) -> Mesh:
     replaced = [name for name in attributes if name in mesh.attributes]
     if replaced := replaced + ["colours"] * (mesh.colors is not None and bool(names)):
         warn(f"{mesh.name}: the result has the transferred {', '.join(replaced)} in place of its own")
-    return replace(mesh, colors=colors, attributes=mesh.attributes | attributes)
+    return replace(mesh, colors=colors, attributes=mesh.attributes | attributes, materials=(), face_materials=None)
 
 
 def _matched_only(data: VertexData) -> dict[str, Column]:

@@ -29,7 +29,6 @@ from meshcorr.formats.inputs import (
     stem_of,
 )
 from meshcorr.formats.landmarks.pin_files import Landmarks, file_for, files_named
-from meshcorr.formats.landmarks.slicer import mesh_space
 from meshcorr.formats.output import check_outputs
 from meshcorr.formats.tables.text import TABLE_SUFFIXES
 from meshcorr.matching.matcher import Correspondence, Matcher
@@ -98,8 +97,7 @@ def transfer(
 
     carrier: LandmarkCarrier | ValueCarrier
     if isinstance(given, GivenLandmarks):
-        spaces = dict(_named_space(source, space) for source in (*sources, other))
-        carrier = LandmarkCarrier(given, name, target, outputs, spaces, tolerance)
+        carrier = LandmarkCarrier(given, name, target, outputs, space, tolerance)
         if out_dir is not None:
             carrier.keep_table(Path(out_dir), inputs, overwrite)
     else:
@@ -140,16 +138,6 @@ def _all_share_triangles(sources: Sequence[Mesh | PathLike], target: Mesh) -> bo
     with suppress(MeshcorrError):  # it fails in its turn, without stopping the others
         return all(shares_triangles(as_mesh(source), target) for source in sources)
     return False
-
-
-def _named_space(mesh: Mesh | PathLike, space: str | None) -> tuple[str, str | None]:
-    """The name that the mesh has once it is read, and `space` or else what its file says."""
-    if isinstance(mesh, Mesh):
-        return mesh.name, space
-    try:
-        return str(Path(mesh)), space or mesh_space(Path(mesh))
-    except MeshcorrError:  # it fails in its turn, without stopping the others
-        return str(Path(mesh)), None
 
 
 def _stems(mesh: Mesh | PathLike, target: Mesh) -> list[str]:

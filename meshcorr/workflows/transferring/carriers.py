@@ -54,11 +54,11 @@ class LandmarkCarrier:
         name: str,
         target: Mesh,
         outputs: list[Path],
-        spaces: dict[str, str | None],
+        space: str | None,
         tolerance: float,
     ) -> None:
-        """`spaces` goes by the names of the meshes and of the target."""
-        self._given, self._outputs, self._spaces, self._file = given, outputs, spaces, given.file
+        """`space` takes the place of each mesh's own."""
+        self._given, self._outputs, self._space, self._file = given, outputs, space, given.file
         suffix = outputs[0].suffix.lower() if outputs else given.suffix
         if suffix in TABLE_SUFFIXES and not isinstance(given.file, LandmarkTable):
             self._file = LandmarkTable.of(given.landmarks)
@@ -66,7 +66,7 @@ class LandmarkCarrier:
             suffixes = ", ".join(dict.fromkeys([given.suffix, *TABLE_SUFFIXES]))
             raise MeshcorrError(f"{outputs[0]}: the name for the landmarks of {name} must end in one of {suffixes}")
         try:
-            self._transfer = LandmarkTransfer(given.landmarks, name, target, spaces[target.name], tolerance)
+            self._transfer = LandmarkTransfer(given.landmarks, name, target, space or target.space, tolerance)
         except MeshcorrError as error:
             raise MeshcorrError(f"{error}{given.doubt}") from error
         self._table: SpecimenTable | None = None
@@ -82,10 +82,10 @@ class LandmarkCarrier:
         self._table = SpecimenTable(path, self._given.landmarks, style, overwrite)
 
     def by_match(self, mesh: Mesh, found: Correspondence) -> LandmarkSet:
-        return self._transfer.by_match(found, mesh, self._spaces[mesh.name])
+        return self._transfer.by_match(found, mesh, self._space or mesh.space)
 
     def by_map(self, mesh: Mesh, point_map: PointMap) -> LandmarkSet:
-        return self._transfer.by_map(point_map, mesh, self._spaces[mesh.name])
+        return self._transfer.by_map(point_map, mesh, self._space or mesh.space)
 
     def write(self, position: int, mesh: Mesh, result: LandmarkSet) -> LandmarkSet:
         if self._outputs:

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
 from meshcorr.core.errors import MeshcorrError
@@ -53,6 +54,9 @@ def random_mesh(seed):
         polygon_materials=random.integers(-1, len(materials), size=len(sizes)),
         colors=random.random((count, 4)) if random.random() < 0.6 else None,
         attributes={name: values for name, values in attributes.items() if random.random() < 0.7},
+        space=[None, "LPS", "RAS"][seed % 3],
+        object_runs=[(str(random.choice(["", "left eye", "tête"])), 1) for _ in sizes] if seed % 2 else (),
+        objects_are_groups=seed % 4 == 1,
     ).to_mesh("random")
 
 
@@ -63,7 +67,17 @@ def mesh(request):
 
 def round_trip(mesh, path):
     write_mesh(mesh, path)
-    return read_mesh(path)
+    back = read_mesh(path)
+    assert back.space == mesh.space
+    if path.suffix != ".glb":
+        assert back.fingerprint == mesh.fingerprint
+        np.testing.assert_array_equal(back.polygons.sizes, mesh.polygons.sizes)
+    return back
+
+
+def object_names(mesh, unnamed=""):
+    numbers = np.full(len(mesh.faces), -1) if mesh.face_objects is None else mesh.face_objects
+    return np.array([*mesh.objects, unnamed])[numbers]
 
 
 def looks(mesh, with_maps):
@@ -83,12 +97,15 @@ def assert_close(found, expected, tolerance):
 
 
 def test_off(mesh, tmp_path):
-    assert round_trip(mesh, tmp_path / "a.off").fingerprint == mesh.fingerprint
+    assert_close(round_trip(mesh, tmp_path / "a.off").colors, mesh.colors, 0.501 / 255)
 
 
 def test_ply(mesh, tmp_path):
     back = round_trip(mesh, tmp_path / "a.ply")
-    assert back.fingerprint == mesh.fingerprint
+    assert_close(back.corner_uvs, mesh.corner_uvs, 1e-6)
+    has_uvs = [mesh.corner_uvs is not None] * len(mesh.faces)
+    images, expected = ([look[3].get("base_color") for look in looks(one, has_uvs)] for one in (back, mesh))
+    assert images == expected
     assert_close(back.colors, mesh.colors, 0.501 / 255)
     expected = dict(mesh.attributes)
     if "flow" in expected:
@@ -98,8 +115,8 @@ def test_ply(mesh, tmp_path):
 
 def test_obj(mesh, tmp_path):
     back, everywhere = round_trip(mesh, tmp_path / "a.obj"), np.ones(len(mesh.faces), bool)
-    assert back.fingerprint == mesh.fingerprint
-    np.testing.assert_array_equal(back.polygons.sizes, mesh.polygons.sizes)
+    np.testing.assert_array_equal(object_names(back), object_names(mesh))
+    assert back.objects_are_groups == (mesh.objects_are_groups and bool(mesh.objects))
     assert_close(back.corner_uvs, mesh.corner_uvs, 0)
     assert_close(*(None if one.colors is None else one.colors[:, :3] for one in (back, mesh)), 1e-6)
     assert looks(back, everywhere) == looks(mesh, everywhere)
@@ -109,7 +126,9 @@ def test_glb(mesh, tmp_path):
     back, count = round_trip(mesh, tmp_path / "a.glb"), len(mesh.vertices)
     has_uvs = np.zeros(len(mesh.faces), bool) if mesh.corner_uvs is None else np.isfinite(mesh.corner_uvs[:, 0, 0])
     materials = np.zeros(len(mesh.faces)) if mesh.face_materials is None else mesh.face_materials
-    order, tolerance = np.lexsort([has_uvs, materials]), 1e-6 * np.ptp(mesh.vertices, axis=0).max()
+    objects = np.zeros(len(mesh.faces)) if mesh.face_objects is None else mesh.face_objects
+    order, tolerance = np.lexsort([has_uvs, materials, objects]), 1e-6 * np.ptp(mesh.vertices, axis=0).max()
+    np.testing.assert_array_equal(object_names(back), object_names(mesh, "random")[order])
     assert_close(back.vertices[:count], mesh.vertices, tolerance)
     assert_close(back.vertices[back.faces], mesh.vertices[mesh.faces[order]], tolerance)
     assert ((back.faces == mesh.faces[order]) | (back.faces >= count)).all()
@@ -117,6 +136,32 @@ def test_glb(mesh, tmp_path):
     assert_close(None if back.colors is None else back.colors[:count], mesh.colors, 1e-6)
     expected = looks(mesh, has_uvs)
     assert looks(back, np.ones(len(order), bool)) == [expected[face] for face in order]
+
+
+@pytest.mark.parametrize("suffix", [".off", ".ply"])
+def test_uvs_without_seams_are_written_at_vertices(suffix, tmp_path):
+    faces = np.array([[0, 1, 2], [0, 2, 3]])
+    mesh = Mesh(np.eye(4, 3), faces, corner_uvs=np.eye(4, 2)[faces] / 4, colors=np.eye(4, dtype=np.float32))
+    back = round_trip(mesh, tmp_path / f"a{suffix}")
+    assert_close(back.corner_uvs, mesh.corner_uvs, 0)
+    assert_close(back.colors, mesh.colors, 0)
+
+
+def test_other_programs_keep_the_numbering_of_a_ply_with_seams_and_no_image(tmp_path):
+    faces = np.array([[0, 1, 2], [0, 2, 3]])
+    mesh = Mesh(np.eye(4, 3), faces, corner_uvs=np.arange(12).reshape(2, 3, 2) / 16)
+    assert_close(round_trip(mesh, tmp_path / "a.ply").corner_uvs, mesh.corner_uvs, 0)
+    assert_close(trimesh.load(tmp_path / "a.ply", process=False).vertices, mesh.vertices, 0)
+
+
+def test_objects_on_their_own_vertices_get_their_own_in_a_glb(tmp_path):
+    faces, objects = np.array([[4, 5, 6], [0, 1, 2]]), np.arange(2)
+    mesh = Mesh(np.arange(21.0).reshape(7, 3) ** 2, faces, objects=("hat", "head"), face_objects=objects)
+    back = round_trip(mesh, tmp_path / "a.glb")
+    assert_close(back.vertices, mesh.vertices, 0)
+    assert dict(zip(object_names(back), back.faces.tolist(), strict=True)) == {"hat": [4, 5, 6], "head": [0, 1, 2]}
+    parts = trimesh.load(tmp_path / "a.glb", process=False).geometry
+    assert {name: len(part.vertices) for name, part in parts.items()} == {"hat": 3, "head": 4}
 
 
 @pytest.mark.parametrize("size", [1e-50, 1e50])

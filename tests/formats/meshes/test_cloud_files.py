@@ -89,7 +89,7 @@ REFUSED = {
     "thousands.xyz": ("1,200.5 1,300.5 1,400.5\n" * 200, "write decimals with a point"),
     "numbered.xyz": (lines(np.arange(200)[:, None], POINTS), "seems to number the points"),
     "molecule.xyz": ("3\nwater\nO 0 0 0\nH 1 0 0\nH 0 1 0\n", "expected a point on each line"),
-    "invalid.xyz": (lines(POINTS) + "nan nan nan\n", "vertex 200 .* non-finite"),
+    "invalid.xyz": (lines(POINTS) + "nan nan nan\n" * 9, "vertex 200 .* non-finite .* too many"),
     "few.xyz": (lines(POINTS[:50]), "at least 100"),
 }
 
