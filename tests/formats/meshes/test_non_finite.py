@@ -44,10 +44,8 @@ def test_a_few_lose_their_polygons_and_keep_their_rows(damaged, suffix, tmp_path
 def test_a_cloud_is_triangulated_without_them(damaged):
     with pytest.warns(MeshcorrWarning, match="at 2 of its vertices"):
         cloud = as_mesh(Mesh(damaged.vertices, np.empty((0, 3), int)))
-    assert (
-        cloud.non_finite.tolist() == ROWS
+    assert cloud.non_finite.tolist() == ROWS
     assert len(np.setdiff1d(cloud.faces, ROWS)) == len(np.unique(cloud.faces)) > 350
-    )
 
 
 def test_many_are_refused(damaged):
