@@ -18,7 +18,8 @@ from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
     metavar="FILE",
     type=options.PATH,
     required=True,
-    help="A .csv, .tsv, .txt or .npy; a mesh with vertex colours or attributes; an .fcsv or .mrk.json.",
+    help="A .csv, .tsv, .txt or .npy; a mesh with vertex colours or attributes; or landmarks as .mrk.json, .fcsv, "
+    ".tps, .nts, .dta, .pts, .pp or Morphologika.",
 )
 @click.option("-o", "--output", metavar="OUT", type=options.PATH, help="For one MESH; the extension picks the format.")
 @click.option("--out-dir", metavar="DIR", type=options.PATH, help="Gets a file for each MESH, in the format of FILE.")

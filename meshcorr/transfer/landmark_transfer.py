@@ -1,6 +1,7 @@
 """Taking landmarks from the target of a map to its source, against the arrow."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -81,7 +82,9 @@ class LandmarkTransfer:
         confidences[rows[is_found]] = confidence[is_found].clip(0, 1)
         if lost := [given.names[row] for row in rows[~is_found]]:
             warn(f"{mesh.name}: no part of it matches {listed(lost)}; left without a position")
-        return LandmarkSet(given.names, positions, given.space, confidences)
+        own_space = space or ({"LPS": "RAS", "RAS": "LPS"}.get(str(given.space)) if is_turned else given.space)
+        specimen = Path(mesh.name).stem
+        return replace(given, positions=positions, confidence=confidences, specimen=specimen, mesh_space=own_space)
 
 
 def _located(wanted: FacePoints, placement: TemplateMap, reference: Surface) -> tuple[FacePoints, Floats]:

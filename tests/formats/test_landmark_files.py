@@ -96,9 +96,10 @@ def test_fcsv(tmp_path):
     assert (landmarks.names, landmarks.space) == (("tip, left", "tail", "skipped"), "RAS")
     np.testing.assert_equal(landmarks.positions, [*POSITIONS, [np.nan] * 3])
     assert rewritten(landmarks, file, tmp_path, "out.fcsv").splitlines()[:5] == [
-        *FCSV.splitlines()[:3],
-        'a,7.0,-8.0,9.5,0,0,0,1,1,1,0,"tip, left",worn; confidence 0.750,,2,0',
-        "b,NaN,NaN,NaN,0,0,0,1,1,1,0,tail,confidence 0.000,,0,0",
+        *FCSV.splitlines()[:2],
+        FCSV.splitlines()[2] + ",positionStatus,autoCreated,confidence",
+        'a,7.0,-8.0,9.5,0,0,0,1,1,1,0,"tip, left",worn,,2,0,0.750',
+        "b,NaN,NaN,NaN,0,0,0,1,1,1,0,tail,,,0,0,0.000",
     ]
 
 
@@ -109,7 +110,7 @@ def test_markups_each_keep_their_space(tmp_path):
     landmarks, file = read(json.dumps(document), tmp_path, "t.mrk.json")
     assert (landmarks.space, landmarks.positions.tolist()) == ("LPS", [*POSITIONS, [-1, -2, 3]])
     first, second = json.loads(rewritten(landmarks, file, tmp_path, "out.mrk.json"))["markups"]
-    assert first["controlPoints"][1] == {"label": "b", "description": "confidence 0.000", "positionStatus": "undefined"}
+    assert first["controlPoints"][1] == {"label": "b", "confidence": 0, "positionStatus": "undefined"}
     assert second["controlPoints"][0]["position"] == [1, 2, 3] and "measurements" not in second
 
 

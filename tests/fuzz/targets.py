@@ -20,6 +20,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.formats.graphs.idx import read_images
 from meshcorr.formats.graphs.planetoid import planetoid_files, read_planetoid
 from meshcorr.formats.graphs.tables import graph_table_files, read_graph_tables
+from meshcorr.formats.landmarks.files import read_landmark_file
 from meshcorr.formats.landmarks.pins import read_landmark_pairs
 from meshcorr.formats.landmarks.slicer import read_fcsv, read_markups_json
 from meshcorr.formats.landmarks.tables import holds_points, read_landmark_table
@@ -118,6 +119,10 @@ def landmarks_in(name, reader):
         file.encode(replace(landmarks, positions=positions, confidence=np.ones(count)), folder / name)
 
     return read
+
+
+def landmarks_of_a(path):
+    return read_landmark_file(path, "a")
 
 
 def landmark_table(path):
@@ -280,9 +285,9 @@ TARGETS = {
             [b"4 3 2 1 # from one\n"],
             [b"1.0e0\n2\n3\n4\n"],
             [b"source,target\ncat.ply,dog\n", b'dog\t"a b" # note\n'],
-            [b"name,a,b\ntip,0,1\ntoe,2,3\n", b"1 0 0 0 1 0 0\n2 0 1 0 0 0 1\n"],
+            [b"name,a,b\ntip,0,1\ntoe,2,3\n", b"1 0 0 0 1 0 0\n2 0 1 0 0 0 1\n", b"other,mesh,note\n0,1,3\n"],
         ),
-        "cat dog name id meshes format version",
+        "cat dog name id source target mesh other x y z meshes format version",
     ),
     "tables": Target(
         one_of(
@@ -316,6 +321,23 @@ TARGETS = {
             [as_json({"markups": [MARKUP | {"controlPoints": CONTROL_POINTS}, {"controlPoints": CONTROL_POINTS}]})],
         ),
         "RAS LPS Curve Plane position positionStatus defined controlPoints associatedNodeID",
+    ),
+    "landmarks": Target(
+        one_of(*(landmarks_in(f"a.{end}", landmarks_of_a) for end in ("tps", "nts", "pts", "pp", "txt"))),
+        seeds_of(
+            [b"LM3=1\n1 2 3\nID=b\nLM3=2\n1,5 2 3\n-1 -1 -1\nCURVES=1\nPOINTS=1\n4 5 6\nIMAGE=a.ply\nSCALE=0.5\n"],
+            [
+                b'"Skulls\n1 2L 6L 1 -9 DIM=3\na b\nx1 y1 z1 x2 y2 z2\n' + 4 * b"1 2 -9\n",
+                b"1 2B 3 0\na 1 2 3 b 4 5 6\n",
+            ],
+            [b"Version 1.0\n2\nS000 1 2 3\nC000-001 9999 9999 9999\n"],
+            [b'<!DOCTYPE PickedPoints><PickedPoints><point x="1" y="2" z="3" active="1" name="a"/></PickedPoints>'],
+            [
+                b"[individuals]\n2\n[landmarks]\n1\n[dimensions]\n3\n[names]\na\nb\n"
+                b"[rawpoints]\n'#1\n1 2 3\n4 5 6\n[wireframe]\n1 1\n"
+            ],
+        ),
+        "LM= LM3= OUTLINES= COMMENT= NA 9999 DIM=2 1E [labels] [polygons] templateName active",
     ),
     "idx": Target(
         one_of(images_in("train", ""), images_in("test", ".gz")),

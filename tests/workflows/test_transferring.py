@@ -253,7 +253,7 @@ def test_refusals_change_nothing(refused):
     for arguments, cause in [
         ("marks.csv -o old.csv", "--overwrite"),
         ("marks.csv -o marks.csv --overwrite", "one of the inputs"),
-        ("marks.csv -o out.fcsv", "must end in"),
+        ("marks.csv -o out.xlsx", "must end in"),
         ("marks.csv -o out.csv --kind labels", "8 rows"),
         ("marks.csv -o out.csv --mirror yes", "not both"),
         ("marks.csv other.ply --out-dir out", "the folder"),

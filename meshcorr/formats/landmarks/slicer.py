@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,15 +22,30 @@ _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _FCSV_DEFAULTS = ["", "", "", "", "0", "0", "0", "1", "1", "1", "0", "", "", ""]
 _XYZ, _LABEL, _DESCRIPTION, _NODE = slice(1, 4), 11, 12, 13
 _STATUS = 14  # since Slicer 5, in a column that the header does not name
+_ADDED_COLUMNS = "positionStatus,autoCreated,confidence"  # Slicer reads up to the second, and skips the header
 _OLDEST_COLUMNS = 6  # label,x,y,z,sel,vis
 _UNDEFINED, _DEFINED = "0", "2"
 _FCSV_SPACES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
+_SCHEMA = (  # a name by which Slicer knows the file, and without which it refuses it
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
+    "markups-schema-v1.0.3.json#"
+)
 _POINT_MARKUPS = ("Fiducial", "Line", "Angle", "Curve", "ClosedCurve")
 
 
 class Fcsv(NamedTuple):
+    """The rows of an `.fcsv`, which results repeat with new coordinates."""
+
     version: str
     rows: list[list[str]]
+
+    @classmethod
+    def of(cls, landmarks: LandmarkSet) -> "Fcsv":
+        rows = [
+            [str(place), *_FCSV_DEFAULTS[1:_LABEL], " ".join(name.splitlines()), " ".join(text.splitlines()), ""]
+            for place, (name, text) in enumerate(zip_longest(landmarks.names, landmarks.descriptions, fillvalue=""), 1)
+        ]
+        return cls("5.0", rows)
 
     def encode(self, landmarks: LandmarkSet, path: Path) -> bytes:
         assert landmarks.confidence is not None
@@ -38,15 +54,12 @@ class Fcsv(NamedTuple):
         space = {"RAS": "0", "LPS": "1"}[str(landmarks.space)] if is_old else landmarks.space
         text = io.StringIO()
         text.write(f"# Markups fiducial file version = {self.version}\n# CoordinateSystem = {space}\n")
-        text.write(f"# columns = {_FCSV_COLUMNS}\n")
-        has_status = not landmarks.is_placed.all()
+        text.write(f"# columns = {_FCSV_COLUMNS},{_ADDED_COLUMNS}\n")
         for given, position, confidence in zip(self.rows, landmarks.positions, landmarks.confidence, strict=True):
-            row = given + [_DEFINED, "0"] * (has_status and len(given) == _STATUS)
+            status = _DEFINED if np.isfinite(position).all() else _UNDEFINED
+            row = [*given[:_NODE], "", status, "".join(given[_STATUS + 1 : _STATUS + 2]) or "0", f"{confidence:.3f}"]
             # NaN and not 0, because most readers of this format ignore the status.
             row[_XYZ] = [str(value).replace("nan", "NaN") for value in position]
-            row[_DESCRIPTION], row[_NODE] = _described(row[_DESCRIPTION], confidence), ""
-            if not np.isfinite(position).all():
-                row[_STATUS] = _UNDEFINED
             csv.writer(text, lineterminator="\n").writerow(row)
         return text.getvalue().encode(errors="surrogateescape")
 
@@ -72,21 +85,34 @@ def read_fcsv(path: Path) -> tuple[LandmarkSet, Fcsv]:
         positions.append([as_number(cell) if is_defined else np.nan for cell in cells[_XYZ]])
         rows.append(cells)
     names = tuple(row[_LABEL] or str(place + 1) for place, row in enumerate(rows))
-    return LandmarkSet(names, np.reshape(positions, (-1, 3)), space), Fcsv(version[1] if version else "4.11", rows)
+    descriptions = tuple(row[_DESCRIPTION] for row in rows)
+    landmarks = LandmarkSet(names, np.reshape(positions, (-1, 3)), space, descriptions=descriptions)
+    return landmarks, Fcsv(version[1] if version else "4.11", rows)
 
 
 class MarkupsJson(NamedTuple):
+    """The document of an `.mrk.json`, which results repeat with new positions."""
+
     document: dict[str, Any]
+
+    @classmethod
+    def of(cls, landmarks: LandmarkSet) -> "MarkupsJson":
+        points = [
+            {"id": str(place), "label": name, "description": text}
+            for place, (name, text) in enumerate(zip_longest(landmarks.names, landmarks.descriptions, fillvalue=""), 1)
+        ]
+        markup = {"type": "Fiducial", "coordinateSystem": landmarks.space or "LPS", "controlPoints": points}
+        return cls({"markups": [markup]})
 
     def encode(self, landmarks: LandmarkSet, path: Path) -> bytes:
         assert landmarks.confidence is not None
-        document = copy.deepcopy(self.document)
+        document = {"@schema": _SCHEMA} | copy.deepcopy(self.document)
         for markup in document["markups"]:
             markup.pop("measurements", None)  # the lengths and angles of the mesh that they came from
         for (markup, point), position, confidence in zip(
             _control_points(document), landmarks.positions, landmarks.confidence, strict=True
         ):
-            point["description"] = _described(str(point.get("description") or ""), confidence)
+            point["confidence"] = round(float(confidence), 3)  # the schema allows more keys, and Slicer skips them
             point.pop("associatedNodeID", None)
             point["position"] = _in_space(position, markup, landmarks.space).tolist()
             point["positionStatus"] = "defined"
@@ -115,7 +141,9 @@ def read_markups_json(path: Path) -> tuple[LandmarkSet, MarkupsJson]:
             if position.shape != (3,):
                 raise MeshcorrError(f"{path}: {names[-1]} has the position {point['position']}; expected 3 numbers")
             positions.append(_in_space(position, markup, space))
-    return LandmarkSet(tuple(names), np.reshape(positions, (-1, 3)), space), MarkupsJson(document)
+    descriptions = tuple(str(point.get("description") or "") for _, point in _control_points(document))
+    landmarks = LandmarkSet(tuple(names), np.reshape(positions, (-1, 3)), space, descriptions=descriptions)
+    return landmarks, MarkupsJson(document)
 
 
 def _control_points(document: dict[str, Any]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
@@ -129,9 +157,3 @@ def _space(markup: dict[str, Any]) -> str:
 def _in_space(position: Floats, markup: dict[str, Any], space: str | None) -> Floats:
     """From the markup's space to `space`, or back."""
     return position if _space(markup) == space else position * OTHER_SPACE
-
-
-def _described(description: str, confidence: float) -> str:
-    """Neither format has a field for a confidence, and Slicer shows the description beside each point."""
-    own = re.sub(r"(^|; )confidence [\d.]+$", "", description)
-    return f"{own}{'; ' * bool(own)}confidence {confidence:.3f}"

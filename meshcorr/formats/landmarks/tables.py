@@ -20,7 +20,8 @@ _AXIS_HEADING = re.compile(
     r"(?:(?:pos|position|coord|coordinate|point)s?[ _.:-]*)?([a-z])"
     r"(?:[ _.-]*(?:pos|position|coord|coordinate)s?)?(?:\s*[(\[].*[)\]]|[ _](?:[mcu]?m|in))?"
 )
-_NAME_HEADINGS = ("label", "name", "landmark", "id")
+_NAME_HEADINGS = ("label", "name", "landmark", r"(?<![a-z])id|(?<!val)id$")
+_DESCRIPTION_HEADINGS = ("description", "desc", "tag", "type")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|count)\s*(:.*|\(.*\))?", re.IGNORECASE)
 _EXPECTED = "expected a landmark on each line, as x, y and z after an optional name"
 
@@ -37,7 +38,11 @@ class LandmarkTable(NamedTuple):
     @classmethod
     def of(cls, landmarks: LandmarkSet) -> "LandmarkTable":
         header = ["label", *(landmarks.space or "xyz").lower()]
-        return cls(header, [[name, "", "", ""] for name in landmarks.names], [1, 2, 3])
+        rows = [[name, "", "", ""] for name in landmarks.names]
+        if any(landmarks.descriptions):
+            header.append("description")
+            rows = [[*row, description] for row, description in zip(rows, landmarks.descriptions, strict=True)]
+        return cls(header, rows, [1, 2, 3])
 
     def encode(self, landmarks: LandmarkSet, path: Path) -> bytes:
         assert landmarks.confidence is not None
@@ -70,10 +75,13 @@ def read_landmark_table(table: Table) -> tuple[LandmarkSet, LandmarkTable]:
         positions[[cell == "0" for cell in body.column(headings.index("defined"))]] = np.nan
     rows = [list(map(as_name, row)) for row in body.tuples()]
     others = [place for place in range(len(header)) if place not in axes and headings[place] != "confidence"]
-    named = [place for word in _NAME_HEADINGS for place in others if word in headings[place]]
+    described = [place for word in _DESCRIPTION_HEADINGS for place in others if headings[place] == word]
+    named = [place for word in _NAME_HEADINGS for place in others if re.search(word, headings[place])]
     named += [place for place in others if place < min(axes) or not is_value(rows[0][place])]
     names = tuple((row[named[0]] if named else "") or str(place + 1) for place, row in enumerate(rows))
-    return LandmarkSet(names, positions, space), LandmarkTable(header, rows, axes, table.style_of(body), table.path)
+    descriptions = tuple(row[place] for place in described[:1] for row in rows)
+    landmarks = LandmarkSet(names, positions, space, descriptions=descriptions)
+    return landmarks, LandmarkTable(header, rows, axes, table.style_of(body), table.path)
 
 
 def holds_points(table: Table) -> bool:

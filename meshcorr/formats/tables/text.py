@@ -111,14 +111,20 @@ class Table(NamedTuple):
         return self.style._replace(decimal_mark=",")
 
 
+def read_text(path: Path, what: str) -> str:
+    with reading(path, what):
+        text = path.read_text("utf-8", errors="surrogateescape")  # names in any encoding come out as they went in
+    if "\0" in text:
+        raise MeshcorrError(f"{path}: is not UTF-8 text; expected {what}. From a spreadsheet, save it as CSV UTF-8")
+    return text.replace("\N{MINUS SIGN}", "-")
+
+
 def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$") -> Table:
     """Whatever the pattern `comment` matches, which has a `#`, is left out: by default `# note`, but not `#ff0000`."""
     with reading(path, what):
-        text = path.read_text("utf-8", errors="surrogateescape")  # names in any encoding come out as they went in
-        if "\0" in text:
-            raise MeshcorrError(f"{path}: is not UTF-8 text; expected {what}. From a spreadsheet, save it as CSV UTF-8")
+        text = read_text(path, what)
         mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
-        text = text.removeprefix(mark).replace("\N{MINUS SIGN}", "-")
+        text = text.removeprefix(mark)
         lines = (re.sub(comment, "", text, flags=re.MULTILINE) if "#" in text else text).split("\n")
         top = enumerate(text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
         comments = [Row(place + 1, [line]) for place, line in top if line and not lines[place]]

@@ -8,10 +8,11 @@ from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import VertexData
 from meshcorr.formats.inputs import stem_of
+from meshcorr.formats.landmarks.files import encode_landmarks, layout_for
 from meshcorr.formats.landmarks.tables import SPECIMEN_TABLE_NAME, LandmarkTable, SpecimenTable
 from meshcorr.formats.output import check_outputs, write_files
 from meshcorr.formats.tables.fits import FIT_TABLE_NAME
-from meshcorr.formats.tables.text import TABLE_SUFFIXES, Style
+from meshcorr.formats.tables.text import Style
 from meshcorr.formats.tables.vertex_files import check_format, write_vertex_data
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.pair_maps import warn_of_unmatched
@@ -59,12 +60,8 @@ class LandmarkCarrier:
     ) -> None:
         """`space` takes the place of each mesh's own."""
         self._given, self._outputs, self._space, self._file = given, outputs, space, given.file
-        suffix = outputs[0].suffix.lower() if outputs else given.suffix
-        if suffix in TABLE_SUFFIXES and not isinstance(given.file, LandmarkTable):
-            self._file = LandmarkTable.of(given.landmarks)
-        elif suffix not in (*TABLE_SUFFIXES, given.suffix, Path(f"_{given.suffix}").suffix):
-            suffixes = ", ".join(dict.fromkeys([given.suffix, *TABLE_SUFFIXES]))
-            raise MeshcorrError(f"{outputs[0]}: the name for the landmarks of {name} must end in one of {suffixes}")
+        if outputs:
+            self._file = layout_for(outputs[0], given.landmarks, given.file)
         try:
             self._transfer = LandmarkTransfer(given.landmarks, name, target, space or target.space, tolerance)
         except MeshcorrError as error:
@@ -89,7 +86,7 @@ class LandmarkCarrier:
 
     def write(self, position: int, mesh: Mesh, result: LandmarkSet) -> LandmarkSet:
         if self._outputs:
-            write_files({self._outputs[position]: self._file.encode(result, self._outputs[position])})
+            write_files({self._outputs[position]: encode_landmarks(result, self._file, self._outputs[position])})
         if self._table:
             self._table.add(stem_of(mesh), result)
         return result
