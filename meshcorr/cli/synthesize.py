@@ -7,6 +7,7 @@ import click
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
+from meshcorr.synthesize.kinds import KINDS, Kind
 
 
 @click.group()
@@ -19,10 +20,16 @@ def synthesize() -> None:
     """
 
 
+_output = click.option("-o", "--output", metavar="DIR", type=options.PATH, required=True, help="The data set's folder.")
+_count = click.option("--count", metavar="N", type=click.IntRange(1), default=100, help="The reference included.")
+_seed = click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="Fixes every random choice.")
+_jobs = click.option("--jobs", metavar="N", type=click.IntRange(1), default=1, help="Processes that make shapes.")
+
+
 @synthesize.command()
-@click.option("-o", "--output", metavar="DIR", type=options.PATH, required=True, help="The data set's folder.")
-@click.option("--count", metavar="N", type=click.IntRange(1), default=100, help="Bodies, the reference included.")
-@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="Fixes every random choice.")
+@_output
+@_count
+@_seed
 @click.option("--same-triangles", is_flag=True, help="Give every body the reference's triangles and vertex numbers.")
 @options.overwrite
 def bodies(output: Path, **choices: Any) -> None:
@@ -38,3 +45,29 @@ def bodies(output: Path, **choices: Any) -> None:
     with showing_progress() as progress:
         paths = synthesize_bodies(output, progress=progress, **choices)
     click.echo(f"{output}: {len(paths)} bodies written")
+
+
+def _add_command(name: str, kind: Kind) -> None:
+    @_output
+    @_count
+    @_seed
+    @_jobs
+    @options.overwrite
+    def command(output: Path, **choices: Any) -> None:
+        from meshcorr.workflows import synthesize_shapes
+
+        with showing_progress() as progress:
+            paths = synthesize_shapes(name, output, progress=progress, **choices)
+        click.echo(f"{output}: {len(paths)} {name} written")
+
+    if kind.source:
+        command = click.option("--source", metavar="DIR", type=options.PATH, required=True, help=kind.source)(command)
+    example = [
+        f"meshcorr synthesize {name} -o {name}{' --source DIR' if kind.source else ''} --count 500",
+        f"meshcorr train {name} -o my_{kind.singular}.model --parts",
+    ]
+    synthesize.command(name, help=f"{kind.about}\n\n\b\nExample:\n  " + "\n  ".join(example))(command)
+
+
+for _name, _kind in KINDS.items():
+    _add_command(_name, _kind)

@@ -5,8 +5,8 @@ from numbers import Integral
 
 from meshcorr.core.errors import MeshcorrError
 
-DIFFUSION_SIZES = {"diffusion": (96, 4), "diffusion-large": (160, 8)}
-"""Channels and blocks."""
+DIFFUSION_SIZES = {"diffusion": (96, 4, 128), "diffusion-large": (160, 8, 128), "diffusion-compact": (160, 8, 96)}
+"""Channels, blocks, and the channels of the embedding."""
 ARCHITECTURES = (*DIFFUSION_SIZES, "monet", "gcnn", "acnn", "gcn", "dcnn", "chebnet", "depth-cnn", "voxel-cnn")
 SHIPPED_MODEL = "human"
 METHODS = ("auto", "model", "spectral")

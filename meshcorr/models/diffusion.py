@@ -11,7 +11,6 @@ from meshcorr.models.operators import MoNetOperator
 from meshcorr.models.tensors import ShapeTensors
 
 _PATCH_CHANNELS = 16
-_EMBEDDING = 128
 _HEAD_EIGENVECTORS = 256
 
 
@@ -21,13 +20,13 @@ class DiffusionLabeler(Labeler):
     head: SmoothHead
     learning_rate, weight_decay = 1.5e-2, 0.1
 
-    def __init__(self, descriptor_size: int, label_count: int, channels: int, blocks: int) -> None:
+    def __init__(self, descriptor_size: int, label_count: int, channels: int, blocks: int, embedding: int) -> None:
         super().__init__()
         self.widen = nn.Linear(descriptor_size, channels)
         self.blocks = nn.ModuleList(_block(channels, depth) for depth in range(blocks))
         self.norm = nn.LayerNorm(channels)
-        self.embed = nn.Linear(channels, _EMBEDDING)
-        self.head = SmoothHead(_EMBEDDING, label_count, _HEAD_EIGENVECTORS)
+        self.embed = nn.Linear(channels, embedding)
+        self.head = SmoothHead(embedding, label_count, _HEAD_EIGENVECTORS)
 
     def forward(self, shape: ShapeTensors, rows: Tensor | None = None) -> Tensor:
         return embeddings(dict(self.named_parameters()), len(self.blocks), shape, rows)

@@ -35,6 +35,10 @@ def build_labeler(model: Model, reference: Surface, device: torch.device) -> Lab
         torch.default_generator.manual_seed(model.training.seed)
         labeler = new_labeler(model.arch, model.descriptor_size, len(reference.vertices)).to(device)
     if model.weights:
+        if isinstance(labeler.head, SmoothHead) and len(model.weights.get("head.coefficients", ())) == (
+            channels := labeler.head.coefficients.shape[1]
+        ):  # a folded head
+            labeler.head = SmoothHead(channels, len(reference.vertices), channels).to(device)
         try:
             labeler.load_state_dict({key: torch.from_numpy(array) for key, array in model.weights.items()})
         except RuntimeError as error:

@@ -48,7 +48,7 @@ def train_labeler(
     def as_model(checkpoint: Checkpoint) -> Model:
         training, weights, state = checkpoint
         if model.arch in DIFFUSION_SIZES and training.share_done >= 1:
-            weights = halved(weights)
+            weights = halved(folded(weights) if model.arch == "diffusion-compact" else weights)
         return replace(model, training=training, weights=weights, optimizer_state=state)
 
     training, threads, workers = model.training, torch.get_num_threads(), 0
@@ -71,6 +71,15 @@ def train_labeler(
 def halved(weights: dict[str, Floats]) -> dict[str, Floats]:
     """Matrices in float16, which halves the file and is still finer than the bfloat16 that they were trained in."""
     return {key: array.astype(np.float16) if key.endswith(".weight") else array for key, array in weights.items()}
+
+
+def folded(weights: dict[str, Floats]) -> dict[str, Floats]:
+    """With the same class vectors from only as many of the head's basis functions as the embedding has channels."""
+    rotation, coefficients = np.linalg.qr(weights["head.coefficients"])
+    return weights | {
+        "head.basis": (weights["head.basis"] @ rotation).astype(np.float16),
+        "head.coefficients": coefficients,
+    }
 
 
 class ShapeTask:

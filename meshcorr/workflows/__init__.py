@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from meshcorr.workflows.registration import register as register
     from meshcorr.workflows.retargeting import retarget_texture as retarget_texture
     from meshcorr.workflows.synthesis import synthesize_bodies as synthesize_bodies
+    from meshcorr.workflows.synthesis import synthesize_shapes as synthesize_shapes
     from meshcorr.workflows.training import train as train
     from meshcorr.workflows.transferring import transfer as transfer
     from meshcorr.workflows.viewing import view as view
@@ -36,6 +37,7 @@ _MODULES = {
     "transfer": "transferring",
     "view": "viewing",
     "synthesize_bodies": "synthesis",
+    "synthesize_shapes": "synthesis",
     "range_maps": "range_mapping",
     "graph_nodes": "graphs.nodes",
     "graph_images": "graphs.images",
