@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from meshcorr.core.arrays import Ints
     from meshcorr.core.mesh import Mesh
 
@@ -38,6 +40,23 @@ def _quadrupeds() -> ShapeSampler:
     return FigureSampler(QUADRUPED)
 
 
+def _heads(ict: "Path") -> ShapeSampler:
+    from meshcorr.synthesize.face_model import anny_torsos, ict_faces
+    from meshcorr.synthesize.heads import HeadSampler
+
+    return HeadSampler(ict_faces(ict), anny_torsos())
+
+
+def _hands() -> ShapeSampler:
+    from meshcorr.synthesize.hand_rig import anny_hands
+    from meshcorr.synthesize.hands import HandSampler
+
+    return HandSampler(anny_hands())
+
+
+ICT_HELP = "Give the folder of ICT-FaceKit, which is at https://github.com/ICT-VGL/ICT-FaceKit."
 KINDS = {
     "quadrupeds": Kind("quadruped", "Four-legged animals, from cats to giraffes, in many poses.", _quadrupeds),
+    "heads": Kind("head", "Faces, heads and busts, with hair and hats. Needs meshcorr[bodies].", _heads, ICT_HELP),
+    "hands": Kind("hand", "Left and right hands in any pose. Needs meshcorr[bodies].", _hands),
 }

@@ -10,7 +10,6 @@ from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import DISTANCES, METHODS, NORMALIZATIONS, REFINEMENTS, SHIPPED_MODEL, TRUTHS
 from meshcorr.datasets.collection import Selection, ShapeCollection
-from meshcorr.datasets.landmarks import scored_collection
 from meshcorr.datasets.truth import TruthFinder, UnrelatedTruth
 from meshcorr.evaluate.figure import FIGURE_FORMATS, draw_curves
 from meshcorr.evaluate.protocol import Protocol
@@ -32,7 +31,6 @@ def evaluate(
     models: Model | PathLike | Iterable[Model | PathLike] = (),
     *,
     method: str = "auto",
-    mirror: str = "no",
     maps: PathLike | Iterable[PathLike] = (),
     shapes: Selection | None = None,
     pairs: PathLike | None = None,
@@ -63,7 +61,7 @@ def evaluate(
     check_choice("--truth", truth := truth or TRUTHS[0], TRUTHS)
     check_choice("--normalize", normalize or NORMALIZATIONS[0], NORMALIZATIONS)
     check_choice("--distance", distance, DISTANCES)
-    collection, given, folders = scored_collection(Path(data), truth), as_list(models), list(map(Path, as_list(maps)))
+    collection, given, folders = ShapeCollection(Path(data)), as_list(models), list(map(Path, as_list(maps)))
     check_choice("--method", method, METHODS)
     is_default = not given and not folders and method == "auto" and as_list(refine) == ["auto"]
     if not given and (method == "model" or (method == "auto" and not folders)):
@@ -95,10 +93,8 @@ def evaluate(
 
     results, map_sources = [], []
     is_routed = method == "spectral" or (is_default and on_pairs)
-    if mirror != "no" and (not is_routed or (loaded and not is_default)):
-        raise MeshcorrError("--mirror is for the pairs that `match` makes by itself, and for --template")
     if is_routed:
-        map_sources.append(scorer.matcher_maps(Matcher(method=method, mirror=mirror, device=device), method))
+        map_sources.append(scorer.matcher_maps(Matcher(method=method, device=device), method))
     for model, title in zip([] if is_routed and is_default else loaded, titles, strict=False):
         labeling = Labeling(model, device, collection.stored_distances(model.reference))
         resolved = (labeling.resolve(refinement, map(scorer.surface, names)) for refinement in as_list(refine))
