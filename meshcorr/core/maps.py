@@ -13,6 +13,7 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.core.verdict import Verdict
 
+_SEAM_SAMPLE = 6000  # vertices
 _STRAY = 0.05  # square roots of the area: a cloud's point this far from its surface is an outlier
 
 
@@ -26,7 +27,8 @@ class MeshIdentity:
     numbering: str
     """Equal for meshes that have the same triangles, whatever their positions and the order of faces and corners.
 
-    Clouds have no triangles of their own, so theirs is equal only for the same points.
+    Clouds have no triangles of their own, so theirs is equal only for the same points. All unwelded meshes of one
+    size have the same triangles, so theirs also says which corners coincide.
     """
     cloud_faces: str = ""
     """Of a cloud: equal only while it is given the same faces, and so while places on those stay valid."""
@@ -40,11 +42,21 @@ class MeshIdentity:
         for corner in np.sort(mesh.faces, axis=1).T.astype(np.uint64):
             mixed = (mixed + corner + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(29)
-        return cls(Path(mesh.name).name, mesh.fingerprint, f"{len(mesh.vertices)}-{int(mixed.sum()):016x}")
+        numbering = f"{len(mesh.vertices)}-{int(mixed.sum()):016x}"
+        if np.count_nonzero(np.bincount(mesh.faces.ravel())) > 1.5 * len(mesh.faces):
+            _, firsts, places = np.unique(mesh.vertices[:_SEAM_SAMPLE] + 0.0, True, True, axis=0)
+            numbering += f"-{hashlib.sha256(firsts[places.ravel()].astype('<i8').tobytes()).hexdigest()[:16]}"
+        return cls(Path(mesh.name).name, mesh.fingerprint, numbering)
+
+    @property
+    def triangles(self) -> str:
+        """The part of `numbering` that the face list gives."""
+        return "-".join(self.numbering.split("-")[:2])
 
 
 def shares_triangles(mesh: Mesh, other: Mesh) -> bool:
-    return MeshIdentity.of(mesh).numbering == MeshIdentity.of(other).numbering
+    """They may by accident: `geometry.numbering` tells whether their vertices correspond."""
+    return MeshIdentity.of(mesh).triangles == MeshIdentity.of(other).triangles
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import GroundTruth, MeshIdentity, shares_triangles
+from meshcorr.core.maps import GroundTruth
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface
 from meshcorr.core.truth import Marks
@@ -12,6 +12,7 @@ from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.formats.stored.view_index import ViewIndex
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.coherence import coherence
+from meshcorr.geometry.numbering import is_numbered_as, numbering_fault, same_numbering
 from meshcorr.geometry.symmetry import mirror_vertices
 
 _LEAST_COHERENCE = 0.6
@@ -22,7 +23,7 @@ class UnrelatedTruth(MeshcorrError):
 
 
 class TruthFinder:
-    """Equal vertex counts alone never imply correspondence: that takes equal faces, truth files or `identity`."""
+    """Equal vertex counts alone never imply correspondence: that takes `same_numbering`, truth files or `identity`."""
 
     def __init__(
         self,
@@ -104,11 +105,11 @@ class TruthFinder:
         if marks is None:
             if self._shapes.has_truth_files:
                 raise MeshcorrError(f"{mesh.name}: has no truth file, though other meshes of its data set do; add it")
-            if not shares_triangles(mesh, reference):
+            if not same_numbering(mesh, reference):
                 advice = ", or pass --truth identity if vertex i is vertex i" if len(mesh.vertices) == count else ""
                 raise UnrelatedTruth(
-                    f"{mesh.name}: has other triangles than the reference {reference.name} and no truth file, so their "
-                    f"correspondence is unknown; add truth files{advice}"
+                    f"{mesh.name}: {numbering_fault(mesh, reference)} the reference {reference.name} and no truth "
+                    f"file, so their correspondence is unknown; add truth files{advice}"
                 )
             return identity
         if "vts" in (marks.kind, known.kind) and (marks.kind, len(marks.marks)) != (known.kind, len(known.marks)):
@@ -131,7 +132,7 @@ class TruthFinder:
             raise MeshcorrError(f"{mesh.name}: has lost its labels; run `meshcorr preprocess` again")
         if views.marks == "numbering":
             is_as_many = self._mode == "identity" and source.numbering.startswith(f"{count}-")
-            if source.numbering != self._numbering and not is_as_many:
+            if not is_as_many and not is_numbered_as(reference, source):
                 raise UnrelatedTruth(
                     f"{mesh.name}: is a view of {source.name}, which has other triangles than the reference "
                     f"{reference.name} and had no truth file; add truth files and make the views again, or pass "
@@ -147,7 +148,3 @@ class TruthFinder:
                 f"reference {reference.name}"
             )
         return marks.pairs_with(known)
-
-    @cached_property
-    def _numbering(self) -> str:
-        return MeshIdentity.of(self._reference).numbering

@@ -5,18 +5,19 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import GroundTruth, PointMap, shares_triangles
+from meshcorr.core.maps import GroundTruth, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.truth import Marks
 from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.datasets.truth import TruthFinder
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.numbering import numbering_fault, same_numbering
 from meshcorr.matching.correspondence import PreparedMesh
 
 
 def truth_between(source: PreparedMesh, target: PreparedMesh, true_map: PointMap | None, mode: str) -> GroundTruth:
-    """On the two surfaces: from `true_map`, the truth files of the meshes' folder, or their having equal triangles."""
+    """On the two surfaces: from `true_map`, the truth files of the meshes' folder, or their being numbered alike."""
     mesh, other = source.mesh, target.mesh
     if true_map is None and (shapes := _data_set_of(mesh)) and shapes.views:
         return _view_truth(shapes, source, other, mode)
@@ -29,10 +30,10 @@ def truth_between(source: PreparedMesh, target: PreparedMesh, true_map: PointMap
                 f"{mesh.name}: has {len(mesh.vertices)} vertices and {other.name} has {len(other.vertices)}, "
                 "so --truth identity cannot hold"
             )
-        if mode != "identity" and not shares_triangles(mesh, other):
+        if mode != "identity" and not same_numbering(mesh, other):
             raise MeshcorrError(
-                f"{mesh.name}: has other triangles than {other.name} and no truth file, so its error is unknown; "
-                "give --true-map, or --truth identity if vertex i is vertex i"
+                f"{mesh.name}: {numbering_fault(mesh, other)} {other.name} and no truth file, so its error is "
+                "unknown; give --true-map, or --truth identity if vertex i is vertex i"
             )
         true_map = PointMap(np.arange(len(mesh.vertices)))
     labels = true_map.labels(source.surface, target.surface)

@@ -8,7 +8,7 @@ import numpy as np
 from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE, MODES, PADDINGS, PATTERNS, SIZES
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import PointMap, shares_triangles
+from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.points import UNMATCHED
@@ -22,6 +22,7 @@ from meshcorr.formats.inputs import PathLike, as_mesh, check_choice, paths_among
 from meshcorr.formats.landmarks.pin_files import Landmarks, pins_for
 from meshcorr.formats.meshes.image_files import read_image
 from meshcorr.formats.output import check_outputs
+from meshcorr.geometry.numbering import same_numbering
 from meshcorr.matching.correspondence import PreparedMesh
 from meshcorr.matching.matcher import Matcher
 from meshcorr.matching.pair_maps import for_texture, is_steered, warn_of_unmatched
@@ -90,7 +91,7 @@ def retarget_texture(
 
     if point_map is not None:
         matches = as_map(point_map, bare, source, index_base)
-    elif not must_match and shares_triangles(bare, source):
+    elif not must_match and same_numbering(bare, source):
         progress(_TASK, 0, "the meshes share their triangles, so vertex i is vertex i")
         matches = PointMap(np.arange(len(bare.vertices)))
     else:

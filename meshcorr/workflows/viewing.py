@@ -10,7 +10,7 @@ from PIL import Image
 
 from meshcorr.core.device import choose_device
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.maps import PointMap, shares_triangles
+from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent, tracked
@@ -22,6 +22,7 @@ from meshcorr.formats.inputs import PathLike, as_list, as_mesh, as_model, as_sou
 from meshcorr.formats.landmarks.pin_files import Landmarks, check_landmarks, pins_for
 from meshcorr.formats.output import check_outputs, write_files
 from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.numbering import same_numbering
 from meshcorr.matching.correspondence import PreparedMesh
 from meshcorr.matching.matcher import Matcher
 from meshcorr.matching.pair_maps import for_texture, is_steered
@@ -108,7 +109,7 @@ def view(
     must_match = steers_match or show in ("error", "confidence")
 
     def find(source: PreparedMesh) -> PointMap:
-        if not must_match and shares_triangles(source.mesh, target.mesh):
+        if not must_match and same_numbering(source.mesh, target.mesh):
             return PointMap(np.arange(len(source.mesh.vertices)))
         found = matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh)).point_map(source.mesh)
         return for_texture(found, source, target, landmarks, refine) if show == "texture" else found

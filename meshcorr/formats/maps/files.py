@@ -26,6 +26,7 @@ from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.npy import read_array
 from meshcorr.formats.output import write_files
 from meshcorr.formats.stored.versions import check_stamp, reading, stamp
+from meshcorr.geometry.numbering import is_numbered_as
 
 _INDEX_BASES = {".txt": 0, ".npy": 0, ".h5": 0, ".mat": 1, ".vts": 1}
 
@@ -154,7 +155,12 @@ def check_map(point_map: PointMap, source: Mesh, target: Mesh, name: str) -> Non
             hint = f", as it was made for {made_from.name}"
         raise MeshcorrError(f"{name}: has {len(values)} rows but {source.name} has {rows} vertices{hint}; {direction}")
     for made_for, mesh in ((made_from, source), (made_to, target)):
-        if made_for and made_for.numbering != MeshIdentity.of(mesh).numbering:
+        if made_for and not is_numbered_as(mesh, made_for):
+            if made_for.triangles == MeshIdentity.of(mesh).triangles:
+                raise MeshcorrError(
+                    f"{name}: was made for {made_for.name}, and {mesh.name} has other positions; as it is unwelded or "
+                    "a grid, it may have the same faces by accident. Match this very mesh"
+                )
             parts = "points" if made_for.cloud_faces and mesh.is_cloud else "triangles"
             raise MeshcorrError(f"{name}: was made for {made_for.name}, whose {parts} are not those of {mesh.name}")
     if (outside := (values < UNMATCHED) | (values >= columns)).any():
@@ -201,7 +207,7 @@ def _read_sidecar(path: Path, values: Ints, source: Mesh) -> dict[str, Any]:
         if header["digest"] == _digest(values):
             return header
         made_from = header["meshes"].get("source")
-        if made_from and made_from["numbering"] != MeshIdentity.of(source).numbering:
+        if made_from and MeshIdentity(**made_from).triangles != MeshIdentity.of(source).triangles:
             return {}
     raise MeshcorrError(
         f"{path}: is damaged, or was changed after meshcorr wrote it; if that was on purpose, delete {sidecar.name}"

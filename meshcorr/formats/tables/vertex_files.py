@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.maps import shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import COLOR_NAMES, Column, VertexData, color_columns, full_brightness
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.output import write_files
 from meshcorr.formats.tables.text import TABLE_SUFFIXES
 from meshcorr.formats.tables.vertex_tables import TableLayout
+from meshcorr.geometry.numbering import same_numbering
 
 _SUFFIXES = (*TABLE_SUFFIXES, ".npy", ".ply")
 _SAME_POSITION = 1e-4  # of the diagonal: what exporters lose by rounding
@@ -61,7 +61,7 @@ def checked(data: VertexData, mesh: Mesh, name: str) -> VertexData:
 def mesh_data(holder: Mesh, mesh: Mesh) -> VertexData:
     """The colours and attributes of `holder`, which must be numbered as `mesh` is."""
     is_alike = len(holder.vertices) == len(mesh.vertices) and not _is_reordered(holder.vertices, mesh)
-    if not is_alike or not (_coincide(holder.vertices, mesh.vertices) or shares_triangles(holder, mesh)):
+    if not is_alike or not (_coincide(holder.vertices, mesh.vertices) or same_numbering(holder, mesh)):
         raise MeshcorrError(f"{holder.name}: its vertices are not numbered as those of {mesh.name}; give it as --from")
     columns: dict[str, Column] = {}
     if holder.colors is not None:

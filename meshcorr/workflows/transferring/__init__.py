@@ -11,7 +11,7 @@ from meshcorr.batch.runner import for_each, match_each
 from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.landmarks import LandmarkSet
-from meshcorr.core.maps import PointMap, shares_triangles
+from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
@@ -31,6 +31,7 @@ from meshcorr.formats.inputs import (
 from meshcorr.formats.landmarks.pin_files import Landmarks, file_for, files_named
 from meshcorr.formats.output import check_outputs
 from meshcorr.formats.tables.text import TABLE_SUFFIXES
+from meshcorr.geometry.numbering import same_numbering
 from meshcorr.matching.matcher import Correspondence, Matcher
 from meshcorr.matching.pair_maps import is_steered
 from meshcorr.workflows.refinement import as_map
@@ -112,7 +113,7 @@ def transfer(
 
     def by_match(mesh: Mesh, found: Correspondence) -> Any:
         # A mesh's match with itself goes through the welded copy, which has one side of each seam.
-        is_same = found.source is found.target or (not must_match and shares_triangles(mesh, target))
+        is_same = found.source is found.target or (not must_match and same_numbering(mesh, target))
         return by_map(mesh) if is_same else carrier.by_match(mesh, found)
 
     def finish(position: int, mesh: Mesh, result: Any) -> VertexData | LandmarkSet:
@@ -136,7 +137,7 @@ def transfer(
 
 def _all_share_triangles(sources: Sequence[Mesh | PathLike], target: Mesh) -> bool:
     with suppress(MeshcorrError):  # it fails in its turn, without stopping the others
-        return all(shares_triangles(as_mesh(source), target) for source in sources)
+        return all(same_numbering(as_mesh(source), target) for source in sources)
     return False
 
 
