@@ -110,7 +110,7 @@ def _stretches(skeleton: Skeleton, style: float, rng: np.random.Generator) -> Fl
     lengths, girths = np.ones((2, 21))
     lengths[DIGITS] = 1.08 * factors(0.13) * factors(0.05, 5, 1) * factors(0.04, 5, 3)
     lengths[DIGITS[[0, 4]]] *= rng.uniform((0.82, 0.95), (1.12, 1.25))[:, None]
-    girths[DIGITS] = factors(0.11) * factors(0.03, 5, 1) * (1.05 * factors(0.08)) ** np.arange(3)
+    girths[DIGITS] = 1.05 * factors(0.11) * factors(0.03, 5, 1) * (1.05 * factors(0.08)) ** np.arange(3)
     lengths[FOREARM], girths[FOREARM] = rng.uniform(0.9, 1.3), factors(0.08)
     along = skeleton.directions[:, :, None] * skeleton.directions[:, None]
     stretches = lengths[:, None, None] * along + girths[:, None, None] * (np.eye(3) - along)
