@@ -18,6 +18,8 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LabelledGraph:
+    """A graph whose nodes are to be classified, with the classes that are known."""
+
     names: list[str]
     """Of the V nodes."""
     adjacency: sparse.csr_array
@@ -32,6 +34,8 @@ class LabelledGraph:
 
 
 class LabelledImages(NamedTuple):
+    """Grey images, each with its class."""
+
     images: Ints
     """(N, height, width) uint8."""
     labels: Ints

@@ -27,6 +27,8 @@ MESH_FORMATS = ("ply", "obj", "off", "glb")
 
 @dataclass(frozen=True)
 class ShapeSettings:
+    """How a mesh is made ready for a network. A model keeps those that it was trained with."""
+
     shot_radius: float = 0.05
     shot_bins: int = 16
     patch_size: int = 24

@@ -38,6 +38,8 @@ class Spectrum:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    """A mesh with the descriptors and patches that a network reads, as a cache stores it."""
+
     mesh: Mesh
     surface: Surface
     settings: ShapeSettings

@@ -16,6 +16,8 @@ COLOR_NAMES = ("red", "green", "blue", "alpha")
 
 @dataclass(frozen=True, eq=False)
 class VertexData:
+    """Named values at each vertex, as `transfer` takes and returns them."""
+
     columns: dict[str, Column]
     kinds: dict[str, str] = field(default_factory=dict)
     """What each column was transferred as: scalars, labels, weights or colors."""

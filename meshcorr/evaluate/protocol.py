@@ -33,6 +33,8 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
+    """The choices that make two sets of scores comparable, and the measuring of maps by them."""
+
     normalize: str
     """`diameter` or `area`."""
     distance: str

@@ -55,6 +55,8 @@ _PICTURE_NOTE = (
 
 
 class Picture(NamedTuple):
+    """The errors of one map, drawn for the report."""
+
     result: Result
     rank: str
     name: str

@@ -89,6 +89,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The scores of all the models and folders of one run, with the protocol that they share."""
+
     protocol: str
     unit: str
     """What errors are shares of: `diameter`, or `area` for its square root."""

@@ -12,6 +12,8 @@ NEAR = 0.05
 
 @dataclass(frozen=True)
 class Score:
+    """The figures of one map, or of several pooled."""
+
     accuracy: float
     """The share of vertices that are exactly right."""
     mean_error: float

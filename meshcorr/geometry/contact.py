@@ -11,6 +11,8 @@ from meshcorr.geometry.topology import boundary_vertices
 
 
 class Contacts(NamedTuple):
+    """Where each of P points meets a surface, and whether it truly has a place there."""
+
     positions: Floats
     """(P, 3)"""
     gaps: Floats
@@ -20,6 +22,8 @@ class Contacts(NamedTuple):
 
 
 class ContactSearch:
+    """Finds closest points for a fit, telling those that only reach a part's boundary from the rest."""
+
     def __init__(self, surface: Surface, *, may_be_part: bool = True) -> None:
         self._surface, self._search = surface, ClosestPoints(surface.vertices, surface.faces)
         self._on_boundary = boundary_vertices(surface.faces)[:, None] if may_be_part else np.zeros((0, 1), bool)

@@ -19,6 +19,8 @@ _CHEBNET_HOPS = 7
 
 
 class ImageNetwork(Network):
+    """The classifier that every network for images ends in."""
+
     learning_rate, weight_decay = 1e-2, 0.05
 
     def __init__(self, convolved_size: int, class_count: int) -> None:

@@ -25,6 +25,8 @@ def squared(images: Ints) -> Ints:
 
 
 class ImageTask:
+    """What the training loop needs to teach an image classifier: its batches and its loss."""
+
     is_replayable = True
 
     def __init__(

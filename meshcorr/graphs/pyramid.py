@@ -20,6 +20,8 @@ _LEAST_SIDE = 4
 
 
 class Level(NamedTuple):
+    """One resolution of a batch of graphs, and how it is pooled to the next."""
+
     patches: PatchTensors
     """(B V, K) the nearest nodes, at polar coordinates about each."""
     members: Tensor | None

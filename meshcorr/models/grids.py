@@ -19,6 +19,8 @@ _MOST_CELLS = 2**22
 
 
 class Grid(NamedTuple):
+    """A surface on a regular grid, with the way back from the cells to its vertices."""
+
     values: Floats
     """(..., C) float32, on two or three axes."""
     places: Floats

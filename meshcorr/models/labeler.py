@@ -9,6 +9,8 @@ from meshcorr.models.tensors import ShapeTensors, to_tensors
 
 
 class Labeler(Network):
+    """A network that labels each vertex of a shape with a vertex of the reference."""
+
     head: "nn.Linear | SmoothHead"
     """Its (L, C) weight and (L,) bias turn an embedding into logits."""
     dropout: float = 0.0

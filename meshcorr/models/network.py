@@ -4,6 +4,8 @@ from torch import nn
 
 
 class Network(nn.Module):
+    """A network with the settings that it is best trained at."""
+
     head: nn.Module
     """The last layer."""
     learning_rate: float

@@ -17,6 +17,8 @@ _LAYER_NORM_FLOOR = 1e-5  # torch's
 
 
 class Operations(NamedTuple):
+    """One library's spelling of each operation, so that an equation is written once."""
+
     common: Any
     """The library itself, for the functions that both spell alike."""
     cast: Callable[[Array, Array], Array]

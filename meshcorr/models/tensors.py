@@ -27,6 +27,8 @@ class PatchTensors(NamedTuple):
 
 
 class SpectrumTensors(NamedTuple):
+    """The E eigenpairs of a shape's Laplacian that features are diffused with, on a device."""
+
     values: Tensor
     """(E,)"""
     vectors: Tensor
@@ -38,6 +40,8 @@ class SpectrumTensors(NamedTuple):
 
 
 class ShapeTensors(NamedTuple):
+    """Everything that a labeler reads of one shape, on a device."""
+
     descriptors: Tensor
     """(V, C)."""
     patches: PatchTensors

@@ -20,6 +20,8 @@ _AHEAD = 8  # examples in the making, for each worker
 
 
 class Turn(NamedTuple):
+    """One example of the training schedule: which shape it is, and which variant of that."""
+
     slot: int
     position: int
     variant: int

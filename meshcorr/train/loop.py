@@ -46,6 +46,8 @@ class Task(Protocol):
 
 
 class Checkpoint(NamedTuple):
+    """What must be saved for training to go on exactly where it stopped."""
+
     training: Training
     weights: dict[str, Floats]
     optimizer_state: dict[str, Floats]

@@ -18,6 +18,8 @@ class UnfitState(Exception):
 
 
 class Optimizer:
+    """Updates a network's weights from their gradients, and can be saved and restored."""
+
     def __init__(self, network: Network, state: dict[str, Floats], *, fine_tuning: bool = False) -> None:
         """`state` is what `state()` returned earlier, or empty."""
         self._peak_rate, decay = network.learning_rate * (_FINE_TUNING_RATE if fine_tuning else 1), network.weight_decay

@@ -54,6 +54,8 @@ class Request:
 
 
 class Plan(NamedTuple):
+    """The model to train, and the names of the shapes to fit it to and to validate it on."""
+
     model: Model
     fitted: list[str]
     held_out: list[str]

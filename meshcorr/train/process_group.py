@@ -10,6 +10,8 @@ from torch import distributed
 
 
 class ProcessGroup(NamedTuple):
+    """This process's place among those that train one network together."""
+
     rank: int
     size: int
 

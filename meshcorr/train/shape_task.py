@@ -83,6 +83,8 @@ def folded(weights: dict[str, Floats]) -> dict[str, Floats]:
 
 
 class ShapeTask:
+    """What the training loop needs to teach a labeler: its examples, its loss and its validation."""
+
     def __init__(
         self,
         model: Model,

@@ -24,6 +24,8 @@ class _Loss(nn.Module):
 
 
 class Stepper:
+    """Takes one training step, sharing the gradients with any other processes."""
+
     def __init__(self, network: nn.Module, loss: Callable[..., Tensor], optimizer: Optimizer, batch_size: int) -> None:
         """`batch_size` counts this process's examples."""
         self._network, self._optimizer, self._batch_size = network, optimizer, batch_size

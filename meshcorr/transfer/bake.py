@@ -40,6 +40,8 @@ class _Batch(NamedTuple):
 
 
 class Baker:
+    """Paints the textured mesh's look into new images, or vertex colours, of the mesh that is laid on it."""
+
     def __init__(self, overlay: Overlay) -> None:
         self._overlay, self._layers = overlay, Layers(overlay)
         self._face_materials = overlay.on_device(self._layers.face_materials)

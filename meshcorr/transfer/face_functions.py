@@ -8,6 +8,8 @@ from torch import Tensor
 
 
 class FaceFunction:
+    """A function that is linear on each face, stored so that many points are evaluated at once."""
+
     def __init__(self, terms: Tensor) -> None:
         """`terms` is (F, 1 + inputs, C): the constant, and then the slope along each input."""
         self._shape, self._terms = terms.shape[1:], terms.flatten(1).float().T.contiguous()

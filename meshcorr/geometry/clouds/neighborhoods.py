@@ -11,6 +11,8 @@ NEIGHBORS = 12
 
 
 class Neighborhoods:
+    """Each point of a cloud with its nearest others, from which its normal and spacing are estimated."""
+
     def __init__(self, points: Floats) -> None:
         """Of (P, 3) distinct points, of which there are more than NEIGHBORS."""
         distances, neighbors = KDTree(points).query(points, NEIGHBORS + 1)

@@ -19,6 +19,8 @@ DELETED = -1
 
 
 class EditableMesh(NamedTuple):
+    """The arrays that splits, flips and collapses change in place."""
+
     tails: Ints
     """(3F,) the vertex that each half-edge leaves."""
     twins: Ints
