@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from meshcorr.core.arrays import Ints
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import PIXEL_ATTRIBUTES
-from meshcorr.formats.meshes.intrinsics import EXAMPLE, find_intrinsics, read_camera
+from meshcorr.formats.meshes.intrinsics import EXAMPLE, MILLIMETRE, find_intrinsics, read_camera
 from meshcorr.formats.meshes.limits import DEPTH_PIXELS
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
 
 _HEADER = struct.Struct(">8s4x4sIIBB")  # signature, chunk, width, height, bits, kind of colour
 _GREY = 0
 _SATURATED = 65535  # what some sensors write for no reading
+# Of the nearest reading. Sensors see from about half a metre, which is 2500 steps of 0.2 mm, or 50 of a centimetre.
+_PLAINLY_MILLIMETRES = (400, 2500)
 
 
 def is_depth_image(path: Path) -> bool:
@@ -37,16 +39,12 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         )
     height, width = steps.shape
     camera = read_camera(camera_path, width, height)
-    if max(abs(camera.cx / width - 0.5), abs(camera.cy / height - 0.5)) > 0.2:
-        warn(
-            f"{path}: has {width} x {height} pixels, and {camera_path.name} puts its centre at {camera.cx:g}, "
-            f"{camera.cy:g}; unless the image was cropped, those intrinsics are for another size"
-        )
-    depths, has_reading = steps * camera.unit, (steps > 0) & (steps < _SATURATED)
-    if not has_reading.any():
+    if not (has_reading := (steps > 0) & (steps < _SATURATED)).any():
         raise MeshcorrError("has no reading: every pixel is 0 or 65535")
+    unit = camera.unit or _unstated_unit(steps[has_reading], camera_path, path.stem)
+    depths = steps * unit
     # Half a step of slack, so that rounding does not decide about a reading that lies on a limit.
-    is_kept = has_reading & (depths > camera.near - camera.unit / 2) & (depths < camera.far + camera.unit / 2)
+    is_kept = has_reading & (depths > camera.near - unit / 2) & (depths < camera.far + unit / 2)
     if not is_kept.any():
         raise MeshcorrError(
             f"its depths are {depths[has_reading].min():g} to {depths[has_reading].max():g} m, and {camera_path.name} "
@@ -65,6 +63,20 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         is_cloud=True,
         attributes={name: one[:, None] for name, one in zip(PIXEL_ATTRIBUTES, (rows, columns), strict=True)},
         side_files=(camera_path,),
+    )
+
+
+def _unstated_unit(readings: Ints, camera_path: Path, stem: str) -> float:
+    """Millimetres, unless another common unit explains the readings as well."""
+    nearest = float(np.quantile(readings, 0.02))
+    if _PLAINLY_MILLIMETRES[0] <= nearest < _PLAINLY_MILLIMETRES[1]:
+        return MILLIMETRE
+    name, unit = ("centimetres", 0.01) if nearest < _PLAINLY_MILLIMETRES[0] else ("TUM's steps of 0.2 mm", 0.0002)
+    place = camera_path.name if camera_path.suffix.lower() == ".json" else f"{stem}.json, with fx, fy, cx and cy"
+    raise MeshcorrError(
+        f"{camera_path.name} does not state the unit of depth, and the nearest readings, {nearest:.0f}, are "
+        f"{nearest * MILLIMETRE:.3g} m away in millimetres but {nearest * unit:.3g} m in {name}; "
+        f'put "depth_unit": 0.001, or whatever the metres to a step are, in {place}'
     )
 
 

@@ -16,10 +16,17 @@ from meshcorr.formats.meshes.text import parse_rows, plain_lines, with_spaces, w
 _FOLDER_NAMES = ("intrinsics", "intrinsic", "cameraintrinsics", "cameraintrinsic", "camera", "camerainfo", "camk")
 _DEPTH_NAMES = ("depthintrinsics", "intrinsicdepth")
 _MATRIX_KEYS = ("intrinsicmatrix", "cameramatrix", "camk", "k", "intrinsics", "intrinsic")
+_PINHOLE_KEYS = ("fx", "fy", "cx", "cy", "ppx", "ppy", *_MATRIX_KEYS)
+_SIZE_KEYS = ("width", "height", "imagewidth", "imageheight")
+_LABEL_KEYS = ("name", "cameraname", "camera", "stream", "sensor", "type", "frameid")
+_COLOR = "colou?r|rgb"
+_OF_A_STREAM = re.compile(rf"(depth|{_COLOR})?({'|'.join((*_PINHOLE_KEYS, *_SIZE_KEYS))})(depth|d|{_COLOR})?")
+_OFF_CENTRE = (0.06, 0.1)  # of the width and of the height, where the Azure Kinect's centre is 0.09 off
+_OFF_STATED_CENTRE = (0.15, 0.15)
 _UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-_MILLIMETRE = 0.001
 _MOST_BYTES = 1 << 20
-EXAMPLE = '{"fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5}'
+MILLIMETRE = 0.001
+EXAMPLE = '{"fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5, "depth_unit": 0.001}'
 
 
 class Camera(NamedTuple):
@@ -29,8 +36,8 @@ class Camera(NamedTuple):
     fy: float
     cx: float
     cy: float
-    unit: float = _MILLIMETRE
-    """Metres to a step of the image."""
+    unit: float | None = None
+    """Metres to a step of the image, if the file says."""
     near: float = 0.0
     far: float = math.inf
     """Metres, like `near`."""
@@ -83,25 +90,57 @@ def _plain(name: str) -> str:
 
 
 def _sections(section: dict[str, Any], trail: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object's path of keys, and its fields together with those of the objects around it."""
-    fields = {_plain(key): value for key, value in section.items()}
-    if "fx" in fields or _matrix_in(fields) is not None:
+    """Each camera's path of keys and names, and its fields together with those of the objects around it."""
+    fields = _grouped({_plain(key): value for key, value in section.items()})
+    trail += "".join(
+        f" {fields[key]}".casefold().replace("/", " ") for key in _LABEL_KEYS if isinstance(fields.get(key), str)
+    )
+    if is_camera := "fx" in fields or _matrix_in(fields) is not None:
         yield trail, fields
-        return
+    own = (*_PINHOLE_KEYS, *_SIZE_KEYS) if is_camera else ()
+    shared = {key: value for key, value in fields.items() if key not in own}
+    for key, value in fields.items() if trail.count("/") < 4 else ():
+        for inner in value if isinstance(value, list) else [value]:
+            if isinstance(inner, dict):
+                yield from ((path, shared | found) for path, found in _sections(inner, f"{trail}/{key}"))
+
+
+def _grouped(fields: dict[str, Any]) -> dict[str, Any]:
+    """With keys such as `depth_fx` and `fx_rgb` in an object for each camera, and `depth.scale` as `depth_scale`."""
+    streams: dict[str, dict[str, Any]] = {}
     for key, value in fields.items():
-        if isinstance(value, dict) and trail.count("/") < 4:
-            yield from ((inner, fields | found) for inner, found in _sections(value, f"{trail}/{key}"))
+        if (found := _OF_A_STREAM.fullmatch(key)) and (stream := found[1] or found[3]):
+            streams.setdefault("depth " if stream[0] == "d" else "color ", {})[found[2]] = value
+    depth = fields["depth"] if isinstance(fields.get("depth"), dict) else {}
+    return (
+        {f"depth{_plain(key)}": depth[key] for key in depth if _plain(key) in ("scale", "unit", "units")}
+        | fields
+        | streams
+    )
 
 
 def _fields(document: dict[str, Any]) -> dict[str, Any]:
-    """Of the one camera, or of the depth camera if there are several."""
-    cameras = dict(_sections(document))
-    chosen = [fields for trail, fields in cameras.items() if "depth" in trail] or list(cameras.values())
-    if not chosen:
+    """Of the depth camera, unless the file says that the depths were aligned to the colour camera."""
+    cameras = list(_sections(document))
+    if not cameras:
         raise MeshcorrError(f"has neither fx, fy, cx and cy nor an intrinsic_matrix; expected a file like {EXAMPLE}")
-    if len({(_pinhole(fields), _unit(fields)) for fields in chosen}) > 1:
+    depth = [fields for trail, fields in cameras if "depth" in trail]
+    color = [fields for trail, fields in cameras if "depth" not in trail and re.search(_COLOR, trail)]
+    others = [fields for trail, fields in cameras if not re.search(f"depth|{_COLOR}", trail)]
+    chosen = (color or others or depth) if any(_is_aligned(fields) for _, fields in cameras) else (depth or others)
+    if not chosen:
+        raise MeshcorrError(
+            "describes only the colour camera; give the depth camera's intrinsics, or add "
+            '"aligned": true if the depths were aligned to the colour image'
+        )
+    if len({_pinhole(fields) for fields in chosen}) > 1 or len({_unit(fields) for fields in chosen} - {None}) > 1:
         raise MeshcorrError(f"describes {len(chosen)} different cameras; keep only the one that took this image")
     return chosen[0]
+
+
+def _is_aligned(fields: dict[str, Any]) -> bool:
+    pattern = rf"(is|depth)?(align|aligned|registered)(depth)?(to)?({_COLOR})?"
+    return any(re.fullmatch(f"true|{_COLOR}", str(fields[key]).lower()) for key in fields if re.fullmatch(pattern, key))
 
 
 def _matrix_in(fields: dict[str, Any]) -> list[Any] | None:
@@ -141,16 +180,27 @@ def _number(fields: dict[str, Any], *keys: str) -> float | None:
     return None
 
 
-def _unit(fields: dict[str, Any]) -> float:
-    if (word := str(fields.get("depthunit")).strip().casefold()) in _UNITS:
-        return _UNITS[word]
-    unit, scale = _number(fields, "depthunit", "depthunits"), _number(fields, "depthscale")
+def _unit(fields: dict[str, Any]) -> float | None:
+    if words := [word for key in ("depthunit", "depthunits") if (word := _unit_word(fields.get(key))) in _UNITS]:
+        return _UNITS[words[0]]
+    unit = _number(fields, "depthunit", "depthunits", "depthunitscalefactor")
+    scale = _number(fields, "depthscale", "pngdepthscale", "depthfactor", "depthmapfactor", "depthshift")
     if unit is None and scale is not None:
         # RealSense gives metres to a step, Open3D steps to a metre, and BOP millimetres to a step.
-        unit = 1 / scale if scale >= 100 else scale if scale <= 0.01 else scale * _MILLIMETRE
+        unit = 1 / scale if scale >= 100 else scale if scale <= 0.01 else scale * MILLIMETRE
     if unit is not None and not 1e-9 <= unit <= 1:
         raise MeshcorrError(f"its depth unit is {unit:g}; expected the metres to a step of the image, such as 0.001")
-    return unit or _MILLIMETRE
+    for key, value in fields.items() if unit is None else ():
+        if re.search("scale|unit|factor", key) and _unit_word(value) not in ("mm", "0.001", "1000", "1000.0"):
+            raise MeshcorrError(
+                f'{key} is {str(value)[:30]!r}, which may be the unit of depth; state it as "depth_unit"'
+            )
+    return unit
+
+
+def _unit_word(value: object) -> str:
+    """`Millimeters` is mm."""
+    return re.sub(r"(illi|enti)?met(re|er)s?$", "m", str(value).strip().casefold())
 
 
 def _limits(fields: dict[str, Any]) -> tuple[float, float]:
@@ -159,7 +209,8 @@ def _limits(fields: dict[str, Any]) -> tuple[float, float]:
 
 
 def _checked(camera: Camera, fields: dict[str, Any], width: int, height: int) -> Camera:
-    size = _number(fields, "width", "imagewidth") or width, _number(fields, "height", "imageheight") or height
+    stated = _number(fields, "width", "imagewidth"), _number(fields, "height", "imageheight")
+    size = stated[0] or width, stated[1] or height
     if size != (width, height):
         raise MeshcorrError(
             f"is for images of {size[0]:g} x {size[1]:g} pixels, and this one has {width} x {height}; "
@@ -167,6 +218,13 @@ def _checked(camera: Camera, fields: dict[str, Any], width: int, height: int) ->
         )
     if not 0.1 * min(size) < min(camera.fx, camera.fy) <= max(camera.fx, camera.fy) < 1e4 * max(size):
         raise MeshcorrError(f"fx and fy are {camera.fx:g} and {camera.fy:g}; expected focal lengths in pixels, above 0")
+    offsets = np.abs(np.add([camera.cx, camera.cy], 0.5) / size - 0.5)
+    if (offsets > (_OFF_STATED_CENTRE if all(stated) else _OFF_CENTRE)).any() and fields.get("cropped") is not True:
+        raise MeshcorrError(
+            f"the centre is at {camera.cx:g}, {camera.cy:g}, as for another resolution of about "
+            f"{2 * camera.cx + 1:.0f} x {2 * camera.cy + 1:.0f}, and the image has {width} x {height} pixels; "
+            'scale fx, fy, cx and cy to its size, or add "cropped": true if they are right'
+        )
     if not camera.near < camera.far:
         raise MeshcorrError(f"near is {camera.near:g} and far is {camera.far:g}; expected near to be the smaller")
     return camera

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.meshes import is_shape_file, read_mesh
 from meshcorr.geometry.summary import summarize
@@ -36,6 +36,14 @@ def capture(tmp_path):
         ("camera_info.json", {"camera_matrix": {"rows": 3, "data": np.ravel(MATRIX).tolist()}}),
         ("frame.json", {"color": CAMERA | {"fx": 90}, "depth": {"intrinsics": CAMERA}, "depth_unit": "mm"}),
         ("frame.json", MATRIX),
+        ("frame.json", CAMERA | {"fx": 90, "width": 64, "depth": {"K": MATRIX, "unit": "Millimeters"}}),
+        ("frame.json", CAMERA | {"fx": 90, "depth_intrinsics": MATRIX}),
+        (
+            "frame.json",
+            {f"{key}_{end}": n * value for key, value in CAMERA.items() for end, n in (("rgb", 2), ("d", 1))},
+        ),
+        ("frame.json", {"cameras": [CAMERA | {"name": "RGB", "fx": 90}, CAMERA | {"name": "Depth"}]}),
+        ("frame.json", {"color": CAMERA, "depth": CAMERA | {"fx": 90}, "aligned_to": "color"}),
         ("camera-intrinsics.txt", "5.0e+01 0 15.5\r\n0 52 11\r\n0 0 1\r\n"),
         ("intrinsic_depth.txt", "50 0 15.5 0\n0 52 11 0\n0 0 1 0\n0 0 0 1\n"),
         ("frame.txt", f"Depth camera\n{np.array(MATRIX)}"),
@@ -88,6 +96,12 @@ def test_a_sensors_faults_leave_one_sheet_of_the_right_area(capture, noise, step
         (CAMERA | {"near": 2, "far": 1}, "near to be the smaller"),
         (CAMERA | {"near": 500, "far": 1500}, "depths are 1 to 3 m"),
         ({"left": CAMERA, "right": CAMERA | {"fx": 60}}, "2 different cameras"),
+        ({"K": (7.5 * np.array(MATRIX)).clip(0, [[999], [999], [1]]).tolist()}, "another resolution"),
+        (CAMERA | {"cx": 19.5, "cy": 13}, "resolution of about 40 x 27"),
+        (CAMERA | {"cx": 31.5, "width": 32, "height": 24}, "another resolution"),
+        ({"color_intrinsics": CAMERA}, "only the colour camera"),
+        (CAMERA | {"stream": "color"}, "only the colour camera"),
+        (CAMERA | {"scale": 5000}, "may be the unit of depth"),
         ({"K": [1, 2, 3]}, "not a camera's"),
     ],
 )
@@ -96,9 +110,15 @@ def test_unusable_intrinsics_are_refused(capture, camera, cause):
         read_mesh(capture(camera))
 
 
-def test_intrinsics_of_another_size_get_a_warning(capture):
-    with pytest.warns(MeshcorrWarning, match="another size"):
-        read_mesh(capture(CAMERA | {"cx": 31.5, "cy": 23.5}))
+def test_a_cropped_image_may_have_its_centre_anywhere(capture):
+    assert (read_mesh(capture(CAMERA | {"cx": 40, "cropped": True})).vertices[:, 0] < 0).all()
+
+
+@pytest.mark.parametrize(("factor", "stated"), [(5, {"depth_factor": 5000}), (0.1, {"depth": {"unit": "cm"}})])
+def test_readings_that_need_not_be_millimetres_need_a_unit(capture, factor, stated):
+    with pytest.raises(MeshcorrError, match="does not state the unit"):
+        read_mesh(capture(steps=factor * STEPS))
+    assert set(read_mesh(capture(CAMERA | stated, factor * STEPS)).vertices[:, 2].round(6)) == {1, 3}
 
 
 def test_only_a_depth_image_with_intrinsics_is_a_shape(capture, tmp_path):
