@@ -11,6 +11,22 @@ _WEB = 0.35  # of the first bone of a finger lies within the palm
 _MIDDLE, _HALF_WIDTH = 0.3, 4.0
 
 
+def puppet_skeleton(rng: np.random.Generator) -> Skeleton:
+    """Flat, with the fingers side by side."""
+    starts, ends = np.zeros((2, 21, 3))
+    ends[FOREARM], ends[WRIST] = (0, -rng.uniform(2, 16), 0), (0, 10, 0)
+    arch, sameness, length = rng.uniform(0, 1.2), rng.random(), rng.uniform(7, 12.5)
+    lengths = length * (sameness + (1 - sameness) * np.array([0.9, 1, 0.92, 0.65])) * rng.normal(1, 0.04, 4)
+    for bones, x, drop, size in zip(DIGITS[1:], (3.1, 1, -1, -3.1), (0.3, 0, 0.3, 1.3), lengths, strict=True):
+        joints = np.array([_MIDDLE + x, 10 - arch * drop, 0]) + np.outer((0, 0.44, 0.74, 1), (0, size, 0))
+        starts[bones], ends[bones] = joints[:-1], joints[1:]
+        starts[bones[0] - 1], ends[bones[0] - 1] = joints[0] * (1, 0.3, 1), joints[0]
+    root = np.array([rng.uniform(2.6, 4.2), rng.uniform(0.8, 4), rng.uniform(-1, 0)])
+    joints = root + np.outer((0, 0.38, 0.72, 1), np.array([0.55, 0.66, -0.5]) * length * rng.uniform(0.8, 1.25))
+    starts[DIGITS[0]], ends[DIGITS[0]] = joints[:-1], joints[1:]
+    return Skeleton(starts, ends)
+
+
 class Puppets:
     """Each piece is labelled by laying its like on the reference."""
 
@@ -22,21 +38,6 @@ class Puppets:
         radii = {bone: (1.5, 1.2) if bone == DIGITS[0, 0] else (0.8, 0.8) for bone in DIGITS.ravel()}
         self._sticks = [template.places_near(capsule(starts[bone], ends[bone], radii[bone], _X)) for bone in radii]
         self._arm = template.places_near(capsule(np.array([0, 1.5, 0]), np.array([0, 1.5 - stub, 0]), (2.4, 2.4), _X))
-
-    def skeleton(self, rng: np.random.Generator) -> Skeleton:
-        """Flat, with the fingers side by side."""
-        starts, ends = np.zeros((2, 21, 3))
-        ends[FOREARM], ends[WRIST] = (0, -rng.uniform(2, 16), 0), (0, 10, 0)
-        arch, sameness, length = rng.uniform(0, 1.2), rng.random(), rng.uniform(7, 12.5)
-        lengths = length * (sameness + (1 - sameness) * np.array([0.9, 1, 0.92, 0.65])) * rng.normal(1, 0.04, 4)
-        for bones, x, drop, size in zip(DIGITS[1:], (3.1, 1, -1, -3.1), (0.3, 0, 0.3, 1.3), lengths, strict=True):
-            joints = np.array([_MIDDLE + x, 10 - arch * drop, 0]) + np.outer((0, 0.44, 0.74, 1), (0, size, 0))
-            starts[bones], ends[bones] = joints[:-1], joints[1:]
-            starts[bones[0] - 1], ends[bones[0] - 1] = joints[0] * (1, 0.3, 1), joints[0]
-        root = np.array([rng.uniform(2.6, 4.2), rng.uniform(0.8, 4), rng.uniform(-1, 0)])
-        joints = root + np.outer((0, 0.38, 0.72, 1), np.array([0.55, 0.66, -0.5]) * length * rng.uniform(0.8, 1.25))
-        starts[DIGITS[0]], ends[DIGITS[0]] = joints[:-1], joints[1:]
-        return Skeleton(starts, ends)
 
     def posed(self, skeleton: Skeleton, maps: Floats, rng: np.random.Generator) -> tuple[Piece, Floats]:
         """Overlapping pieces, and their (V, 3) places on the reference."""

@@ -6,13 +6,13 @@ reference. Lengths are in centimetres, in the frame of `hand_rig`.
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.topology import neighbor_means
 from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.hand_poses import possible_pose
-from meshcorr.synthesize.hand_puppets import Puppets
+from meshcorr.synthesize.hand_puppets import Puppets, puppet_skeleton
 from meshcorr.synthesize.hand_rig import DIGITS, FOREARM, METACARPALS, WRIST, HandRig, Skeleton
 from meshcorr.synthesize.solids import Grid, Piece, Template, cell_for, joined, lump, ramp, unit
 
@@ -48,7 +48,7 @@ class HandSampler:
         return self._template.labelled(hand, places)
 
     def _puppet(self, rng: np.random.Generator) -> tuple[Piece, Floats]:
-        skeleton = self._puppets.skeleton(rng)
+        skeleton = puppet_skeleton(rng)
         stretches = np.tile(np.eye(3), (21, 1, 1))
         stretches[[WRIST, *METACARPALS]] = np.diag([rng.uniform(0.85, 1.15), rng.uniform(0.75, 1.15), 1])
         pieces, places = self._puppets.posed(skeleton, possible_pose(skeleton, stretches, rng), rng)
@@ -118,7 +118,7 @@ def _stretches(skeleton: Skeleton, style: float, rng: np.random.Generator) -> Fl
     return stretches
 
 
-def _capped(vertices: Floats, length: float, facing: Floats, dome: float) -> tuple[Floats, Floats]:
+def _capped(vertices: Floats, length: float, facing: Floats, dome: float) -> tuple[Floats, Bools]:
     """With the forearm beyond a plane drawn back onto it as a cap, and (V,) which vertices those are."""
     ring = np.abs(vertices[:, 1] + length) < 1
     apex = np.array([0, 7 - length, 0]) + vertices[ring].mean(axis=0) * (1, 0, 1)
@@ -129,8 +129,8 @@ def _capped(vertices: Floats, length: float, facing: Floats, dome: float) -> tup
 
 
 def _fused(
-    pieces: Piece, places: Floats, rng: np.random.Generator, is_cap: Floats | None = None
-) -> tuple[Piece, Floats, Floats]:
+    pieces: Piece, places: Floats, rng: np.random.Generator, is_cap: Bools | None = None
+) -> tuple[Piece, Floats, Bools]:
     """One surface in which what touches is joined, with the (V, 3) `places` and the (V,) `is_cap` carried to it."""
     grid = Grid(pieces.vertices.min(axis=0), pieces.vertices.max(axis=0), cell_for(pieces.area, _VERTICES))
     hand = grid.surface(grid.inside(pieces), rng.triangular(0.5, 0.5, 1.1))

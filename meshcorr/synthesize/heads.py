@@ -22,7 +22,9 @@ from meshcorr.synthesize.stencils import membrane
 _MODELLED, _FACE_ALONE, _MASK, _OPEN, _PIERCED = 0.12, 0.22, 0.03, 0.25, 0.1
 _VERTICES = 15_000
 _EYE, _MOUTH = np.array([3.2, 3.5, 9.2]), np.array([0, -3.4, 11])
-_FEATURES = {  # the centre and reach of what a caricature enlarges or moves
+_FEATURES: dict[
+    str, tuple[Floats | Sequence[float], float]
+] = {  # the centre and reach of what a caricature enlarges or moves
     "nose": ((0, 0.3, 11.3), 2.3),
     "eye": (_EYE, 2.2),
     "mouth": (_MOUTH, 2.6),

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Bools, Floats
 from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.solids import Piece, lump, ramp, unit
 
@@ -130,7 +130,7 @@ def _hat(rng: np.random.Generator) -> list[Piece]:
     return [piece.moved(lambda at: turn.apply(at) + seat) for piece in pieces]
 
 
-def _evenly(piece: Piece, is_allowed: Floats, count: int, random: np.random.Generator) -> Floats:
+def _evenly(piece: Piece, is_allowed: Bools, count: int, random: np.random.Generator) -> Floats:
     """(count, 3) allowed vertices, drawn by area."""
     weights = piece.vertex_areas() * is_allowed + 1e-12
     return random.choice(piece.vertices, count, p=weights / weights.sum())
