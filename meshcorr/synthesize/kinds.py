@@ -40,6 +40,13 @@ def _quadrupeds() -> ShapeSampler:
     return FigureSampler(QUADRUPED)
 
 
+def _characters() -> ShapeSampler:
+    from meshcorr.synthesize.figures.characters import CHARACTER
+    from meshcorr.synthesize.figures.sampler import FigureSampler
+
+    return FigureSampler(CHARACTER)
+
+
 def _heads(ict: "Path") -> ShapeSampler:
     from meshcorr.synthesize.face_model import anny_torsos, ict_faces
     from meshcorr.synthesize.heads import HeadSampler
@@ -57,6 +64,7 @@ def _hands() -> ShapeSampler:
 ICT_HELP = "Give the folder of ICT-FaceKit, which is at https://github.com/ICT-VGL/ICT-FaceKit."
 KINDS = {
     "quadrupeds": Kind("quadruped", "Four-legged animals, from cats to giraffes, in many poses.", _quadrupeds),
+    "characters": Kind("character", "Two-legged figures, from people to teddies, with clothes and props.", _characters),
     "heads": Kind("head", "Faces, heads and busts, with hair and hats. Needs meshcorr[bodies].", _heads, ICT_HELP),
     "hands": Kind("hand", "Left and right hands in any pose. Needs meshcorr[bodies].", _hands),
 }

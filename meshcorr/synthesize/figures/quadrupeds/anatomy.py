@@ -173,11 +173,11 @@ def _leg(
     toe_radius = limb * dice.between(0.95, 1.25)
     ankle = min(max(0.3 * share * height, 1.35 * toe_radius), 0.75 * share * height + 0.3 * toe_radius)
     splay, reach = dice.between(-0.01, 0.06, 0.05) * height, min(height, 0.7)
-    middle = knee + [
+    middle = knee + xyz(
         0.6 * splay,
         min(max(share * height, ankle + 0.6 * limb) - height, -0.3 * height),
         leans[0] * reach,
-    ]
+    )
     low = knee + xyz(splay, min(ankle - height, middle[1] - knee[1] - 0.4 * limb), leans[1] * reach)
     toe = low + xyz(0, min(0.75 * toe_radius - ankle, -0.2 * limb), (0.1 + sizes["paw"]) * limb)
     joint, is_hoofed = limb * dice.between(1.02, 1.3), sizes["paw"] < 1
