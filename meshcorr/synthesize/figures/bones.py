@@ -107,8 +107,10 @@ class Skeleton:
     def change(self, name: str, **shape: Any) -> None:
         self._bones[name] = replace(self._bones[name], **shape)
 
-    def remove(self, name: str) -> None:
-        del self._bones[name]
+    def square_off(self, box: float) -> None:
+        """Make every bone so far that blocky, from 0 to 1."""
+        for bone in list(self):
+            self.change(bone.name, box=box, blend=bone.blend * (1.1 - box))
 
     def _put(self, bone: Bone) -> Bone:
         assert bone.name not in self._bones, bone.name

@@ -11,10 +11,6 @@ class Dice:
     def __init__(self, random: np.random.Generator | None) -> None:
         self._random = random
 
-    @property
-    def is_typical(self) -> bool:
-        return self._random is None
-
     def between(self, low: float, high: float, typical: float | None = None) -> float:
         if self._random is None:
             return (low + high) / 2 if typical is None else typical

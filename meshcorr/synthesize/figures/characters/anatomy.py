@@ -20,14 +20,12 @@ def character(dice: Dice) -> Skeleton:
     _trunk(body, sizes, dice)
     _head(body, sizes, dice, physique)
     _arms(body, sizes, dice, has_stumps)
-    _legs(body, sizes, dice, has_stumps, dice.between(8, 38) if physique == "teddy" else dice.between(0, 9, 9))
+    _legs(body, sizes, dice, has_stumps, dice.between(8, 38) if physique == "teddy" else dice.between(0, 9, 11))
     if dice.chance(0.9 if physique == "blocky" else 0.07):
-        box = dice.between(0.35, 1)
-        for bone in list(body):
-            body.change(bone.name, box=box, blend=bone.blend * (1.1 - box))
+        body.square_off(dice.between(0.35, 1))
     elif physique in ("teddy", "round") or dice.chance(0.5 if physique == "heavy" else 0.06):
         _paunch(body, sizes, dice, physique)
-    if physique in LIFELIKE:
+    if physique in LIFELIKE and sizes["head"] < 0.26 and sizes["leg"] > 1.5:
         _muscles(body, sizes, dice, physique)
     add_head_extras(body, dice, physique)
     if not dice.chance(0.7 if physique in ("teddy", "round") else 0.22):
@@ -58,7 +56,7 @@ def _trunk(body: Skeleton, sizes: Sizes, dice: Dice) -> None:
 
 def _head(body: Skeleton, sizes: Sizes, dice: Dice, physique: str) -> None:
     head, throat = sizes["head"], min(sizes["throat"], 0.85 * sizes["head"])
-    is_ball = head > 0.33 and dice.chance(0.7)
+    is_ball = head > 0.33 and dice.chance(0.95 if physique == "teddy" else 0.7)
     tall, jaw = (dice.between(0.85, 1.1), 1.0) if is_ball else (dice.between(1.08, 1.3), dice.between(0.62, 0.85))
     wide = dice.between(0.95, 1.2) if is_ball else dice.between(0.76, 0.9) + 0.5 * min(max(head - 0.22, 0), 0.25)
     top = body["chest"].end[1] + 0.75 * ends(body["chest"].radii)[1] * ends(body["chest"].caps)[1]
@@ -79,18 +77,22 @@ def _head(body: Skeleton, sizes: Sizes, dice: Dice, physique: str) -> None:
 
 
 def _arms(body: Skeleton, sizes: Sizes, dice: Dice, has_stumps: bool) -> None:
-    biceps, length, chest = sizes["biceps"], sizes["arm"], sizes["chest"]
+    biceps, length, chest = sizes["biceps"], sizes["arm"] * dice.factor(0.2 * has_stumps), sizes["chest"]
     wrist = biceps * dice.between(0.8, 1.1) if has_stumps else sizes["wrist"]
     shoulder = xyz(chest * dice.between(0.92, 1.1) + 0.02, 1.07 - 0.8 * biceps + dice.offset(0.03), -0.03)
+    is_pegged = has_stumps and dice.chance(0.65)  # a toy's arm sticks out of its side, with no shoulder
+    shoulder[1] -= dice.between(0, 0.2) * is_pegged
     # The wider the body is below the shoulder, the higher an arm must be held to stay clear of it.
     room = (shoulder[0] + 0.25 - max(sizes["waist"], 0.9 * sizes["hips"]) - biceps) / 0.2
     drop = np.radians(dice.between(0, 42, 25) * np.clip(room, 0.2, 1) * (not dice.chance(0.35)))
+    drop -= np.radians(dice.between(0, 25)) * is_pegged
     way = xyz(np.cos(drop), -np.sin(drop), 0)
     elbow = shoulder + length * dice.between(0.49, 0.56) * way - 0.02 * Z
     joint, hand = 0.5 * (biceps + wrist) * dice.between(0.85, 1.05), shoulder + length * way + 0.02 * Z
     limb, inner = {"across": Z, "blend": 0.003}, xyz(0.1, 1.02, -0.05)
     collar = (min(sizes["throat"], 1.3 * biceps), 0.9 * biceps)
-    body.pair("collar", "chest", inner, shoulder, collar, across=Z, wide=1.15, blend=0.015, swing=(0, 3, 3))
+    yoke = {"across": Z, "wide": 1.15, "blend": 0.015, "hidden": is_pegged}
+    body.pair("collar", "chest", inner, shoulder, collar, swing=(0, 3, 3), **yoke)
     upper = {"bulge": dice.between(0, 0.14), "swing": (6, 5, 5), "across": Z, "blend": dice.size(0.003, 0.012)}
     body.pair("arm", "collar.L", shoulder, elbow, (1.1 * biceps, joint), **upper)
     roll = np.radians(dice.between(-20, 90) if dice.chance(0.25) else 0)
@@ -136,7 +138,7 @@ def _hands(body: Skeleton, dice: Dice, length: float, way: Floats, across: Float
 
 
 def _legs(body: Skeleton, sizes: Sizes, dice: Dice, has_stumps: bool, splay: float) -> None:
-    hips, length = sizes["hips"], sizes["leg"]
+    hips, length = sizes["hips"], sizes["leg"] * dice.factor(0.2 * has_stumps)
     thigh = min(sizes["thigh"], 0.62 * hips)
     ankle = thigh * dice.between(0.8, 1.1) if has_stumps else min(sizes["ankle"], thigh)
     hip = xyz(max((hips - thigh) * dice.between(0.75, 1.05), thigh * dice.between(0.92, 1.08)), 0, -0.01)

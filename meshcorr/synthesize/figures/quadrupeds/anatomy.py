@@ -37,10 +37,8 @@ def animal(dice: Dice) -> Skeleton:
     _hind_legs(body, sizes, dice, sprawl)
     if not dice.chance(0.03):
         _tail(body, sizes, dice, species)
-    if dice.chance(0.1):
-        box = dice.between(0.3, 1)
-        for bone in list(body):
-            body.change(bone.name, box=box, blend=bone.blend * (1.1 - box))
+    if dice.chance(0.07):
+        body.square_off(dice.between(0.3, 1))
     add_extras(body, sizes, dice, species)
     return body
 
@@ -133,7 +131,7 @@ def _forelegs(body: Skeleton, sizes: Sizes, dice: Dice, sprawl: float) -> None:
     aside = max(chest * sizes["wide"] * dice.between(0.5, 0.68), 1.45 * limb + 0.018)
     top = body["chest"].end + xyz(0.85 * aside, 0.25 * chest, dice.between(0, 0.08))
     elbow = body["chest"].end + xyz(aside, -0.88 * chest, top[2] - 0.46 - 0.06 * crouch)
-    thick = min(limb * dice.between(1.35, 1.8) + 0.012, limb + 0.05)
+    thick = max(min(limb * dice.between(1.35, 1.8) + 0.012, limb + 0.05), chest * dice.between(0.15, 0.33))
     radii = (max(chest * dice.between(0.42, 0.6), 1.1 * thick), thick)
     _leg(body, sizes, dice, "fore", np.array([top, elbow]), radii, leg, sizes["cannon"], (0.02, 0.03), sprawl)
 
@@ -145,7 +143,7 @@ def _hind_legs(body: Skeleton, sizes: Sizes, dice: Dice, sprawl: float) -> None:
     drop = min(max(0.98 * rump, 0.34 * (hips[1] - ground)), 0.7 * (hips[1] - ground))
     top = hips + xyz(0.8 * aside, 0.12 * rump, dice.between(-0.04, 0.03))
     knee = hips + xyz(aside, -drop, 0.085 * crouch)
-    thick = min(limb * dice.between(1.5, 2.1) + 0.025, limb + 0.085)
+    thick = max(min(limb * dice.between(1.5, 2.1) + 0.025, limb + 0.085), rump * dice.between(0.3, 0.62))
     radii = (max(rump * dice.between(0.68, 0.9), 1.1 * thick), thick)
     height, share = knee[1] - ground, min(0.16 + 0.85 * sizes["cannon"], 1.6 * sizes["cannon"])
     back = -crouch * dice.between(0.24, 0.4)
@@ -181,11 +179,11 @@ def _leg(
     low = knee + xyz(splay, min(ankle - height, middle[1] - knee[1] - 0.4 * limb), leans[1] * reach)
     toe = low + xyz(0, min(0.75 * toe_radius - ankle, -0.2 * limb), (0.1 + sizes["paw"]) * limb)
     joint, is_hoofed = limb * dice.between(1.02, 1.3), sizes["paw"] < 1
-    parent, flat = "chest" if name == "fore" else "pelvis", dice.between(0.5, 0.72)
-    lean = min(1.0, flat + 0.1 + 2 * limb)
+    parent, flat = "chest" if name == "fore" else "pelvis", dice.between(0.5, 0.8)
+    lean = min(1.0, (limb * dice.between(1.05, 1.4) + 0.012) / radii[1])
     shape = {"wide": (flat, lean), "across": (np.cos(turn), np.sin(turn), 0), "bulge": dice.between(0, 0.12)}
     body.pair(f"{name}0", parent, top, knee, radii, blend=dice.size(0.006, 0.025), swing=(13, 4, 4), **shape)
-    shape = {"wide": (lean, 0.88), "bulge": dice.between(-0.16, 0.04), "blend": 0.004}
+    shape = {"wide": (lean, 0.88), "bulge": dice.between(-0.22, 0.04), "blend": 0.004}
     body.pair(f"{name}1", f"{name}0.L", knee, middle, (radii[1], joint), swing=(12, 3, 3), **shape)
     shape = {"wide": (0.88, 0.98), "bulge": dice.between(-0.25 if is_hoofed else -0.1, 0), "blend": 0.002}
     body.pair(f"{name}2", f"{name}1.L", middle, low, (joint, 1.03 * limb), swing=(14, 2, 2), **shape)

@@ -9,7 +9,7 @@ from meshcorr.synthesize.figures.proportions import Proportions, Sizes
 # below the wrist. paw: the foot's length in radii of the limb. crouch: how far the hind leg zigzags.
 _SPECIES = Proportions.parse("""
 name     odds chest waist rump wide leg slope neck rise throat skull muzzle snout droop ear leaf tail dock limb cannon paw crouch
-typical     3  .28  .24  .24  .82  .64   0   .58  32  .135  .165  .25  .088  20  .21  .55  .70  .045 .055  .36  1.3  .9
+typical     3  .28  .25  .25  .84  .62   0   .58  30  .140  .170  .26  .094  20  .21  .60  .72  .050 .060  .36  1.3  .9
 cat         8  .23  .22  .21  .80  .48 -.02  .42  25  .125  .150  .12  .070  15  .15  .80  .95  .038 .048  .22  1.3 1.0
 lion        9  .27  .22  .21  .75  .50   0   .47  12  .150  .160  .19  .095  15  .11  .90  .88  .030 .060  .24  1.3 1.0
 dog         9  .29  .21  .21  .78  .62  .02  .52  38  .135  .150  .26  .072  12  .19  .62  .62  .040 .046  .26  1.4 1.0
@@ -46,7 +46,7 @@ def proportions(dice: Dice) -> tuple[str, Sizes]:
     sizes["rise"] = min(sizes["rise"] + dice.offset(9), 80)
     sizes["droop"] += dice.offset(8)
     sizes["tail"] *= dice.size(0.15, 1.6) if dice.chance(0.2) else 1
-    if dice.chance(0.2):
+    if dice.chance(0.16):
         head, legs, limbs = dice.size(1.1, 2.3), dice.size(0.5, 1.1), dice.size(0.9, 2)
         factors = {"skull": head, "snout": head, "ear": head, "muzzle": head**0.7, "throat": head**0.4}
         factors |= {"neck": head**0.25, "leg": legs, "limb": limbs, "dock": limbs, "crouch": dice.between(0.1, 1)}
