@@ -14,6 +14,7 @@ _WHOLE_IF_OPEN, _WHOLE_IF_CLOSED = 0.85, 0.7  # builds differ in how their area 
 _SAMPLES = 1500
 _REACH = 0.03  # of the samples: far enough to drown the labels' jitter, and near enough that limbs hardly bend
 _ALIKE_COSINE = 0.3
+_COVERED_WITHIN, _COVERING = 0.04, 0.75  # the rest may be a tail that it lacks, or lie under a robe
 
 WIDE_OPENING = 0.02
 """Of the area: what a cut through a trunk leaves, and more than a hole in a scan."""
@@ -42,6 +43,15 @@ def is_cut_from(surface: Surface, whole: Surface) -> bool:
     """Whether it has a wide opening that `whole` has nothing like, as a single view or a cut scan has."""
     opening = widest_opening(surface)
     return opening > WIDE_OPENING and opening > WIDE_OPENING + 2 * widest_opening(whole)
+
+
+def is_all_of(surface: Surface, images: Floats, whole: Surface) -> bool:
+    """Whether it has no wide opening, and its (P, 3) `images` reach all over `whole`.
+
+    Stretch cannot tell this of unusual proportions: most of a large-headed cartoon shrinks onto the reference's head.
+    """
+    is_covered = np.isfinite(KDTree(images).query(whole.vertices, distance_upper_bound=_COVERED_WITHIN)[0])
+    return widest_opening(surface) < WIDE_OPENING and bool(whole.vertex_areas @ is_covered > _COVERING * whole.area)
 
 
 def labelled_share(surface: Surface, images: Floats, trust: Floats) -> float:

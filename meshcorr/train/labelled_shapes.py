@@ -13,7 +13,7 @@ from meshcorr.core.surface import Surface
 from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.datasets.truth import TruthFinder, UnrelatedTruth
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.extent import labelled_share
+from meshcorr.geometry.extent import is_all_of, labelled_share
 from meshcorr.geometry.proxy import nearest_on_proxy, remeshed
 from meshcorr.preprocess.features import feature_values, with_features
 from meshcorr.preprocess.shapes import make_shape
@@ -107,6 +107,8 @@ def _coarsened(surface: Surface, truth: GroundTruth) -> tuple[Surface, GroundTru
 
 
 def _at_true_scale(surface: Surface, truth: GroundTruth, reference: Surface) -> Surface:
+    if is_all_of(surface, reference.vertices[truth.target], reference):
+        return surface
     images, is_known = np.zeros_like(surface.vertices), np.zeros(len(surface.vertices))
     images[truth.source], is_known[truth.source] = reference.vertices[truth.target], 1
     return surface.with_area(labelled_share(surface, images, is_known))
