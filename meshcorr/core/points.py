@@ -1,6 +1,6 @@
 """Points on triangles."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,14 @@ UNMATCHED = -1
 
 
 class FacePoints(NamedTuple):
-    """Points on a triangle mesh, which the methods are told by its (F, 3) `triangles`."""
+    """Points on a triangle mesh, which the methods are told by its (F, 3) `triangles`.
 
-    faces: Ints
+    They may also be torch tensors, and have more axes, for the methods that take no `triangles`.
+    """
+
+    faces: Any
     """(P,) or UNMATCHED for no point."""
-    barycentric: Floats
+    barycentric: Any
     """(P, 3) the weights of the face's corners."""
 
     @classmethod
@@ -26,8 +29,20 @@ class FacePoints(NamedTuple):
         faces, corners = np.divmod(a_corner[vertices], 3)
         return cls(np.where(vertices == UNMATCHED, UNMATCHED, faces), np.eye(3)[corners])
 
-    def at(self, rows: Ints) -> "FacePoints":
+    def at(self, rows: Any) -> "FacePoints":
         return FacePoints(self.faces[rows], self.barycentric[rows])
+
+    def put(self, rows: Any, points: "FacePoints") -> None:
+        self.faces[rows], self.barycentric[rows] = points
+
+    def mix(self, corner_values: Any) -> Any:
+        """(P, C) from (F, 3, C) values at the corners, which may differ across a seam."""
+        parts = self.barycentric[..., None] * corner_values[self.faces]
+        return parts[..., 0, :] + parts[..., 1, :] + parts[..., 2, :]  # several times sooner than so short a sum
+
+    def at_nearest_corner(self, corner_values: Any) -> Any:
+        """(P,) from (F, 3) values that cannot be averaged."""
+        return corner_values[self.faces, self.barycentric.argmax(-1)]
 
     def interpolate(self, triangles: Ints, values: Floats) -> Floats:
         """(P, C) from (V, C) values at the vertices; meaningless where there is no point."""

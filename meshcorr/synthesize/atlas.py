@@ -4,11 +4,13 @@ import io
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw
+import torch
+from PIL import Image
 from scipy.ndimage import distance_transform_edt
 from trimesh.triangles import points_to_barycentric
 
 from meshcorr.core.arrays import Floats
+from meshcorr.geometry.raster import in_texels, rasterize
 
 SUPERSAMPLING = 2
 
@@ -20,16 +22,11 @@ def bake(corners: Floats, corner_uvs: Floats, paint: Callable[[Floats], Floats],
     inside, so that filtering shows no seams.
     """
     fine = size * SUPERSAMPLING
-    pixel_corners = (corner_uvs * (1, -1) + (0, 1)) * fine
-    canvas = Image.new("I", (fine, fine), -1)
-    pen = ImageDraw.Draw(canvas)
-    for face, triangle in enumerate(pixel_corners):
-        pen.polygon(triangle.ravel().tolist(), fill=face)
-    face_at = np.asarray(canvas)
-
+    texel_corners = in_texels(torch.tensor(corner_uvs), fine, fine)
+    face_at = rasterize(texel_corners, fine, fine)[0].numpy()
     rows, columns = np.nonzero(face_at >= 0)
     faces = face_at[rows, columns]
-    shares = points_to_barycentric(pixel_corners[faces], np.column_stack([columns, rows]) + 0.5).clip(0)
+    shares = points_to_barycentric(texel_corners.numpy()[faces], np.column_stack([columns, rows])).clip(0)
     image = np.zeros((fine, fine, 3), np.uint8)
     image[rows, columns] = paint(np.einsum("pc,pcx->px", shares / shares.sum(axis=1, keepdims=True), corners[faces]))
     nearest = distance_transform_edt(face_at < 0, return_distances=False, return_indices=True)

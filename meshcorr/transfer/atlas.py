@@ -12,12 +12,13 @@ from torch import Tensor
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.export.faces import materials_of_faces
 from meshcorr.geometry.topology import half_edges, label_components, undirected_edges
 from meshcorr.geometry.twins import twin_half_edges
+from meshcorr.geometry.walking import Fans
 from meshcorr.geometry.welding import weld_seams
-from meshcorr.transfer.surface_points import SurfacePoints, Walker
 
 _SAME_UV = 1e-6  # exporters that write a UV for every corner may round them differently
 _FACES_AT_AN_EDGE = 4  # of a double-sided sheet
@@ -52,7 +53,7 @@ class Atlas:
         self.materials = self._on_device(self._materials)
         """(F,); -1 for none."""
 
-    def points_at(self, vertices: Ints) -> SurfacePoints:
+    def points_at(self, vertices: Ints) -> FacePoints:
         """The points at vertices of the file. A vertex in no face stands for the nearest one that is in a face."""
         faces = self._mesh.faces
         # Each vertex takes its largest face, as the UVs of a face without area mean nothing.
@@ -64,14 +65,19 @@ class Atlas:
                 KDTree(self._positions[~is_unused]).query(self._positions[is_unused])[1]
             ]
         face_ranks, corners = np.divmod(ranks[vertices], 3)
-        return SurfacePoints(self._on_device(by_area[face_ranks]), self._on_device(np.eye(3)[corners]))
+        return FacePoints(self._on_device(by_area[face_ranks]), self._on_device(np.eye(3)[corners]))
 
-    def under_middles(self, corners: SurfacePoints) -> SurfacePoints:
+    def under_middles(self, corners: FacePoints) -> FacePoints:
         """The (F,) points under the middles of triangles whose corners are the given (F, 3) points."""
-        positions = corners.interpolate(self.triangles)
+        positions = corners.mix(self.triangles)
         middles = positions.mean(1)
         nearest = (positions - middles[:, None]).norm(dim=2).argmin(1)
-        return self.across_seams.walk(corners[torch.arange(len(middles), device=self._device), nearest], middles)
+        return self.walk(corners.faces.gather(1, nearest[:, None])[:, 0], middles)
+
+    def walk(self, starts: Tensor, goals: Tensor, *, within_seams: bool = False) -> FacePoints:
+        """Where points come to rest on their way from (P,) faces to (P, 3) goals. Short loops are sooner on the CPU."""
+        fans = self._wedge_fans if within_seams else self._welded_fans
+        return FacePoints(*map(self._on_device, fans.walk(starts.cpu().numpy(), goals.cpu().numpy())))
 
     @cached_property
     def neighbours(self) -> Tensor:
@@ -81,12 +87,12 @@ class Atlas:
         return self._on_device(np.roll(beyond.reshape(-1, 3), -1, axis=1))
 
     @cached_property
-    def across_seams(self) -> Walker:
-        return Walker(self.triangles, self.welded_faces)
+    def _welded_fans(self) -> Fans:
+        return Fans.of(self._welded_faces, self._positions[self._mesh.faces])
 
     @cached_property
-    def within_seams(self) -> Walker:
-        return Walker(self.triangles, self._on_device(self._wedges))
+    def _wedge_fans(self) -> Fans:
+        return Fans.of(self._wedges, self._positions[self._mesh.faces])
 
     @cached_property
     def longest_edges(self) -> Tensor:

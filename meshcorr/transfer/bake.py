@@ -18,10 +18,10 @@ from meshcorr.core.srgb import to_srgb
 from meshcorr.formats.export.faces import materials_of_faces
 from meshcorr.formats.export.images import as_png
 from meshcorr.formats.export.tangents import signed_areas
+from meshcorr.geometry.raster import in_texels, rasterize, rings_around
 from meshcorr.transfer.layers import COLOR_SLOTS, Layers
 from meshcorr.transfer.normal_maps import NormalTurner
 from meshcorr.transfer.overlay import Overlay
-from meshcorr.transfer.raster import in_texels, rasterize, rings_around
 from meshcorr.transfer.texel_map import Spots, TexelMap
 
 _TEXELS_AT_ONCE = 1 << 16
@@ -55,7 +55,7 @@ class Baker:
         """The mesh with the base colour at its vertices, averaged over the area of each, and without materials."""
         overlay, mesh, layers = self._overlay, self._overlay.mesh, self._layers
         areas = np.bincount(mesh.faces.ravel(), overlay.areas().repeat(3) / 3, len(mesh.vertices))
-        spots = Spots(overlay.points.faces.int(), overlay.points.weights[:, 1:].T.float())
+        spots = Spots(overlay.points.faces.int(), overlay.points.barycentric[:, 1:].T.float())
         sizes, factor = overlay.on_device(areas).float(), overlay.on_device(layers.shared_factor("base_color")).float()
         linear = sizes.new_ones(4, len(sizes))
         for material, paint in layers.paints("base_color", with_colors=True):
@@ -96,7 +96,7 @@ class Baker:
         overlay, polygons = self._overlay, self._overlay.mesh.polygons
         under = self._face_materials[overlay.corners.faces]
         if len(mixed := (under != under[:, :1]).any(1).nonzero()[:, 0]):
-            under[mixed, 0] = self._face_materials[overlay.atlas.under_middles(overlay.corners[mixed]).faces]
+            under[mixed, 0] = self._face_materials[overlay.atlas.under_middles(overlay.corners.at(mixed)).faces]
         _, firsts, groups = np.unique(polygons.of_faces[overlay.is_mapped], return_index=True, return_inverse=True)
         return under[:, 0].cpu().numpy()[firsts][groups]
 

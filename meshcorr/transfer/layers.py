@@ -15,9 +15,9 @@ from meshcorr.core.srgb import to_linear
 from meshcorr.formats.export.faces import PLAIN_MATERIAL, faces_with_uvs, materials_of_faces
 from meshcorr.formats.export.images import decode, opacity_of
 from meshcorr.formats.export.tangents import signed_areas
+from meshcorr.geometry.raster import in_texels, rasterize
 from meshcorr.transfer.face_functions import FaceFunction
 from meshcorr.transfer.overlay import Overlay, triangle_areas
-from meshcorr.transfer.raster import in_texels, rasterize
 from meshcorr.transfer.sampler import Sampler
 from meshcorr.transfer.texel_map import Spots
 

@@ -25,7 +25,7 @@ class NormalTurner:
         self._theirs = FaceFunction.through(overlay.on_device(np.dstack([theirs.tangents, theirs.bitangents])))
 
         laid = np.zeros((len(mesh.faces), 3, 3))
-        laid[is_mapped] = overlay.corners.interpolate(overlay.atlas.triangles).cpu().numpy()
+        laid[is_mapped] = overlay.corners.mix(overlay.atlas.triangles).cpu().numpy()
         corners, normals = mesh.vertices[mesh.faces], unit(area_vectors(mesh.vertices, mesh.faces))
         gradients = np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1))
         # The map's differential times the face's area. Summing it round each vertex evens out noise in the matches.

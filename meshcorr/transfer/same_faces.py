@@ -3,22 +3,22 @@
 import torch
 from torch import Tensor
 
+from meshcorr.core.points import FacePoints
 from meshcorr.transfer.atlas import Atlas
-from meshcorr.transfer.surface_points import SurfacePoints
 
 
-def find_same_faces(atlas: Atlas, corners: SurfacePoints) -> tuple[Tensor, Tensor]:
+def find_same_faces(atlas: Atlas, corners: FacePoints) -> tuple[Tensor, Tensor]:
     """For faces with the given (F, 3) points: the (F,) textured face or -1, and the (F, 3) corners that match.
 
     Where textured faces coincide, the file's numbering and then the winding tell them apart.
     """
     found = corners.faces.new_full((len(corners.faces),), -1)
     found_corners = torch.zeros_like(corners.faces)
-    on_vertices = (corners.weights.amax(2) == 1).all(1)
+    on_vertices = (corners.barycentric.amax(2) == 1).all(1)
     for faces, order in ((atlas.faces, [0, 1, 2]), (atlas.welded_faces, [0, 1, 2]), (atlas.welded_faces, [2, 1, 0])):
         rows = (on_vertices & (found < 0)).nonzero()[:, 0]
         if len(rows):
-            found[rows], matching = _look_up(corners[rows].at_nearest_corner(faces)[:, order], faces)
+            found[rows], matching = _look_up(corners.at(rows).at_nearest_corner(faces)[:, order], faces)
             found_corners[rows] = matching[:, order]
     return found, found_corners
 

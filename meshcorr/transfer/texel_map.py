@@ -8,7 +8,6 @@ from torch import Tensor
 from meshcorr.transfer.atlas import Atlas, side_lengths
 from meshcorr.transfer.face_functions import FaceFunction
 from meshcorr.transfer.overlay import Overlay
-from meshcorr.transfer.surface_points import SurfacePoints
 
 _INSIDE = -1e-3  # the least weight of a point in a face, allowing for float32
 _FARTHEST_WEIGHT = -2.0  # of a texel outside its triangle; beyond, a sliver's direction means little
@@ -39,7 +38,7 @@ class TexelMap:
         centers = (triangles.amin(1) + triangles.amax(1)) / 2
         self._centers = (centers % size).float()
         self._weights = FaceFunction.undoing(triangles[:, 0] - centers, triangles[:, 1:] - triangles[:, :1])
-        laid = overlay.corners.interpolate(overlay.atlas.triangles)
+        laid = overlay.corners.mix(overlay.atlas.triangles)
         self._positions, self._reaches = FaceFunction.through(laid), side_lengths(laid).amax(1).float()
         self._corner_faces = overlay.corners.faces.flatten().int()
 
@@ -89,10 +88,8 @@ class _Projector:
         has_strayed = found[2].abs() > reaches
         left = (_is_outside(found) | has_strayed).nonzero()[:, 0]
         if len(left):
-            left_goals = goals[:, left].T.double()
-            origins = SurfacePoints(torch.where(has_strayed[left], starts[left], faces[left]).long(), left_goals * 0)
-            walked = self._atlas.across_seams.walk(origins, left_goals)
-            faces[left], found[:2, left] = walked.faces.int(), walked.weights[:, 1:].T.float()
+            walked = self._atlas.walk(torch.where(has_strayed[left], starts[left], faces[left]), goals[:, left].T)
+            faces[left], found[:2, left] = walked.faces.int(), walked.barycentric[:, 1:].T.float()
         return Spots(faces, found[:2].clone())
 
 

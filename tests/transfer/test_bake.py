@@ -12,8 +12,9 @@ from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.srgb import to_linear
 from meshcorr.formats.export.images import as_png
+from meshcorr.geometry import raster
 from meshcorr.geometry.closest_points import ClosestPoints
-from meshcorr.transfer import bake, raster
+from meshcorr.transfer import bake
 from meshcorr.transfer.bake import Baker
 from meshcorr.transfer.overlay import Overlay
 from tests.transfer.test_uv_copy import cylinder, sheet, split_at_seams

@@ -7,9 +7,9 @@ from scipy import ndimage
 
 from meshcorr.core.errors import MeshcorrWarning
 from meshcorr.formats.export.tangents import signed_areas
+from meshcorr.geometry.raster import in_texels, rasterize
 from meshcorr.transfer import unwrap
 from meshcorr.transfer.atlas import Atlas
-from meshcorr.transfer.raster import in_texels, rasterize
 from tests.shapes import blob
 from tests.transfer.test_uv_copy import sheet
 

@@ -10,7 +10,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Material, Mesh
 from meshcorr.core.points import UNMATCHED
-from meshcorr.transfer import surface_points
+from meshcorr.transfer import uv_copy
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.uv_copy import UvCopy
 
@@ -177,6 +177,6 @@ def test_result_depends_on_neither_batch_size_nor_default_device(monkeypatch):
     matches = nearest(mesh, source)
     matches[5] = 200
     expected = copied(mesh, source, matches).corner_uvs
-    monkeypatch.setattr(surface_points, "_TESTS_AT_ONCE", 100)
+    monkeypatch.setattr(uv_copy, "_FACES_AT_ONCE", 100)
     with torch.device("meta"):  # a tensor made without naming its device now holds no data
         np.testing.assert_array_equal(copied(mesh, source, matches).corner_uvs, expected)

@@ -11,7 +11,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.remeshing.collapsing import Collapser
-from meshcorr.geometry.remeshing.half_edges import EditableMesh, edges_of, editable, finished, resized
+from meshcorr.geometry.remeshing.half_edges import EditableMesh, edges_of, editable, fans_of, finished, resized
 from meshcorr.geometry.remeshing.shaping import flip_edges, relative_lengths, relax, split_edges
 
 _SPLIT_ABOVE = 1.0  # spacings
@@ -36,8 +36,8 @@ def remesh(
     def spacing_on(mesh: EditableMesh) -> Floats:
         return np.einsum("vc,vc->v", mesh.barycentric, face_spacing.take(mesh.anchors, axis=0))
 
-    original = editable(surface)
-    mesh = resized(original, 0)
+    whole = editable(surface)
+    mesh, original = resized(whole, 0), fans_of(whole)
     for _ in range(_MOST_SPLIT_PASSES):
         spacing = spacing_on(mesh)
         flip_edges(mesh, spacing)
@@ -69,8 +69,8 @@ def remesh(
 def decimate(surface: Surface, vertex_count: int, random: np.random.Generator) -> tuple[Floats, Ints, FacePoints]:
     """As `remesh`, but by quadric error: long thin triangles where the surface is straight. It adds no vertices."""
     _check_count(vertex_count)
-    original = editable(surface)
-    mesh = resized(original, 0)
+    whole = editable(surface)
+    mesh, original = resized(whole, 0), fans_of(whole)
     collapser = Collapser(mesh, original, _DECIMATE_EVENNESS, by_area=True)
     jitter = random.lognormal(0, _JITTER, len(mesh.points))
     while collapser.collapse_some(vertex_count, jitter):

@@ -7,11 +7,19 @@ import numpy as np
 
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.geometry.remeshing.half_edges import OUTSIDE, EditableMesh, collapse, collapse_keeps_topology, edges_of
+from meshcorr.geometry.remeshing.half_edges import (
+    OUTSIDE,
+    EditableMesh,
+    collapse,
+    collapse_keeps_topology,
+    edges_of,
+    is_surface,
+    place,
+)
 from meshcorr.geometry.remeshing.shaping import folds
-from meshcorr.geometry.remeshing.walking import is_surface, place, walk, walk_from_either
 from meshcorr.geometry.twins import after, before
 from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, unit
+from meshcorr.geometry.walking import Fans, walk, walk_from_either
 
 _BOUNDARY_WEIGHT = 2.0  # in squared edge lengths: the area of the upright plane that holds a boundary edge in place
 _EDGES_PER_PASS = 0.6  # per vertex, of about 3: only the cheapest compete, which stays close to the greedy order
@@ -22,7 +30,7 @@ _EDGES_TOGETHER = 2**12
 class Collapser:
     """Collapses edges of `mesh` in place. An edge costs its mean squared error plus `evenness` times its length²."""
 
-    def __init__(self, mesh: EditableMesh, original: EditableMesh, evenness: float, by_area: bool) -> None:
+    def __init__(self, mesh: EditableMesh, original: Fans, evenness: float, by_area: bool) -> None:
         """With `by_area` the cost is also multiplied by the area that the edge's ends stand for."""
         self._mesh, self._original, self._evenness, self._by_area = mesh, original, evenness, by_area
         self.vertex_count = len(mesh.points) - 1
@@ -116,7 +124,7 @@ def _price(
 @jit()
 def _collapse(
     mesh: EditableMesh,
-    original: EditableMesh,
+    original: Fans,
     quadrics: Floats,
     on_boundary: Bools,
     changed: Bools,

@@ -13,6 +13,8 @@ from meshcorr.core.jit import jit
 from meshcorr.core.points import FacePoints
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.twins import after, before, twin_half_edges
+from meshcorr.geometry.vectors import set_row
+from meshcorr.geometry.walking import Fans, Foot
 
 OUTSIDE = 0
 DELETED = -1
@@ -75,6 +77,27 @@ def _number_fans(twins: Ints, fans: Ints) -> int:
         while half != DELETED and fans[half] == OUTSIDE:  # the other way, if a boundary was in the way
             fans[half], half = count, twins[before(half)]
     return count
+
+
+def fans_of(mesh: EditableMesh) -> Fans:
+    """For walks on it, which pass over the two faces that close a boundary at each of its vertices."""
+    turned = np.roll(np.arange(len(mesh.twins)).reshape(-1, 3), -1, axis=1).ravel()[mesh.twins]
+    is_lid, following = (mesh.tails.reshape(-1, 3) == OUTSIDE).any(axis=1).repeat(3), turned.copy()
+    for _ in range(2):
+        following[is_lid[following]] = turned[following[is_lid[following]]]
+    return Fans(mesh.tails, following, mesh.points)
+
+
+@jit()
+def is_surface(tails: Ints, face: int) -> bool:
+    return min(tails[3 * face], tails[3 * face + 1], tails[3 * face + 2]) != OUTSIDE
+
+
+@jit()
+def place(mesh: EditableMesh, vertex: int, foot: Foot) -> None:
+    mesh.anchors[vertex] = foot[1]
+    set_row(mesh.barycentric, vertex, foot[2])
+    set_row(mesh.points, vertex, foot[3])
 
 
 def resized(mesh: EditableMesh, change: int) -> EditableMesh:

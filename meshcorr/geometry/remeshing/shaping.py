@@ -7,10 +7,10 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.jit import jit
-from meshcorr.geometry.remeshing.half_edges import DELETED, OUTSIDE, EditableMesh, flip, links_to, split
-from meshcorr.geometry.remeshing.walking import place, walk, walk_from_either
+from meshcorr.geometry.remeshing.half_edges import DELETED, OUTSIDE, EditableMesh, flip, links_to, place, split
 from meshcorr.geometry.twins import after, before
 from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, unit
+from meshcorr.geometry.walking import Fans, walk, walk_from_either
 
 _FLIP_DEPTH = 0.2  # of the spacing: the most that a flip may move the surface
 _STIFFNESS = 6.0  # how much more a move across the faces' planes is resisted than one along them
@@ -27,7 +27,7 @@ def relative_lengths(tails: Ints, points: Floats, spacing: Floats, edges: Ints, 
 
 
 @jit()
-def split_edges(mesh: EditableMesh, original: EditableMesh, edges: Ints, shares: Floats) -> int:
+def split_edges(mesh: EditableMesh, original: Fans, edges: Ints, shares: Floats) -> int:
     """Split each edge at its share of the way, into the mesh's last len(edges) blank rows; count the splits.
 
     An edge that an earlier split has renumbered is left for the next pass.
@@ -90,7 +90,7 @@ def folds(tails: Ints, twins: Ints, points: Floats, first: int, position: Vector
 
 
 @jit()
-def relax(mesh: EditableMesh, original: EditableMesh, spacing: Floats) -> None:
+def relax(mesh: EditableMesh, original: Fans, spacing: Floats) -> None:
     """Slide each inner vertex towards the centre of its faces, held back on ridges and tips so that they stay."""
     tails, twins, leaving, points, anchors, _ = mesh
     for vertex in range(OUTSIDE + 1, len(points)):
