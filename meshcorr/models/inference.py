@@ -9,11 +9,11 @@ from meshcorr.core.settings import ARCHITECTURES, DIFFUSION_SIZES
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.models.diffusion import DiffusionLabeler
+from meshcorr.models.errors import unfit_weights
 from meshcorr.models.euclidean import GRID_LABELERS
 from meshcorr.models.labeler import Labeler, SmoothHead
 from meshcorr.models.likeliest import likeliest_labels
 from meshcorr.models.precision import mixed_precision
-from meshcorr.models.predictor import unfit_weights
 from meshcorr.models.published import PublishedLabeler
 from meshcorr.models.tensors import ShapeTensors, padded
 

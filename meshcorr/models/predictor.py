@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import SoftMap
 from meshcorr.core.model import Model
 from meshcorr.core.settings import DIFFUSION_SIZES
 from meshcorr.core.shape import Shape
 from meshcorr.core.surface import Surface
 from meshcorr.models.diffusion_layers import embeddings
+from meshcorr.models.errors import unfit_weights
 from meshcorr.models.likeliest import likeliest_labels
 
 
@@ -25,10 +25,6 @@ def predictor(model: Model, reference: Surface, device: str) -> Callable[[Shape]
 
     labeler = build_labeler(model, reference, where := torch.device(device))
     return lambda shape: soft_labels(labeler, labeler.inputs(shape, where, compute_dtype(where)))
-
-
-def unfit_weights(model: Model) -> MeshcorrError:
-    return MeshcorrError(f"{model.name}: is damaged: its weights do not fit a {model.arch} network")
 
 
 def _with_numpy(model: Model, label_count: int) -> Callable[[Shape], SoftMap]:
