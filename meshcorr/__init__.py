@@ -1,3 +1,3 @@
 """Dense correspondence between triangle meshes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

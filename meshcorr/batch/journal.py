@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.formats.output import sole_writer, write_files, writing
+from meshcorr.formats.output import write_files, writing
 
 JOURNAL_NAME = ".meshcorr-journal"
 
 
 class Entry(NamedTuple):
+    """One result, as it was written."""
+
     recipe: str
     """A digest of all that the result follows from."""
     digests: dict[str, str]
@@ -33,7 +35,7 @@ class Journal:
     """Lines of JSON that are only ever added to. A line that a kill cut short is passed over.
 
     An entry goes in before its files appear. So each file of a killed run has one, and each entry is checked against
-    its files before it is believed.
+    its files before it is believed. Whoever writes must be the folder's `sole_writer`.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -61,13 +63,12 @@ class Journal:
 
     def _add(self, record: dict[str, Any], contents: Mapping[Path, bytes]) -> None:
         """If either cannot be written, the journal goes on describing the old files."""
-        with sole_writer(self._path.parent):
-            size = self._path.stat().st_size if self._path.exists() else 0
-            try:
-                with writing(self._path), self._path.open("ab") as file:
-                    file.write(b"\n" + json.dumps(record, default=float).encode())
-                write_files(contents)
-            except MeshcorrError:
-                with suppress(OSError):
-                    os.truncate(self._path, size) if size else self._path.unlink()
-                raise
+        size = self._path.stat().st_size if self._path.exists() else 0
+        try:
+            with writing(self._path), self._path.open("ab") as file:
+                file.write(b"\n" + json.dumps(record, default=float).encode())
+            write_files(contents)
+        except MeshcorrError:
+            with suppress(OSError):
+                os.truncate(self._path, size) if size else self._path.unlink()
+            raise

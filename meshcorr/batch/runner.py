@@ -1,205 +1,103 @@
-"""Working through many meshes, of which some may be bad."""
+"""The one way that a command matches many meshes to a target, of which some may be bad or done already."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any
 
+from meshcorr.batch.jobs import Destination, Job, Loaded, Result
+from meshcorr.batch.results import Fitted, ResultFolder
 from meshcorr.batch.workers import Workers, work_through
-from meshcorr.core.arrays import Ints
-from meshcorr.core.errors import BatchError, MeshcorrError
+from meshcorr.core.errors import BatchError, MeshcorrError, TargetRejected, warn
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.progress import Progress
-from meshcorr.core.verdict import Report, Verdict, unreported
-from meshcorr.formats.inputs import PathLike, as_mesh, name_of, paths_among
-from meshcorr.formats.landmarks.pin_files import Landmarks, check_landmarks, pins_for
-from meshcorr.formats.tables.fits import FIT_TABLE_NAME, FitRow, FitTable
-from meshcorr.matching.correspondence import Correspondence, PreparedMesh
+from meshcorr.core.verdict import Report, once_each
+from meshcorr.formats.inputs import PathLike, as_mesh, name_of
+from meshcorr.formats.landmarks.pin_files import check_landmarks, pins_for
+from meshcorr.formats.landmarks.specimens import MixedTable
 from meshcorr.matching.matcher import Matcher
-
-Found = TypeVar("Found")
-Result = TypeVar("Result")
-Pinned: TypeAlias = tuple[Mesh, Ints | None]
-"""A mesh, and the (P, 2) vertices of it and of the target that correspond."""
-
-_ALONE = Workers()
+from meshcorr.matching.options import MatchOptions
+from meshcorr.matching.prepared import PreparedMesh
 
 
-class Fitted(NamedTuple):
-    """What is left of a `Correspondence` once its result is made: small enough to send and to store."""
-
-    row: FitRow
-    verdicts: tuple[Verdict, ...]
-    """The target's comes first, as it does for the user."""
+def is_batch(sources: Sequence[Mesh | PathLike], out_dir: PathLike | None, workers: Workers) -> bool:
+    """One pair that is matched here, and goes into no folder of results, needs none of this."""
+    return len(sources) != 1 or out_dir is not None or workers.scheduler is not None
 
 
-class MatchBatch:
-    """Meshes that are matched to one target, and the table of their fits."""
-
-    def __init__(
-        self,
-        sources: Sequence[Mesh | PathLike],
-        target: Mesh,
-        landmarks: Landmarks,
-        out_dir: PathLike | None,
-        outputs: Sequence[Path],
-        overwrite: bool,
-    ) -> None:
-        check_landmarks(landmarks, len(sources))
-        self._sources, self._target, self._landmarks, self._tally = sources, target, landmarks, _Tally(len(sources))
-        self._table, self._outputs = None, outputs
-        if out_dir is not None:
-            self._table = FitTable(Path(out_dir) / FIT_TABLE_NAME, paths_among(landmarks), overwrite)
-
-    def load(self, position: int) -> Pinned:
-        mesh = as_mesh(self._sources[position])
-        is_template = len(self._sources) > 1 and mesh.fingerprint == self._target.fingerprint
-        return mesh, None if is_template else pins_for(self._landmarks, mesh, self._target)
-
-    def keep(self, earlier: Mapping[int, tuple[Any, Fitted]], report: Report) -> None:
-        """Take the results of an earlier run for these positions."""
-        self._tally.results |= {position: result for position, (result, _) in earlier.items()}
-        for verdict in dict.fromkeys(verdict for _, fitted in earlier.values() for verdict in fitted.verdicts):
-            report(verdict)
-        self._note({position: fitted.row for position, (_, fitted) in earlier.items()}, are_kept=True)
-
-    def _note(self, rows: Mapping[int, FitRow], are_kept: bool = False) -> None:
-        if self._table and rows:
-            named = (row._replace(result=self._outputs[position].name) for position, row in rows.items())
-            self._table.add(*named, are_kept=are_kept)
-
-    def run(
-        self,
-        matcher: Callable[[Report], Matcher],
-        make: Callable[[Mesh, Correspondence], Found],
-        finish: Callable[[int, Pinned, Found, Fitted], Result],
-        progress: Progress,
-        workers: Workers = _ALONE,
-        report: Report = unreported,
-    ) -> list[Result]:
-        """`matcher` and `make` are called in the workers, and `finish` here."""
-
-        def record(position: int, pinned: Pinned, made: tuple[Found, Fitted]) -> None:
-            self._tally.results[position] = finish(position, pinned, *made)
-            self._note({position: made[1].row})
-
-        def fail(position: int, error: MeshcorrError) -> None:
-            self._tally.fail(position, error)
-            self._note({position: FitRow(names[position], self._target.name, "failed", error=str(error))})
-
-        names = {place: name_of(mesh) for place, mesh in enumerate(self._sources) if place not in self._tally.results}
-        prepare = partial(_finder, matcher, self._target, make, len(self._sources) > 1)
-        work_through(
-            names,
-            self.load,
-            prepare,
-            record,
-            workers=workers,
-            task="Matching",
-            progress=progress,
-            report=report,
-            fail=fail,
-        )
-        return self._tally.concluded()
-
-
-def _finder(
-    matcher: Callable[[Report], Matcher],
-    target: Mesh,
-    make: Callable[[Mesh, Correspondence], Found],
-    is_shared: bool,
+def run_batch(
+    job: Job[Result],
+    sources: Sequence[Mesh | PathLike],
+    options: MatchOptions,
+    destination: Destination,
+    workers: Workers,
+    progress: Progress,
     report: Report,
-) -> Callable[[Pinned], tuple[Found, Fitted]]:
-    own, onto = matcher(report), PreparedMesh(target)
-    if is_shared:  # a bad target is one error, and not one for each mesh
-        own.prepare(onto)
-
-    def find(pinned: Pinned) -> tuple[Found, Fitted]:
-        mesh, pins = pinned
-        found = own.match(PreparedMesh(mesh), onto, pins)
-        return make(mesh, found), Fitted(_row(mesh, found), found.verdicts[::-1])
-
-    return find
-
-
-def match_each(
-    sources: Sequence[Mesh | PathLike],
-    target: Mesh,
-    matcher: Matcher,
-    finish: Callable[[int, Mesh, Correspondence], Result],
-    *,
-    landmarks: Landmarks = None,
-    out_dir: PathLike | None,
-    outputs: Sequence[Path],
-    overwrite: bool,
-    progress: Progress,
 ) -> list[Result]:
-    """In this process. `finish` makes and writes the result for the mesh at a position."""
-    return MatchBatch(sources, target, landmarks, out_dir, outputs, overwrite).run(
-        lambda report: matcher,
-        lambda mesh, found: found,
-        lambda position, pinned, found, fitted: finish(position, pinned[0], found),
-        progress,
-    )
-
-
-def for_each(
-    sources: Sequence[Mesh | PathLike],
-    find: Callable[[Mesh], Found],
-    finish: Callable[[int, Mesh, Found], Result],
-    task: str,
-    progress: Progress,
-) -> list[Result]:
-    """In this process, for work that needs no matching."""
-    tally = _Tally(len(sources))
-
-    def record(position: int, mesh: Mesh, found: Found) -> None:
-        tally.results[position] = finish(position, mesh, found)
-
-    work_through(
-        dict(enumerate(map(name_of, sources))),
-        lambda position: as_mesh(sources[position]),
-        lambda report: find,
-        record,
-        workers=_ALONE,
-        task=task,
-        progress=progress,
-        fail=tally.fail,
-    )
-    return tally.concluded()
-
-
-class _Tally:
     """A mesh that cannot be read, or that is refused, ends in a `BatchError` once the others are finished."""
+    check_landmarks(options.landmarks, len(sources))
+    options, report, target, folder = options.loaded(), once_each(report), job.target, None
+    results: dict[int, Result] = {}
+    failures: dict[int, str] = {}
 
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self.results: dict[int, Any] = {}
-        self._failures: dict[int, str] = {}
+    def load(position: int) -> Loaded:
+        mesh = as_mesh(sources[position])
+        is_template = len(sources) > 1 and mesh.fingerprint == target.fingerprint
+        return Loaded(mesh, None if is_template else pins_for(options.landmarks, mesh, target), job.known_map(mesh))
 
-    def fail(self, position: int, error: MeshcorrError) -> None:
-        if self._count == 1:
+    def done(position: int, result: Result, fitted: Fitted) -> None:
+        results[position] = result
+        for verdict in fitted.verdicts:
+            report(verdict)
+
+    def finish(position: int, loaded: Loaded, made: tuple[Result, Fitted]) -> None:
+        try:
+            if folder:
+                folder.add(position, loaded, *made)
+            elif destination.files:
+                job.write(made[0], loaded.mesh, destination.files[position][0])
+        except MixedTable as error:
+            fail(position, MeshcorrError(f"{names[position]}: {error}"))
+        else:
+            done(position, *made)
+
+    def fail(position: int, error: MeshcorrError) -> None:
+        if len(sources) == 1 or isinstance(error, TargetRejected):  # a bad target is one error, not one for each mesh
             raise error
-        self._failures[position] = str(error)
+        failures[position] = str(error)
+        if folder:
+            folder.add_failure(position, names[position], str(error))
 
-    def concluded(self) -> list[Any]:
-        results = dict(sorted(self.results.items()))
-        if self._failures:
-            raise BatchError(results, self._failures)
-        return list(results.values())
+    if destination.folder is None:
+        destination.check()
+    else:
+        folder = ResultFolder(Path(destination.folder), destination, job, options)
+        if kept := folder.earlier(load, progress):
+            warn(
+                f"{folder.path}: {len(kept)} of the {len(sources)} results are there from an earlier run, and are kept"
+            )
+        for position, earlier in kept.items():
+            done(position, *earlier)
+    names = {position: name_of(mesh) for position, mesh in enumerate(sources) if position not in results}
+    prepare = partial(_maker, job, options)
+    work_through(names, load, prepare, finish, workers=workers, task="Matching", progress=progress, fail=fail)
+    if failures:
+        raise BatchError(dict(sorted(results.items())), failures)
+    if folder:
+        folder.finish()
+    return [results[position] for position in range(len(sources))]
 
 
-def _row(mesh: Mesh, found: Correspondence) -> FitRow:
-    row = FitRow(mesh.name, found.target.mesh.name, "not fitted", distortion=found.distortion)
-    if (verdict := found.verdict) is None:
-        return row
-    other = found.anchor.placement.verdict
-    return row._replace(
-        verdict=other.grade if other and verdict.grade == "good" else verdict.grade,
-        method=verdict.method,
-        mirrored="yes" if verdict.mirrored else "no",
-        residual=verdict.quality.residual,
-        agreement=verdict.quality.agreement,
-        likeness=verdict.quality.likeness,
-        share=verdict.share,
-    )
+def _maker(job: Job[Any], options: MatchOptions) -> Callable[[Loaded], tuple[Any, Fitted]]:
+    """The work on one mesh, in a worker."""
+    matcher, target = Matcher(options), PreparedMesh(job.target)
+
+    def make(loaded: Loaded) -> tuple[Any, Fitted]:
+        mesh, pins, known = loaded
+        if known:
+            return job.from_map(mesh, known), Fitted.of(mesh, job.target, None)
+        matcher.prepare(target)  # alone, or the first mesh's result would be rounded otherwise than the rest
+        found = matcher.match(PreparedMesh(mesh), target, pins)
+        return job.from_match(mesh, found), Fitted.of(mesh, job.target, found)
+
+    return make

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.core.interrupts import WorkerLost
 from meshcorr.core.progress import Progress, tracked
-from meshcorr.core.verdict import Report, Verdict, unreported
 
 if TYPE_CHECKING:
     from meshcorr.core.processes import Pool
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 Key = TypeVar("Key")
 Given = TypeVar("Given")
 Made = TypeVar("Made")
-Prepare: TypeAlias = Callable[[Report], Callable[[Given], Made]]
+Prepare: TypeAlias = Callable[[], Callable[[Given], Made]]
 """Does what the meshes have in common, once in each worker, and returns the work on one. It is pickled."""
 
 _AHEAD = 3  # meshes in memory for each worker, so that a slow one does not hold up the rest
@@ -29,6 +28,8 @@ _AHEAD = 3  # meshes in memory for each worker, so that a slow one does not hold
 
 @dataclass(frozen=True)
 class Workers:
+    """Where the work on many meshes is done."""
+
     jobs: int | None = None
     """The most meshes at a time; by default one, or on a cluster one for each of its workers."""
     scheduler: str | None = None
@@ -65,7 +66,6 @@ def work_through(
     workers: Workers,
     task: str,
     progress: Progress,
-    report: Report = unreported,
     fail: Callable[[Key, MeshcorrError], None] | None = None,
 ) -> None:
     """`load` each of the keys of `names`, work on it unless that gives None, and `finish` it.
@@ -77,7 +77,7 @@ def work_through(
         return
     lost: list[str] = []
     with workers.pool(_Remote(prepare), len(keys)) as pool:
-        outcomes = _from_pool(keys, load, pool, report) if pool else _from_here(keys, load, prepare(report))
+        outcomes = _from_pool(keys, load, pool) if pool else _from_here(keys, load, prepare())
         for key in tracked(keys, task, progress):
             given, made, error = next(outcomes)
             if isinstance(error, WorkerLost):
@@ -116,7 +116,7 @@ def _from_here(keys: list[Key], load: Callable[[Key], Any], work: Callable[[Any]
         yield _Outcome(error=error) if given is None else _Outcome(given, *_attempt(work, given))
 
 
-def _from_pool(keys: list[Key], load: Callable[[Key], Any], pool: "Pool", report: Report) -> Iterator[_Outcome]:
+def _from_pool(keys: list[Key], load: Callable[[Key], Any], pool: "Pool") -> Iterator[_Outcome]:
     started: dict[int, tuple[_Outcome, Future[Any] | None]] = {}
     is_first = True
     for position in range(len(keys)):
@@ -130,39 +130,29 @@ def _from_pool(keys: list[Key], load: Callable[[Key], Any], pool: "Pool", report
             except WorkerLost as death:
                 outcome = outcome._replace(error=death)
             else:
-                _tell(prepared + told if is_first else told, report)
+                for warning in prepared + told if is_first else told:
+                    warnings.warn(warning, stacklevel=1)
                 outcome, is_first = outcome._replace(made=made, error=error), False
         yield outcome
 
 
-_Told: TypeAlias = list[Verdict | Warning]
-
-
-def _tell(told: _Told, report: Report) -> None:
-    for item in told:
-        if isinstance(item, Warning):
-            warnings.warn(item, stacklevel=1)
-        else:
-            report(item)
-
-
 class _Remote:
-    """The work in a worker, which keeps its warnings and verdicts for the process that has the user."""
+    """The work in a worker, which keeps its warnings for the process that has the user."""
 
     def __init__(self, prepare: Prepare[Any, Any]) -> None:
         self._prepare = prepare
         self._work: Callable[[Any], Any] | None = None
-        self._prepared: _Told = []
-        self._told: _Told = []
+        self._prepared: list[Warning] = []
+        self._told: list[Warning] = []
 
-    def __call__(self, given: Any) -> tuple[_Told, _Told, Any, MeshcorrError | None]:
+    def __call__(self, given: Any) -> tuple[list[Warning], list[Warning], Any, MeshcorrError | None]:
         """What the preparation had to tell, what the work had, and its result or error."""
         with warnings.catch_warnings():
             warnings.simplefilter("always", MeshcorrWarning)
             warnings.showwarning = lambda message, *_, **__: self._keep(message)
             if self._work is None:
                 self._told = self._prepared = []
-                self._work = self._prepare(self._keep)
+                self._work = self._prepare()
             self._told = []
             return self._prepared, self._told, *_attempt(self._work, given)
 

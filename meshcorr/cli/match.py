@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from meshcorr.cli import options
 from meshcorr.cli.display import run_matching
@@ -35,12 +34,7 @@ def match(paths: tuple[Path, ...], output: Path | None, as_json: bool, **choices
     *meshes, other = paths
     if not meshes:
         raise click.UsageError("give MESH and OTHER; to map one mesh to the reference, use `meshcorr predict`")
-    if (output is None) == (choices["out_dir"] is None):
-        raise click.UsageError("give either -o for one map, or --out-dir for any number")
-    if output and len(meshes) > 1:
-        raise click.UsageError(f"-o names one file, and there are {len(meshes)} maps; use --out-dir")
-    if output and click.get_current_context().get_parameter_source("format") != ParameterSource.DEFAULT:
-        raise click.UsageError("--format goes with --out-dir; with -o the extension picks the format")
+    options.check_destination(output, choices["out_dir"], len(meshes))
     from meshcorr.workflows import match as run
 
     run_matching(run, output or choices["out_dir"], as_json, meshes, other, output, **choices)

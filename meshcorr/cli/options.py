@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from meshcorr.core.settings import DEVICES, MAP_FORMATS, METHODS, MIRRORS, REFINEMENTS, SHIPPED_MODEL, TRUTHS
 
@@ -17,7 +18,11 @@ device = click.option(
     help="auto takes a GPU for work that is long enough to gain by it.",
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing result. Inputs are never replaced.")
-model = click.option("--model", metavar="MODEL", help=f"A file from `meshcorr train`.  [default: {SHIPPED_MODEL}]")
+model = click.option(
+    "--model",
+    metavar="MODEL",
+    help=f"A shipped model's name, or a file from `meshcorr train`.  [default: {SHIPPED_MODEL}]",
+)
 method = click.option(
     "--method",
     type=click.Choice(METHODS),
@@ -81,3 +86,13 @@ def workers(command: Callable[..., None]) -> Callable[..., None]:
 def matching(command: Callable[..., None]) -> Callable[..., None]:
     """The options of every command that matches two meshes."""
     return model(method(landmarks(mirror(scale(refine(command))))))
+
+
+def check_destination(output: Path | None, out_dir: Path | None, count: int) -> None:
+    """Of a command that takes either -o or --out-dir."""
+    if (output is None) == (out_dir is None):
+        raise click.UsageError("give either -o for one result, or --out-dir for any number")
+    if output and count > 1:
+        raise click.UsageError(f"-o names one file, and there are {count} meshes; use --out-dir")
+    if output and click.get_current_context().get_parameter_source("format") not in (None, ParameterSource.DEFAULT):
+        raise click.UsageError("--format goes with --out-dir; with -o the extension picks the format")

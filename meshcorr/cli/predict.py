@@ -18,6 +18,7 @@ from meshcorr.cli.display import run_matching
 @options.map_format
 @options.as_json
 @options.device
+@options.workers
 @options.overwrite
 def predict(meshes: tuple[Path, ...], out_dir: Path, as_json: bool, **choices: Any) -> None:
     """Map each vertex of each MESH to a vertex of the model's reference.

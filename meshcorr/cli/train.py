@@ -109,3 +109,4 @@ def train(data: Path, output: Path, **choices: Any) -> None:
         summary += f"; on {len(training.validation_shapes)} held out, {training.history[-1].summary}"
     if is_first:
         click.echo(summary)
+        click.echo(f"{output}: holds the shape of its reference, so whoever gets the model gets that too", err=True)

@@ -49,6 +49,7 @@ from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
 @options.matching
 @options.as_json
 @options.device
+@options.workers
 @options.overwrite
 def transfer(
     meshes: tuple[Path, ...], other: Path, data: Path, output: Path | None, as_json: bool, **choices: Any
@@ -65,10 +66,7 @@ def transfer(
       meshcorr transfer scan.ply --from parts.ply --data parts.ply -o scan_parts.ply
       meshcorr transfer skulls --from atlas.ply --data atlas.mrk.json --out-dir landmarks
     """
-    if (output is None) == (choices["out_dir"] is None):
-        raise click.UsageError("give either -o for one mesh, or --out-dir for any number")
-    if output and len(meshes) > 1:
-        raise click.UsageError(f"-o names one file, and there are {len(meshes)} meshes; use --out-dir")
+    options.check_destination(output, choices["out_dir"], len(meshes))
     if choices["model"] and choices["point_map"]:
         raise click.UsageError("give --model or --map, not both")
     from meshcorr.workflows import transfer as run

@@ -13,6 +13,10 @@ class MatchRejected(MeshcorrError):
     """No fit explains the mesh, so any map of it would be wrong."""
 
 
+class TargetRejected(MatchRejected):
+    """No mesh can be matched to this target, so a batch need not try the others."""
+
+
 class BatchError(MeshcorrError):
     """Some of many meshes failed, and the rest were finished. Both dictionaries go by position among the meshes."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.priors import ROUNDS, STIFF_ROUNDS, SUPPLE_ROUNDS, Priors
 from meshcorr.core.settings import DIFFUSION_SIZES, ShapeSettings
 from meshcorr.core.truth import Marks
 
@@ -67,6 +68,11 @@ class Training:
         return self.inherited_shapes + (() if self.self_labelled else self.shapes)
 
     @property
+    def default_priors(self) -> Priors:
+        """For a model that starts from no other, and for files of version 1, which have none."""
+        return Priors(SUPPLE_ROUNDS if self.self_labelled else STIFF_ROUNDS if self.parts else ROUNDS)
+
+    @property
     def share_done(self) -> float:
         return self.budget.share_spent(self.steps, self.seconds)
 
@@ -87,6 +93,7 @@ class Model:
     """The meshes' own attributes that the network takes: for each name, their (2, C) mean and standard deviation."""
     stand_in: Mesh | None = None
     """A coarser copy of a very fine reference, in the same place, with only vertices and faces."""
+    priors: Priors = field(default_factory=Priors)
 
     @property
     def labelled(self) -> Mesh:

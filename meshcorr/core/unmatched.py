@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from meshcorr.core.arrays import Bools
+from meshcorr.core.errors import warn
 from meshcorr.core.mesh import Material, Mesh
 
 MATCHED_ATTRIBUTE = "matched"
@@ -32,3 +33,9 @@ def with_unmatched_marked(mesh: Mesh, is_matched: Bools) -> Mesh:
         colors=None if mesh.colors is None else mesh.colors * is_matched[:, None],
         attributes=mesh.attributes | {MATCHED_ATTRIBUTE: is_matched.astype(np.uint8)[:, None]},
     )
+
+
+def warn_of_unmatched(mesh: Mesh, is_matched: Bools, mark: str) -> None:
+    if count := int((~is_matched).sum()):
+        share = f"{count / len(is_matched):.1%} of its {len(is_matched)}"
+        warn(f"{mesh.name}: {count} vertices have no match ({share}), and {mark}")

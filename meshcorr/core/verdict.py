@@ -9,6 +9,8 @@ Grade: TypeAlias = Literal["good", "doubtful"]
 
 
 class FitQuality(NamedTuple):
+    """The figures that a fit is judged by."""
+
     agreement: float
     """The share of the mesh's area whose labels the fit agrees with."""
     likeness: float
@@ -22,15 +24,6 @@ class FitQuality(NamedTuple):
     """The mean share by which the fit stretches or squeezes the reference's edges."""
 
     @property
-    def grade(self) -> Grade:
-        return "good" if self.agreement >= 0.9 and self.likeness >= 0.78 else "doubtful"
-
-    @property
-    def covers_whole(self) -> bool:
-        """Whether so much of the reference fits that an opening in the mesh is a hole, and not a missing part."""
-        return self.likeness >= 0.9
-
-    @property
     def misfit(self) -> float:
         """One figure to choose between fits of the same two shapes by."""
         return self.distortion + 10 * self.residual + 0.2 * (1 - self.agreement)
@@ -38,6 +31,8 @@ class FitQuality(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
+    """Tells the user how far to rely on the match of one mesh."""
+
     mesh: str
     method: str
     """The name of the model, or `spectral`."""
@@ -80,3 +75,15 @@ Report: TypeAlias = Callable[[Verdict], None]
 
 def unreported(verdict: Verdict) -> None:
     """The `Report` of a caller that wants none."""
+
+
+def once_each(report: Report) -> Report:
+    """A target's verdict comes with every match to it, and is news only the first time."""
+    told = set[Verdict]()
+
+    def tell(verdict: Verdict) -> None:
+        if verdict not in told:
+            told.add(verdict)
+            report(verdict)
+
+    return tell

@@ -65,12 +65,13 @@ class ShapeCollection:
 
     def stored_distances(self, mesh: Mesh) -> Floats | None:
         """All-pairs distances of `mesh`, if it is in the cache with them."""
-        name = Path(mesh.name).stem
-        if not self.cache or name not in self.cache.stored_names:
+        if not self.cache:
             return None
-        stored = self.mesh(name)
-        is_same = (stored.fingerprint, stored.scale) == (mesh.fingerprint, mesh.scale)
-        return self.cache.file(name).distances() if is_same else None
+        # A model does not keep the name of its reference.
+        for name in {Path(mesh.name).stem, self.default_reference or self.names[0]} & {*self.cache.stored_names}:
+            if ((stored := self.mesh(name)).fingerprint, stored.scale) == (mesh.fingerprint, mesh.scale):
+                return self.cache.file(name).distances()
+        return None
 
     def select(self, selection: Selection) -> list[str]:
         """Of range maps, positions count the meshes that they came from, and such a mesh stands for all its views."""

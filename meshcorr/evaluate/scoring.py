@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -11,8 +11,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MatchRejected, warn
-from meshcorr.core.maps import TemplateMap
-from meshcorr.core.mesh import Mesh
+from meshcorr.core.model import Model
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.truth import Marks
@@ -23,12 +22,10 @@ from meshcorr.evaluate.results import Measured, Result
 from meshcorr.formats.maps.files import read_map
 from meshcorr.formats.maps.pair_lists import Pair
 from meshcorr.geometry.cleaning import clean
-from meshcorr.matching.correspondence import PreparedMesh
 from meshcorr.matching.matcher import Matcher
-from meshcorr.matching.methods.model import Labeling
-from meshcorr.refine.composition import InverseMap
+from meshcorr.matching.prepared import PreparedMesh
 
-_SPECIMENS_KEPT = 64
+_MESHES_KEPT = 128
 
 Answer: TypeAlias = tuple[Ints, Floats | None]
 """A map between surfaces, and its confidence."""
@@ -43,69 +40,55 @@ class MapSource(NamedTuple):
 
 
 class Scorer:
+    """Gets each map as the user's command would, from a shuffled mesh, and measures it against its truth."""
+
     def __init__(self, shapes: ShapeCollection, protocol: Protocol, truth: str, progress: Progress) -> None:
         self._shapes, self._protocol, self._truth, self._progress = shapes, protocol, truth, progress
         self._mesh = cache(shapes.mesh)
+        self._prepared = lru_cache(_MESHES_KEPT)(self._shuffled)
         self.surface = cache(lambda name: clean(self._mesh(name)))
 
     def is_part(self, name: str) -> bool:
         return self._mesh(name).scale is not None
 
-    def score_labels(self, labeling: Labeling, title: str, refinements: list[str], names: list[str]) -> list[Result]:
-        model, reference = labeling.model, labeling.own_reference
-        finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth, reference)
+    def score_labels(self, model: Model, matchers: Sequence[tuple[Result, Matcher]], names: list[str]) -> None:
+        """Fill each result with the maps that `predict` would write."""
+        reference = PreparedMesh(model.reference)
+        finder = TruthFinder(self._shapes, model.reference, model.reference_marks, self._truth, reference.surface)
         cases, slots = [], []
-        results = [Result(title, refinement, {}) for refinement in refinements]
-        for name in tracked(names, f"Scoring {title}", self._progress):
+        for name in tracked(names, f"Scoring {matchers[0][0].model}", self._progress):
             case = self._case_maker(finder, name)
-            for result, placed in zip(results, self._place(labeling, name, refinements).values(), strict=True):
-                cases.append(case((labeling.labels(placed), placed.confidence)))
+            for result, matcher in matchers:
+                cases.append(case(self._matched(matcher, name, reference, reference.surface.from_file, as_labels=True)))
                 slots.append((result, name))
-        measured = self._protocol.measure(reference, cases, self._shapes.stored_distances(model.reference))
+        measured = self._protocol.measure(reference.surface, cases, self._shapes.stored_distances(model.reference))
         for (result, name), one in zip(slots, measured, strict=True):
             result.maps[name] = one
-        return results
 
-    def model_maps(self, labeling: Labeling, title: str, refinements: list[str], names: list[str]) -> list[MapSource]:
-        names_in_turn = tracked(names, f"Labelling with {title}", self._progress)
-        placements = {name: self._place(labeling, name, refinements) for name in names_in_turn}
+    def matcher_maps(self, result: Result, matcher: Matcher) -> MapSource:
+        """The maps that `match` would write."""
 
-        def map_source(refinement: str) -> MapSource:
-            def answers(target: str) -> Callable[[str], Answer]:
-                surface = self.surface(target)
-                inverse = InverseMap(placements[target][refinement], labeling.reference.surface)
+        def answers(target: str) -> Callable[[str], Answer]:
+            onto, order = self._prepared(target)
+            return lambda source: self._matched(matcher, source, onto, self.surface(target).from_file[order])
 
-                def answer(source: str) -> Answer:
-                    points, confidence = inverse.compose(placements[source][refinement])
-                    return points.nearest_vertices(surface.faces, surface.vertices), confidence
+        return MapSource(result, answers)
 
-                return answer
-
-            return MapSource(Result(title, refinement, {}), answers)
-
-        return list(map(map_source, refinements))
-
-    def matcher_maps(self, matcher: Matcher, title: str) -> MapSource:
-        """The maps that `match` would write. A pair that it refuses has no vertex matched."""
-
-        @lru_cache(_SPECIMENS_KEPT)
-        def prepared(name: str) -> tuple[PreparedMesh, Ints]:
-            mesh, order = self._shuffled(name)
-            return PreparedMesh(mesh), order
-
-        def answer(target: str, source: str) -> Answer:
-            (onto, target_order), (specimen, order), surface = prepared(target), prepared(source), self.surface(source)
-            try:
-                found = matcher.match(specimen, onto).point_map(specimen.mesh)
-            except MatchRejected as error:
-                warn(f"scored as unmatched: {error}")
-                return np.full(len(surface.vertices), UNMATCHED), np.zeros(len(surface.vertices))
-            rows = np.argsort(order)[surface.to_file]
-            matches = found.vertices[rows]
-            labels = np.where(matches == UNMATCHED, UNMATCHED, self.surface(target).from_file[target_order[matches]])
-            return labels, None if found.confidence is None else found.confidence[rows]
-
-        return MapSource(Result(title, "fit", {}), lambda target: partial(answer, target))
+    def _matched(
+        self, matcher: Matcher, name: str, target: PreparedMesh, on_surface: Ints, as_labels: bool = False
+    ) -> Answer:
+        """`on_surface` is what each vertex of the target's file is scored as. A refused pair has no vertex matched."""
+        (source, order), surface = self._prepared(name), self.surface(name)
+        try:
+            found = matcher.match(source, target)
+        except MatchRejected as error:
+            warn(f"scored as unmatched: {error}")
+            return np.full(len(surface.vertices), UNMATCHED), np.zeros(len(surface.vertices))
+        point_map = found.labels(source.mesh) if as_labels else found.point_map(source.mesh)
+        rows = np.argsort(order)[surface.to_file]
+        matches, confidence = point_map.vertices[rows], point_map.confidence
+        labels = np.where(matches == UNMATCHED, UNMATCHED, on_surface[matches])
+        return labels, None if confidence is None else confidence[rows]
 
     def file_maps(self, title: str, files: dict[Pair, Path], index_base: int | None) -> MapSource:
         def answers(target: str) -> Callable[[str], Answer]:
@@ -163,16 +146,7 @@ class Scorer:
         truths = finder.find(name, mesh, surface), finder.find_mirrored(name, mesh, surface)
         return lambda answer: Case(surface, *answer, *truths)
 
-    def _place(self, labeling: Labeling, name: str, refinements: list[str]) -> dict[str, TemplateMap]:
-        surface, (mesh, order) = self.surface(name), self._shuffled(name)
-
-        def unshuffled(placed: TemplateMap) -> TemplateMap:
-            rows = placed.surface.from_file[np.argsort(order)[surface.to_file]]
-            return TemplateMap(surface, placed.points.at(rows), placed.confidence[rows])
-
-        return {key: unshuffled(placed) for key, placed in labeling.label(mesh, refinements).items()}
-
-    def _shuffled(self, name: str) -> tuple[Mesh, Ints]:
+    def _shuffled(self, name: str) -> tuple[PreparedMesh, Ints]:
         """The shape with its vertices, faces and corners shuffled, and the old number of each vertex.
 
         Where the truth is the identity, any tie broken by number would otherwise look like skill.
@@ -181,4 +155,5 @@ class Scorer:
         order = random.permutation(len(mesh.vertices))
         turns = (random.integers(3, size=(len(mesh.faces), 1)) + np.arange(3)) % 3
         faces = random.permutation(np.take_along_axis(mesh.faces, turns, axis=1))
-        return replace(mesh, faces=faces, corner_uvs=None, face_materials=None).renumbered(order), order
+        bare = replace(mesh, faces=faces, corner_uvs=None, face_materials=None, face_objects=None)
+        return PreparedMesh(bare.renumbered(order)), order

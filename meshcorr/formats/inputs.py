@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,7 +12,6 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import NORMALS_ATTRIBUTE, Mesh
 from meshcorr.core.model import Model
-from meshcorr.core.settings import SHIPPED_MODEL
 from meshcorr.formats.datasets import find_meshes
 from meshcorr.formats.meshes import files_read_with, read_mesh
 from meshcorr.formats.meshes.non_finite import non_finite_rows, without_non_finite
@@ -20,7 +20,7 @@ from meshcorr.formats.stored.view_index import with_indexed_scale
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_SHIPPED_FILE = Path(__file__).parents[1] / "data" / f"{SHIPPED_MODEL}.model"
+MODEL_FOLDER = Path(__file__).parents[1] / "data"
 
 
 def as_mesh(mesh: Mesh | PathLike) -> Mesh:
@@ -55,11 +55,20 @@ def _triangulated(cloud: Mesh) -> Mesh:
     return replace(cloud, faces=faces, is_cloud=True)
 
 
+def is_shipped(model: Model | PathLike) -> bool:
+    """A shipped model's name as a string always means that model; a file of that name is `./human` or a `Path`."""
+    return isinstance(model, str) and model in {path.stem for path in MODEL_FOLDER.glob("*.model")}
+
+
 def as_model(model: Model | PathLike) -> Model:
-    """The shipped model's name as a string always means that model; a file of that name is `./human` or a `Path`."""
-    if model == SHIPPED_MODEL:
-        return replace(read_model(_SHIPPED_FILE), name=SHIPPED_MODEL)
-    return model if isinstance(model, Model) else read_model(Path(model))
+    if isinstance(model, Model):
+        return model
+    return _shipped(MODEL_FOLDER / f"{model}.model") if is_shipped(model) else read_model(Path(model))
+
+
+@cache
+def _shipped(path: Path) -> Model:
+    return replace(read_model(path), name=path.stem)
 
 
 def as_list(items: object) -> list[Any]:
@@ -91,8 +100,16 @@ def stem_of(mesh: Mesh | PathLike) -> str:
     return Path(name_of(mesh)).stem
 
 
-def outputs_for(meshes: Sequence[Mesh | PathLike], folder: PathLike | None, ending: str) -> list[Path]:
-    """`folder/<stem><ending>` for each mesh; none without a folder."""
+def outputs_for(
+    meshes: Sequence[Mesh | PathLike], folder: PathLike | None, ending: str, output: PathLike | None = None
+) -> list[Path]:
+    """The one `output`, or `folder/<stem><ending>` for each mesh, or none."""
+    if output is not None:
+        if folder is not None or len(meshes) != 1:
+            raise MeshcorrError("-o names the one file of one result; for several, give --out-dir alone")
+        if Path(output).is_dir():
+            raise MeshcorrError(f"{output}: is a folder, and -o names a file; use --out-dir")
+        return [Path(output)]
     if folder is None:
         return []
     outputs = [Path(folder) / f"{stem_of(mesh)}{ending}" for mesh in meshes]
@@ -106,3 +123,19 @@ def outputs_for(meshes: Sequence[Mesh | PathLike], folder: PathLike | None, endi
 
 def name_of(mesh: Mesh | PathLike) -> str:
     return mesh.name if isinstance(mesh, Mesh) else str(mesh)
+
+
+def file_for(mesh: Mesh, folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> Path:
+    """The one file in `folder` that goes with `mesh`."""
+    paths = files_in(folder, stems, suffixes)
+    if len(paths) != 1:
+        raise MeshcorrError(f"{mesh.name}: {folder} has {len(paths)} files like {stems[0]}{suffixes[0]}; expected one")
+    return paths[0]
+
+
+def files_in(given: object, stems: Sequence[str], suffixes: Sequence[str]) -> list[Path]:
+    """Those so named in any letter case, if a folder is `given`; else the file that is, if any."""
+    if not any(path.is_dir() for path in paths_among(given)):
+        return paths_among(given)
+    wanted = {f"{stem}{suffix}".casefold() for stem in stems for suffix in suffixes}
+    return [path for path in paths_among(given)[0].iterdir() if path.name.casefold() in wanted]

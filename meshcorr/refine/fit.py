@@ -3,6 +3,7 @@
 Lengths are in units of the square root of area.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from scipy.sparse import eye_array, vstack
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Pins
 from meshcorr.core.points import FacePoints
+from meshcorr.core.priors import ROUNDS, FitRound
 from meshcorr.core.surface import Surface, side_lengths
 from meshcorr.core.verdict import FitQuality
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
@@ -20,20 +22,6 @@ from meshcorr.geometry.contact import Contacts, ContactSearch
 from meshcorr.geometry.deformation import Deformer, distortion
 from meshcorr.geometry.topology import neighbor_means, sparse_rows
 
-
-class _Round(NamedTuple):
-    stiffness: float
-    """The length over which labels are averaged."""
-    tolerance: float
-    """Labels and closest points that miss by more than this count for little."""
-    attraction: float
-    """The weight of the closest points against that of the labels."""
-
-
-_ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.03, 0.03, 0), _Round(0.02, 0.025, 2), _Round(0.02, 0.025, 4))
-# A network that has also had to learn parts gives rougher labels, on whole shapes too.
-_STIFF_ROUNDS = (_Round(0.04, 0.05, 0), _Round(0.04, 0.03, 0), _Round(0.03, 0.025, 3), _Round(0.03, 0.025, 6))
-_SUPPLE_ROUNDS = (_Round(0.02, 0.05, 0), _Round(0.015, 0.04, 1), _Round(0.012, 0.03, 3))
 _NEAR = 0.015
 _DEFORMATION_STEPS = 2
 _AGREEING_MISS = 0.03
@@ -45,6 +33,8 @@ _PIN_WEIGHT = 1.0  # a pin outweighs all the labels together
 
 
 class Fit(NamedTuple):
+    """A reference deformed onto a surface, and the map that is read off it."""
+
     points: FacePoints
     """(V,) the place of each of the mesh's vertices on the reference."""
     vertices: Floats
@@ -53,12 +43,11 @@ class Fit(NamedTuple):
 
 
 class Fitter:
-    def __init__(self, reference: Surface, *, supple: bool = False, parts: bool = False) -> None:
-        """`supple` suits labels that are smooth already, and a reference that may itself be in an extreme pose.
+    """Deforms one reference onto any number of labelled surfaces."""
 
-        With `parts`, what a surface lacks is completed from the reference instead of being drawn onto the surface.
-        """
-        self._rounds, self._parts = _SUPPLE_ROUNDS if supple else _STIFF_ROUNDS if parts else _ROUNDS, parts
+    def __init__(self, reference: Surface, rounds: Sequence[FitRound] = ROUNDS, *, parts: bool = False) -> None:
+        """With `parts`, what a surface lacks is completed from the reference instead of being drawn onto it."""
+        self._rounds, self._parts = rounds, parts
         self._reference, self._deformer = reference, Deformer(reference)
         self._average = neighbor_means(reference.faces)
 

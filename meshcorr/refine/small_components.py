@@ -12,21 +12,19 @@ from scipy.spatial import KDTree
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.maps import TemplateMap
 from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.priors import Priors
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 from meshcorr.geometry.components import small_component_vertices, vertex_components
 from meshcorr.geometry.topology import boundary_vertices, edge_graph
 
-_FLOATING = 0.03  # 4 cm on a person
 _MOST_DEBRIS = 0.25  # of the area, in one component
 _SURE = 0.2  # a mean confidence
 _SURE_IF_CLOSED = 0.5  # no view has cut off such a component, and a plain lump can get labels that agree
-_LEAST_LIMB = 0.05  # how far an unseen place must be from all seen ones for its position to be in doubt
-_SWING = 1.2  # how far it may then be from the fit, in multiples of that distance
 
 
-def with_small_components_settled(placement: TemplateMap, reference: Surface) -> TemplateMap:
-    """Bits that the network did not see, such as eyes, take the fit's nearest point.
+def with_small_components_settled(placement: TemplateMap, reference: Surface, priors: Priors) -> TemplateMap:
+    """Small components that the network did not see, such as eyes, take the fit's nearest point.
 
     A component that is mostly well outside the fit is UNMATCHED, unless its labels are sure, or it was cut off from
     something and lies where a missing limb could reach.
@@ -45,7 +43,7 @@ def with_small_components_settled(placement: TemplateMap, reference: Surface) ->
     nearest, gaps = search.find(surface.vertices[is_lesser])
     offsets = surface.vertices[is_lesser] - nearest.interpolate(reference.faces, fitted)
     is_outside = np.einsum("pi,pi->p", offsets, area_vectors(fitted, reference.faces[nearest.faces])) > 0
-    is_away[is_lesser] = is_outside & (gaps > _FLOATING)
+    is_away[is_lesser] = is_outside & (gaps > priors.debris_gap)
     is_open = component_means(boundary_vertices(surface.faces)) > 0
     is_unsure = component_means(placement.confidence) < np.where(is_open, _SURE, _SURE_IF_CLOSED)
     floats = (component_means(is_away) > 0.5) & (is_small | is_unsure)
@@ -59,20 +57,22 @@ def with_small_components_settled(placement: TemplateMap, reference: Surface) ->
         labels, is_in_reach = np.full(len(faces), UNMATCHED), np.zeros(len(faces), bool)
         seen = np.unique(reference.faces[faces[~floats & ~is_small]])
         places = surface.vertices[is_severed]
-        labels[is_severed], is_in_reach[is_severed] = _on_missing_limbs(places, seen, fitted, reference)
+        labels[is_severed], is_in_reach[is_severed] = _on_missing_limbs(places, seen, fitted, reference, priors)
         rows = component_means(is_in_reach) > 0.5
         faces[rows], barycentric[rows] = FacePoints.at_vertices(reference.faces, labels[rows])
     return replace(placement, points=FacePoints(faces, barycentric), confidence=placement.confidence * ~floats)
 
 
-def _on_missing_limbs(places: Floats, seen: Ints, fitted: Floats, reference: Surface) -> tuple[Ints, Bools]:
+def _on_missing_limbs(
+    places: Floats, seen: Ints, fitted: Floats, reference: Surface, priors: Priors
+) -> tuple[Ints, Bools]:
     """(P,) the unseen vertex that could most easily swing to each of (P, 3) `places`, and if it could."""
     slack = dijkstra(edge_graph(reference.vertices, reference.faces), indices=seen, min_only=True)
-    free = np.flatnonzero((slack > _LEAST_LIMB) & np.isfinite(slack))
+    free = np.flatnonzero((slack > priors.least_limb) & np.isfinite(slack))
     if not len(free):
         return np.full(len(places), UNMATCHED), np.zeros(len(places), bool)
     # The nearest in four dimensions has the least squared distance less squared reach.
-    reaches = _SWING * slack[free]
+    reaches = priors.limb_swing * slack[free]
     candidates = np.column_stack([fitted[free], np.sqrt(reaches.max() ** 2 - reaches**2)])
     gaps, best = KDTree(candidates).query(np.pad(places, ((0, 0), (0, 1))))
     return free[best], gaps < reaches.max()

@@ -1,5 +1,6 @@
 """Which model `train` is to work on, and on which shapes: a new one, or one that was begun earlier."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from meshcorr.core.truth import Marks
 from meshcorr.datasets.collection import Selection, ShapeCollection, find_name
 from meshcorr.formats.inputs import PathLike
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.formats.stored.privacy import name_digest, stem_digest
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.proxy import remeshed
 from meshcorr.models.euclidean import GRID_LABELERS, GRID_SETTINGS
@@ -100,7 +102,7 @@ def new_plan(name: str, collection: ShapeCollection, request: Request, process_c
         settings = GRID_SETTINGS
         _check_baseline(arch, collection, training, request.features)
     scales = feature_scales(request.features, map(collection.mesh, fitted))
-    model = Model(arch, settings, mesh, marks, training, name=name, features=scales)
+    model = Model(arch, settings, mesh, marks, training, name=name, features=scales, priors=training.default_priors)
     if is_learnt_coarser(surface, model) and not self_label:  # whose reference is a proxy already
         proxy = remeshed(surface, _STAND_IN_VERTICES)
         model = replace(model, stand_in=Mesh(proxy.in_file(proxy.vertices), proxy.faces, mesh.name))
@@ -153,6 +155,7 @@ def _started_from(initial: Model, model: Model) -> Model:
     if initial.features and model.features and sorted(initial.features) != sorted(model.features):
         raise MeshcorrError(f"{initial.name}: takes the features {', '.join(initial.features)}; leave out --features")
     model = replace(model, settings=initial.settings, training=training, features=initial.features or model.features)
+    model = replace(model, priors=replace(initial.priors, rounds=model.priors.rounds))
     weights = widened(initial.weights, model.descriptor_size)
     is_same = model.reference.fingerprint == initial.reference.fingerprint
     if is_same and (model.stand_in is None) == (initial.stand_in is None):
@@ -212,12 +215,20 @@ def _same_shapes(
     model: Model, collection: ShapeCollection, shapes: Selection | None, validation: Selection | None
 ) -> tuple[list[str], list[str]]:
     """The names of the shapes that `model` was being fitted to and validated on."""
-    parts = (model.training.shapes, model.training.validation_shapes)
-    for identity in (*parts[0], *parts[1]):
-        name = Path(identity.name).stem
-        if name not in collection.names or collection.mesh(name).fingerprint != identity.geometry:
-            raise MeshcorrError(f"{model.name}: was started on {name}, which {collection.folder} lacks or has changed")
-    fitted, held_out = ([Path(identity.name).stem for identity in part] for part in parts)
+    candidates = defaultdict[str, list[str]](list)
+    for name in collection.names:
+        candidates[stem_digest(name)].append(name)
+
+    def find(identity: MeshIdentity) -> str:
+        namesakes = candidates[name_digest(identity.name)]
+        for name in namesakes:
+            if collection.mesh(name).fingerprint == identity.geometry:
+                namesakes.remove(name)
+                return name
+        shape = namesakes[0] if len(namesakes) == 1 else "a shape"
+        raise MeshcorrError(f"{model.name}: was started on {shape}, which {collection.folder} lacks or has changed")
+
+    fitted, held_out = (list(map(find, part)) for part in (model.training.shapes, model.training.validation_shapes))
     names = fitted if shapes is None else collection.select(shapes)
     asked = split(collection, names, (held_out or "none") if validation is None else validation)
     if asked != (fitted, held_out):

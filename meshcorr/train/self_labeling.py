@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.surface import Surface
 from meshcorr.functional_maps.cycles import consensus
 from meshcorr.geometry.cleaning import clean
+from meshcorr.matching.acceptance import AS_TEACHER
 from meshcorr.matching.methods.spectral import SpectralShape, map_spectrally, spectral_proxy
 from meshcorr.preprocess.features import nearest_file_vertices
 from meshcorr.refine.composition import InverseMap
@@ -23,7 +23,6 @@ FEWEST_SHAPES = 3
 _MOST_HUBS = 12  # shapes that are all matched with each other
 _HUBS_A_SHAPE = 4  # that any other shape is matched with
 _LEAST_LABELLED = 0.5  # of a shape's area; with less, the labels that agree may do so by chance
-_LEAST_LIKENESS = 0.7
 _COMPARED_EIGENVALUES = 30
 
 
@@ -57,17 +56,14 @@ def self_labels(
         proxy = spectral_proxy(clean(load(name)))
         return SpectralShape(proxy, proxy)
 
-    is_root = {
-        name: Path(reference.name).stem == name and as_reference(load(name)).fingerprint == reference.fingerprint
-        for name in names
-    }
+    is_root = {name: as_reference(load(name)).fingerprint == reference.fingerprint for name in names}
     hub_names = _hubs([name for name in names if not is_root[name]])
     hubs = [root, *map(prepared, hub_names)]
     has_a_like = set[Surface]()
 
     def place(shape: SpectralShape, hub: SpectralShape) -> TemplateMap:
         placed = map_spectrally(shape, hub, None, "")
-        if placed.verdict and placed.verdict.quality.likeness >= _LEAST_LIKENESS:
+        if placed.verdict and AS_TEACHER.is_met(placed.verdict.quality):
             has_a_like.update((shape.proxy, hub.proxy))
         return placed
 

@@ -38,14 +38,14 @@ class LandmarkTransfer:
     def by_match(self, found: Correspondence, mesh: Mesh, space: str | None) -> LandmarkSet:
         # A placement's surface may be wound the other way, and points on faces hold only for their own winding.
         points, faces = self._projected.points, self._surface.faces
-        anchor, reference = found.anchor.placement, found.anchor.reference
+        anchor, reference = found.onto.forward, found.onto.reference
         laid_out = anchor.points.interpolate(reference.faces, reference.vertices)
         wanted = onto_reference(points, faces, laid_out, sound_faces(anchor, reference), reference)
         is_lost = (anchor.points.faces == UNMATCHED)[faces[points.faces]].any(axis=1)
         wanted = wanted._replace(faces=np.where(is_lost, UNMATCHED, wanted.faces))
-        located, confidence = _located(wanted, found.placement, reference)
+        located, confidence = _located(wanted, found.forward, reference)
         confidence *= self._confidence * points.interpolate(faces, anchor.confidence[:, None])[:, 0]
-        return self._result(located, confidence, mesh, found.placement.surface, space)
+        return self._result(located, confidence, mesh, found.forward.surface, space)
 
     def by_map(self, point_map: PointMap, mesh: Mesh, space: str | None) -> LandmarkSet:
         surface, target, wanted = clean(mesh), self._surface, self._projected.points

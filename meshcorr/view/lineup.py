@@ -18,7 +18,7 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import curvature_frames
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.geometry.proxy import make_proxy
-from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.preprocess.patches import polar_patches
 from meshcorr.view.colors import CONFIDENCE, ERROR, error_colors, position_colors, scale_colors
 from meshcorr.view.materials import own_face_groups

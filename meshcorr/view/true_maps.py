@@ -13,7 +13,7 @@ from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.datasets.truth import TruthFinder
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.numbering import numbering_fault, same_numbering
-from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.prepared import PreparedMesh
 
 
 def truth_between(source: PreparedMesh, target: PreparedMesh, true_map: PointMap | None, mode: str) -> GroundTruth:

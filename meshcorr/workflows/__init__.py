@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from meshcorr.workflows.refinement import refine as refine
     from meshcorr.workflows.registration import register as register
     from meshcorr.workflows.retargeting import retarget_texture as retarget_texture
+    from meshcorr.workflows.retargeting import retarget_textures as retarget_textures
     from meshcorr.workflows.synthesis import synthesize_bodies as synthesize_bodies
     from meshcorr.workflows.synthesis import synthesize_shapes as synthesize_shapes
     from meshcorr.workflows.training import train as train
@@ -34,6 +35,7 @@ _MODULES = {
     "refine": "refinement",
     "evaluate": "evaluation",
     "retarget_texture": "retargeting",
+    "retarget_textures": "retargeting",
     "transfer": "transferring",
     "view": "viewing",
     "synthesize_bodies": "synthesis",

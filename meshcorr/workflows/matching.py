@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from meshcorr.batch.resuming import Destination, Product, Route, match_and_write
+from meshcorr.batch.jobs import Destination, Job
+from meshcorr.batch.runner import is_batch, run_batch
 from meshcorr.batch.workers import Workers
-from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.core.verdict import Report, Verdict, unreported
-from meshcorr.formats.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among, stem_of
-from meshcorr.formats.landmarks.pin_files import Landmarks
+from meshcorr.formats.inputs import PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among, stem_of
 from meshcorr.formats.maps.files import map_files, read_map, write_map
-from meshcorr.matching.correspondence import Correspondence
+from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.options import MatchOptions
 
 
 def match(
@@ -24,22 +24,16 @@ def match(
     other: Mesh | PathLike,
     output: PathLike | None = None,
     *,
-    model: Model | PathLike | None = None,
-    method: str = "auto",
-    landmarks: Landmarks = None,
-    mirror: str = "no",
     out_dir: PathLike | None = None,
-    scale: float | None = None,
-    refine: str = "auto",
     format: str = "txt",
-    device: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
     report: Report = unreported,
+    **matching: Any,
 ) -> list[PointMap]:
-    """Map each mesh to `other`. A folder stands for the meshes in it.
+    """Map each mesh to `other`. A folder stands for the meshes in it, and `matching` are the fields of `MatchOptions`.
 
     A single map goes to the file `output`, in the format of its extension; any number go to `out_dir` as
     `<mesh>_to_<other>.<format>`, with a table of the fits. If some of several meshes fail, the rest are
@@ -47,30 +41,27 @@ def match(
     share the meshes. A map that an earlier run made of the same inputs is kept, and returned as read from its file.
     """
     check_choice("map format", format, MAP_FORMATS)
-    workers, sources = Workers(jobs, scheduler), as_sources(meshes)
-    if output is not None and (out_dir is not None or len(sources) != 1):
-        raise MeshcorrError("-o names the one file of one map; for several, give --out-dir alone")
-    if output is not None and Path(output).is_dir():
-        raise MeshcorrError(f"{output}: is a folder, and -o names a file; use --out-dir")
-    outputs = outputs_for(sources, out_dir, f"_to_{stem_of(other)}.{format}") if output is None else [Path(output)]
-    files = [map_files(path) for path in outputs]
-    inputs = paths_among(*sources, other, model, landmarks)
-    return match_and_write(
-        sources,
-        other,
-        Route(model, method, refine, mirror, device, scale),
-        Product(_point_map, write_map, _read_back),
-        Destination(files, out_dir, inputs, overwrite),
-        landmarks,
-        workers,
-        progress,
-        report,
-    )
+    options, workers, sources = MatchOptions(**matching), Workers(jobs, scheduler), as_sources(meshes)
+    files = list(map(map_files, outputs_for(sources, out_dir, f"_to_{stem_of(other)}.{format}", output)))
+    destination = Destination(files, out_dir, [*paths_among(*sources, other), *options.files(sources)], overwrite)
+    if is_batch(sources, out_dir, workers):
+        return run_batch(MapJob(as_mesh(other)), sources, options, destination, workers, progress, report)
+    destination.check()
+    target, mesh = as_mesh(other), as_mesh(sources[0])
+    point_map = Matcher(options).match_meshes(mesh, target, progress, report).point_map(mesh)
+    if output is not None:
+        write_map(point_map, Path(output))
+    return [point_map]
 
 
-def _point_map(mesh: Mesh, found: Correspondence) -> PointMap:
-    return found.point_map(mesh)
+class MapJob(Job[PointMap]):
+    """Writes each match as a map."""
 
+    def from_map(self, mesh: Mesh, point_map: PointMap) -> PointMap:
+        return point_map
 
-def _read_back(path: Path, mesh: Mesh, target: Mesh, verdicts: tuple[Verdict, ...]) -> PointMap:
-    return replace(read_map(path, mesh, target), verdicts=verdicts)
+    def write(self, result: PointMap, mesh: Mesh, path: Path) -> None:
+        write_map(result, path)
+
+    def read_back(self, path: Path, mesh: Mesh, verdicts: tuple[Verdict, ...], notes: Any) -> PointMap:
+        return replace(read_map(path, mesh, self.target), verdicts=verdicts)

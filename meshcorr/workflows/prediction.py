@@ -1,20 +1,22 @@
 """`predict`."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
-from meshcorr.batch.runner import match_each
+from meshcorr.batch.jobs import Destination
+from meshcorr.batch.runner import is_batch, run_batch
+from meshcorr.batch.workers import Workers
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
-from meshcorr.core.settings import MAP_FORMATS
+from meshcorr.core.settings import MAP_FORMATS, SHIPPED_MODEL
 from meshcorr.core.verdict import Report, unreported
-from meshcorr.formats.inputs import PathLike, as_sources, check_choice, outputs_for, paths_among
-from meshcorr.formats.maps.files import map_files, write_map
-from meshcorr.formats.output import check_outputs
+from meshcorr.formats.inputs import PathLike, as_mesh, as_model, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.formats.maps.files import map_files
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.options import MatchOptions
+from meshcorr.workflows.matching import MapJob
 
 
 def predict(
@@ -26,37 +28,29 @@ def predict(
     refine: str = "auto",
     format: str = "txt",
     device: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
     report: Report = unreported,
 ) -> list[PointMap]:
     """Map each mesh to the model's reference; with `out_dir`, also write `<stem>.<format>` there.
 
-    If some of several meshes fail, the rest are finished and then a `BatchError` is raised.
+    Failures, `jobs`, `scheduler` and the results of an earlier run are as in `match`.
     """
     check_choice("map format", format, MAP_FORMATS)
-    sources = as_sources(meshes)
-    outputs = outputs_for(sources, out_dir, f".{format}")
-    files = [file for path in outputs for file in map_files(path)]
-    check_outputs(files, inputs=paths_among(*sources, model), overwrite=overwrite)
-
-    def finish(position: int, mesh: Mesh, found: Correspondence) -> PointMap:
-        point_map = found.point_map(mesh) if matcher.labeling.model.stand_in else _as_placed(mesh, found)
-        if outputs:
-            write_map(point_map, outputs[position])
-        return point_map
-
-    matcher = Matcher(model, "model", refine, device=device, report=report, scale=scale)
-    reference = matcher.labeling.model.reference
-    return match_each(
-        sources, reference, matcher, finish, out_dir=out_dir, outputs=outputs, overwrite=overwrite, progress=progress
-    )
+    workers, sources = Workers(jobs, scheduler), as_sources(meshes)
+    files = list(map(map_files, outputs_for(sources, out_dir, f".{format}")))
+    options = MatchOptions(
+        SHIPPED_MODEL if model is None else model, scale=scale, refine=refine, device=device
+    ).loaded()
+    job = _LabelJob(as_model(options.model or SHIPPED_MODEL).reference)
+    if is_batch(sources, out_dir, workers):
+        destination = Destination(files, out_dir, paths_among(*sources, model), overwrite)
+        return run_batch(job, sources, options, destination, workers, progress, report)
+    return [Matcher(options).match_meshes(mesh := as_mesh(sources[0]), job.target, progress, report).labels(mesh)]
 
 
-def _as_placed(mesh: Mesh, found: Correspondence) -> PointMap:
-    """The target is the surface that the placement is on, so nothing need be composed."""
-    placed, target = found.placement, found.target
-    point_map = PointMap.from_points(
-        placed.points, placed.confidence, mesh, placed.surface, target.mesh, target.surface
-    )
-    return replace(point_map, verdicts=found.verdicts)
+class _LabelJob(MapJob):
+    def from_match(self, mesh: Mesh, found: Correspondence) -> PointMap:
+        return found.labels(mesh)

@@ -17,7 +17,6 @@ from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.shape import Shape
 from meshcorr.core.truth import Marks
-from meshcorr.core.verdict import Report
 from meshcorr.datasets.collection import find_name
 from meshcorr.formats.datasets import Dataset
 from meshcorr.formats.inputs import PathLike, check_choice
@@ -117,7 +116,7 @@ def _fill(cache: Cache, dataset: Dataset, all_distances: bool, workers: Workers,
     return result
 
 
-def _maker(settings: ShapeSettings, report: Report) -> Callable[[_ShapeJob], tuple[Shape, Floats | None]]:
+def _maker(settings: ShapeSettings) -> Callable[[_ShapeJob], tuple[Shape, Floats | None]]:
     def make(order: _ShapeJob) -> tuple[Shape, Floats | None]:
         shape = make_shape(order.mesh, settings)
         return shape, Geodesics(shape.surface).all_pairs(np.float16) if order.with_distances else None

@@ -18,7 +18,6 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.core.surface import Surface, area_vectors
 from meshcorr.core.truth import Marks
-from meshcorr.core.verdict import Report
 from meshcorr.core.views import UP_AXES
 from meshcorr.datasets.collection import ShapeCollection, find_name
 from meshcorr.formats.datasets import holds_meshes, places_of
@@ -147,7 +146,7 @@ def _write_views(
     return written
 
 
-def _photographer(camera: Camera, noise: float, seed: int, report: Report) -> Callable[[_WholeShape], list[_View]]:
+def _photographer(camera: Camera, noise: float, seed: int) -> Callable[[_WholeShape], list[_View]]:
     def take(whole: _WholeShape) -> list[_View]:
         random = np.random.default_rng([seed, zlib.crc32(whole.name.encode(errors="replace"))])
         return list(_take(whole.mesh, whole.marks, whole.source, camera, noise, random))

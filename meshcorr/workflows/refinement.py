@@ -13,7 +13,7 @@ from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import FILTERS
 from meshcorr.formats.inputs import PathLike, as_mesh, check_choice, paths_among
-from meshcorr.formats.maps.files import agreeing_on_unmatched, check_map, map_files, read_map, write_map
+from meshcorr.formats.maps.files import as_map, map_files, write_map
 from meshcorr.formats.output import check_outputs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
@@ -55,10 +55,3 @@ def refine(
     if output is not None:
         write_map(refined, Path(output))
     return refined
-
-
-def as_map(point_map: PointMap | PathLike, source: Mesh, target: Mesh, index_base: int | None) -> PointMap:
-    if not isinstance(point_map, PointMap):
-        return read_map(Path(point_map), source, target, index_base)
-    check_map(point_map, source, target, "the map")
-    return agreeing_on_unmatched(point_map)

@@ -21,6 +21,7 @@ from meshcorr.datasets.collection import Selection, ShapeCollection
 from meshcorr.formats.inputs import PathLike, as_list, as_model, check_choice, paths_among
 from meshcorr.formats.output import check_outputs
 from meshcorr.formats.stored.model_file import LARGEST_BATCH, read_model, write_model
+from meshcorr.formats.stored.privacy import anonymous
 from meshcorr.geometry.cleaning import clean
 from meshcorr.preprocess.features import feature_name
 from meshcorr.train.labelled_shapes import examples_for
@@ -106,7 +107,7 @@ def train(
         make, validated_on = examples_for(model, collection, fitted, held_out, progress)
         group.agreed(0)  # the first process writes nothing until all have looked at the output
         save = partial(write_model, path=path)
-        return train_labeler(model, clean(model.labelled), make, validated_on, torch_device, save, progress)
+        return anonymous(train_labeler(model, clean(model.labelled), make, validated_on, torch_device, save, progress))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -15,24 +16,25 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent, tracked
 from meshcorr.core.settings import SHIPPED_MODEL, TRUTHS
-from meshcorr.core.verdict import Report, unreported
+from meshcorr.core.verdict import Report, once_each, unreported
 from meshcorr.core.views import MOST_MESHES, PICTURE_SIDES, SUBJECTS, UP_AXES
 from meshcorr.evaluate.figure import FIGURE_FORMATS
 from meshcorr.formats.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
-from meshcorr.formats.landmarks.pin_files import Landmarks, check_landmarks, pins_for
+from meshcorr.formats.landmarks.pin_files import check_landmarks, pins_for
+from meshcorr.formats.maps.files import as_map
 from meshcorr.formats.output import check_outputs, write_files
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.numbering import same_numbering
-from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.known_maps import KnownMaps
 from meshcorr.matching.matcher import Matcher
-from meshcorr.matching.pair_maps import for_texture, is_steered
+from meshcorr.matching.options import MatchOptions
+from meshcorr.matching.pair_maps import for_texture
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.view import rendering
 from meshcorr.view.lineup import Lineup, Mapped, check_vertex, patch_of, printable
 from meshcorr.view.orientation import turned
 from meshcorr.view.posing import upright
 from meshcorr.view.scene import Posed, Scene, picture_scene
 from meshcorr.view.true_maps import truth_between
-from meshcorr.workflows.refinement import as_map
 
 Maps = PointMap | PathLike | Iterable[PointMap | PathLike]
 
@@ -47,19 +49,14 @@ def view(
     truth: str | None = None,
     vertex: int | None = None,
     model: Model | PathLike | None = None,
-    method: str = "auto",
-    landmarks: Landmarks = None,
-    mirror: str = "no",
-    scale: float | None = None,
-    refine: str = "auto",
     index_base: int | None = None,
     up: str | None = None,
     turn: float = 0,
     size: tuple[int, int] | None = None,
-    device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
     report: Report = unreported,
+    **matching: Any,
 ) -> None:
     """Show `meshes` in a window until it is closed, or write a PNG of `size` (width, height) to `screenshot`.
 
@@ -69,8 +66,9 @@ def view(
     """
     sources, maps, true_maps = as_sources(meshes), as_list(maps), as_list(true_maps)
     show = show or ("patch" if vertex is not None else "texture" if len(sources) == 1 else "colors")
-    matching_model = None if show in ("patch", "kernels") else model
-    steers_match = is_steered(matching_model, method, landmarks, mirror, refine, scale, has_map=bool(maps))
+    options = MatchOptions(None if show in ("patch", "kernels") else model, **matching)
+    options.check_beside_map(bool(maps))
+    device, landmarks, steers_match = options.device, options.landmarks, options.steers
     _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match)
     _check_picture(show, screenshot, up, turn, size)
     check_landmarks(landmarks, len(sources) - 1)
@@ -88,7 +86,7 @@ def view(
     *others, target = map(PreparedMesh, loaded)
 
     def posed_target() -> Posed:
-        posed = upright(target.mesh, up, device, target if model is None else None)
+        posed = upright(target.mesh, up, device, target)
         return posed._replace(rotation=turned(posed.rotation, turn))
 
     if vertex is not None:
@@ -102,17 +100,19 @@ def view(
 
     truths = []
     if show == "error":
-        known: Sequence[PointMap | None] = read(true_maps) or [None] * len(others)
-        truths = [truth_between(one, target, true, truth or "auto") for one, true in zip(others, known, strict=True)]
-    matcher = Matcher(model, method, refine, mirror, device, report, scale=scale)
-    # Shared triangles give a map that has no error and no confidence, so those are of a real match.
-    must_match = steers_match or show in ("error", "confidence")
+        given: Sequence[PointMap | None] = read(true_maps) or [None] * len(others)
+        truths = [truth_between(one, target, true, truth or "auto") for one, true in zip(others, given, strict=True)]
+    matcher, report = Matcher(options), once_each(report)
+    known = KnownMaps(target.mesh, options, None, None, len(others))
 
     def find(source: PreparedMesh) -> PointMap:
-        if not must_match and same_numbering(source.mesh, target.mesh):
-            return PointMap(np.arange(len(source.mesh.vertices)))
-        found = matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh)).point_map(source.mesh)
-        return for_texture(found, source, target, landmarks, refine) if show == "texture" else found
+        # A shared numbering gives a map that has no error and no confidence, so those are of a real match.
+        if show not in ("error", "confidence") and (point_map := known.find(source.mesh)):
+            return point_map
+        found = matcher.match(source, target, pins_for(landmarks, source.mesh, target.mesh))
+        found.tell(report)
+        point_map = found.point_map(source.mesh)
+        return for_texture(point_map, source, target, options) if show == "texture" else point_map
 
     def retarget(mesh: Mesh, textured: Mesh, point_map: PointMap) -> Mesh:
         from meshcorr.workflows.retargeting import retarget_texture  # it loads torch

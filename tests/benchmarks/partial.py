@@ -25,8 +25,9 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.components import face_components
 from meshcorr.geometry.geodesics import Geodesics
 from meshcorr.geometry.reconstruction import outer_shell
-from meshcorr.matching.correspondence import PreparedMesh
 from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.options import MatchOptions
+from meshcorr.matching.prepared import PreparedMesh
 
 CUT_AWAY, HOLED_AWAY = (0.3, 0.6), (0.1, 0.3)
 HOLES = (5, 25)
@@ -131,7 +132,7 @@ def main():
     parser.add_argument("--only", default="", help="take only the kinds of capture with this in their name")
     options = parser.parse_args()
     faust, views = Dataset(Path(options.faust)), Dataset(Path(options.views))
-    names, matcher = select_names(options.shapes, faust.names, faust.folder), Matcher(options.model)
+    names, matcher = select_names(options.shapes, faust.names, faust.folder), Matcher(MatchOptions(options.model))
     specimen = cache(lambda name: PreparedMesh(faust.mesh(name)))
     figures = defaultdict(lambda: defaultdict(list))
     for place, name in enumerate(names):

@@ -18,6 +18,8 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 from meshcorr.geometry.remeshing import remesh
 from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.options import MatchOptions
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.refine.composition import InverseMap
 from meshcorr.refine.lifting import lift
 
@@ -25,8 +27,8 @@ AREA_RATIO, VERTICES = 25, 5000
 
 
 def main(data, selection, out):
-    shapes, random, labeling = ShapeCollection(Path(data)), np.random.default_rng(0), Matcher().labeling
-    reference, placements = labeling.reference.surface, {}
+    shapes, random, matcher = ShapeCollection(Path(data)), np.random.default_rng(0), Matcher(MatchOptions("human"))
+    placements = {}
     for name in shapes.select(selection):
         surface, marks = clean(shapes.mesh(name)), shapes.marks(name)
         heights = surface.vertices @ random.normal(size=3)
@@ -39,7 +41,8 @@ def main(data, selection, out):
         nearest = points.nearest_vertices(faces, vertices)[surface.from_file]
         for suffix, marked in ((".vts", marks.vertices), (".sym.vts", marks.mirrored)):
             np.savetxt(Path(out, name + suffix), nearest[marked] + 1, "%d")
-        placements[name] = lift(labeling.place(copy, "auto"), surface, reference)
+        onto = matcher.prepare(prepared := PreparedMesh(copy)).as_target(prepared)
+        placements[name] = lift(onto.forward, surface, reference := onto.reference)
 
     Path(out, "carried_back").mkdir(exist_ok=True)
     for target, onto in placements.items():

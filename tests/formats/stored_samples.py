@@ -27,7 +27,9 @@ from meshcorr.formats.stored.shape_file import ShapeFile, write_shape
 from meshcorr.formats.stored.versions import VERSIONS
 from meshcorr.formats.stored.view_index import VIEW_INDEX_NAME, ViewIndex
 from meshcorr.geometry.geodesics import Geodesics
-from meshcorr.matching.methods.model import Labeling
+from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.options import MatchOptions
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.preprocess.shapes import make_shape
 from tests.shapes import knobbly, save_all
 
@@ -109,9 +111,8 @@ def unpacked(kind, version, folder):
 def predicted(model):
     """The nearest vertex to the network's own answer, for its reference when stretched a little."""
     mesh = replace(model.reference, vertices=model.reference.vertices * [1.02, 1, 0.99])
-    labeling = Labeling(model, "cpu")
-    reference = labeling.reference.surface
-    return labeling.label(mesh, ["none"])["none"].points.nearest_vertices(reference.faces, reference.vertices)
+    matcher = Matcher(MatchOptions(model, refine="none", device="cpu"), refuses=False)
+    return matcher.match(PreparedMesh(mesh), PreparedMesh(model.reference)).labels(mesh).vertices
 
 
 def _make_shape(folder, data):

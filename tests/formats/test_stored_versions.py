@@ -9,6 +9,7 @@ from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.formats.stored import versions
 from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.formats.stored.privacy import anonymous
 from meshcorr.formats.stored.shape_file import write_shape
 from meshcorr.formats.stored.view_index import view_path, with_indexed_scale
 from meshcorr.preprocess.shapes import make_shape
@@ -106,12 +107,12 @@ def test_an_index_gives_a_view_its_scale(version, tmp_path):
 
 
 @pytest.mark.parametrize("is_cloud", [False, True])
-def test_shapes_and_models_keep_all_of_a_mesh_and_its_marks(is_cloud, tmp_path):
+def test_shapes_keep_all_of_a_mesh_and_its_marks_and_models_all_but_its_colours_and_attributes(is_cloud, tmp_path):
     mesh = replace(FULL_MESH, is_cloud=is_cloud)
     unpacked("model", 1, tmp_path)
     model = replace(read_model(tmp_path / "finished.model"), reference=mesh, reference_marks=FULL_MARKS)
     model = replace(model, features={"bone": np.ones((2, 2))})
     write_model(model, tmp_path / "new.model")
-    assert summary(read_model(tmp_path / "new.model")) == summary(model)
+    assert summary(read_model(tmp_path / "new.model")) == summary(anonymous(model))
     write_shape(tmp_path / "new.h5", shape := make_shape(mesh, SMALL), FULL_MARKS, None)
     assert summary(read_shape(tmp_path / "new.h5")) == summary({"shape": shape, "marks": FULL_MARKS, "distances": None})

@@ -7,8 +7,10 @@ from scipy.spatial.transform import Rotation
 from meshcorr.core.maps import SoftMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import FacePoints
+from meshcorr.core.priors import STIFF_ROUNDS
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.matching.acceptance import grade
 from meshcorr.refine.fit import Fitter
 from meshcorr.refine.soft_points import likeliest_positions, support
 from tests.shapes import blob, gaps, moved, part_of, plane
@@ -54,7 +56,9 @@ def test_the_missing_side_of_a_part_is_completed_and_not_drawn_onto_it():
     posed, reference = bent(rest), clean(rest)
     part, used = part_of(posed, rest.vertices[:, 2] > 0)
     surface = clean(replace(part, scale=clean(posed).scale))
-    fit = Fitter(reference, parts=True).fit(surface, FacePoints.at_vertices(reference.faces, used), np.ones(len(used)))
+    fit = Fitter(reference, STIFF_ROUNDS, parts=True).fit(
+        surface, FacePoints.at_vertices(reference.faces, used), np.ones(len(used))
+    )
     errors = gaps(fit.vertices, (posed.vertices - surface.center) / surface.scale)
     assert errors[used].mean() < 0.005 and errors.mean() < 0.02
-    assert fit.quality.grade == "good"
+    assert grade(fit.quality) == "good"

@@ -19,8 +19,9 @@ from meshcorr.evaluate.scoring import Scorer
 from meshcorr.formats.inputs import as_model
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
-from meshcorr.matching.correspondence import PreparedMesh
 from meshcorr.matching.matcher import Matcher
+from meshcorr.matching.options import MatchOptions
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.transfer.landmark_transfer import LandmarkTransfer
 from meshcorr.view.lineup import Lineup, Mapped
 from meshcorr.view.scene import Posed
@@ -122,7 +123,7 @@ def test_register_says_when_it_cannot_complete():
 
 @pytest.mark.parametrize("is_source", [True, False])
 def test_landmarks_do_not_depend_on_how_a_view_is_wound(is_source):
-    (part, truth), whole, matcher = view(), PreparedMesh(OTHER), Matcher()
+    (part, truth), whole, matcher = view(), PreparedMesh(OTHER), Matcher(MatchOptions())
     corners = part.faces[:: len(part.faces) // 30]
     on_target = (OTHER.vertices[truth] if is_source else part.vertices)[corners[:, 0]]
     given = LandmarkSet(tuple(map(str, range(len(corners)))), on_target, None)
@@ -137,8 +138,8 @@ def test_landmarks_do_not_depend_on_how_a_view_is_wound(is_source):
     turned = source if is_source else target
     turned.surface = replace(turned.surface, faces=turned.surface.faces[:, ::-1])
     if not is_source:
-        placed = found.anchor.placement
-        found.anchor.placement = replace(placed, surface=replace(placed.surface, faces=placed.surface.faces[:, ::-1]))
+        placed = found.onto.forward
+        found.onto.forward = replace(placed, surface=replace(placed.surface, faces=placed.surface.faces[:, ::-1]))
     assert np.isfinite(expected).mean() > 0.8
     np.testing.assert_allclose(carried(), expected, atol=1e-6)
 
@@ -153,5 +154,5 @@ def test_eval_leaves_unmatched_what_a_cut_target_lacks(tmp_path):
     cut = replace(OWN, faces=OWN.faces[(workflows.reference().vertices[OWN.faces, 1] > 0.95).all(axis=1)])
     save(cut, tmp_path / "cut.ply"), save(OTHER, tmp_path / "whole.ply")
     scorer = Scorer(ShapeCollection(tmp_path), Protocol("area", "geodesic", False), "auto", silent)
-    labels, _ = scorer.matcher_maps(Matcher(), "auto").answers("cut")("whole")
+    labels, _ = scorer.matcher_maps(None, Matcher(MatchOptions())).answers("cut")("whole")
     assert (labels[workflows.reference().vertices[:, 1] < 0.8] == -1).all() and (labels >= 0).mean() > 0.3

@@ -8,7 +8,8 @@ from meshcorr.formats.maps.files import read_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.components import face_components
-from meshcorr.matching.methods.model import Labeling
+from meshcorr.matching.methods.model import ModelMethod
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.workflows import predict
 from tests.shapes import (
     AWKWARD,
@@ -114,19 +115,18 @@ def test_a_model_bound_to_one_triangulation_refuses_another(command, blob_model,
 
 @pytest.fixture(scope="module")
 def labeling(diffusion_model):
-    return Labeling(read_model(diffusion_model), "cpu")
+    return ModelMethod(read_model(diffusion_model), "fit", "cpu", refuses=False)
 
 
 @pytest.mark.filterwarnings("error", "ignore::meshcorr.core.errors.MeshcorrWarning")
 @pytest.mark.parametrize("name", SOUND_FILES)
 def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, labeling):
-    placed = labeling.label(read_mesh(AWKWARD / name), ["fit"])["fit"]
+    placed = labeling.propose(mesh := PreparedMesh(read_mesh(AWKWARD / name)), mesh, None)
     assert placed.fitted.shape == (BLOB_VERTICES, 3) and len(placed.points.faces) == len(placed.surface.vertices)
     assert np.isfinite(placed.fitted).all() and np.isfinite(placed.confidence).all()
     faces, components = placed.surface.faces, face_components(placed.surface.faces)
-    largest = faces[
-        components == np.bincount(components, placed.surface.face_areas).argmax()
-    ]  # the others may be debris
+    # The others may be debris.
+    largest = faces[components == np.bincount(components, placed.surface.face_areas).argmax()]
     assert placed.points.faces[largest].min() >= 0 and placed.points.barycentric.min() > -1e-9
     np.testing.assert_allclose(placed.points.barycentric.sum(axis=1), 1)
 

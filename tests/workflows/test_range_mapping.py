@@ -13,10 +13,11 @@ from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.datasets.truth import TruthFinder, UnrelatedTruth
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.stored.model_file import read_model
+from meshcorr.formats.stored.privacy import stem_digest
 from meshcorr.formats.stored.view_index import VIEW_INDEX_NAME, with_indexed_scale
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.geodesics import Geodesics
-from meshcorr.matching.correspondence import PreparedMesh
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.train.plans import split
 from meshcorr.view.true_maps import truth_between
 from meshcorr.workflows.range_mapping import range_maps
@@ -52,7 +53,9 @@ def views_of(*numbers):
 
 
 def stems(identities):
-    return [identity.name.partition(".")[0] for identity in identities]
+    """A model keeps only digests of the names, so these are of their sources."""
+    names = {stem_digest(f"blob{pose}"): pose for pose in range(8)}
+    return [names[identity.name] for identity in identities]
 
 
 def truth_of(folder, name, mode="auto"):
@@ -159,13 +162,12 @@ def test_selections_count_the_sources(views):
 
 def test_training_splits_by_source_and_resumes(view_model, view_cache, views, tmp_path):
     model = read_model(shutil.copy(view_model, tmp_path / "m"))
-    assert stems(model.training.shapes) == views_of(*range(5)) and stems(model.training.validation_shapes) == views_of(
-        5
-    )
+    assert stems(model.training.shapes) == sorted([*range(5)] * len(views_of(0)))
+    assert stems(model.training.validation_shapes) == [5] * len(views_of(5))
     assert model.training.parts and len(model.reference.vertices) == BLOB_VERTICES
     assert workflows.train(view_cache, tmp_path / "m", shapes="0-5", epochs=4, resume=True).training.steps == 60
     one = workflows.train(views, tmp_path / "n", arch="monet", shapes="0-1", validation="blob1_view2", epochs=1)
-    assert stems(one.training.shapes) == views_of(0)
+    assert stems(one.training.shapes) == [0] * len(views_of(0))
 
 
 @pytest.mark.parametrize(("count", "expected"), [(2, 6), (6, 12), (20, 10)])

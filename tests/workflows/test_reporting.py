@@ -4,11 +4,13 @@ import json
 import re
 from dataclasses import replace
 from html import escape
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.view import posing
 from tests.shapes import BLOB_VERTICES, blob, save_all, save_numbers, with_noise
 
@@ -19,7 +21,7 @@ SAME = np.arange(BLOB_VERTICES)
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     """Four shapes, and maps in `theirs/` to the last from the others, which are wrong to different degrees."""
-    monkeypatch.setattr(posing.Matcher, "prepare", lambda *_: None)  # only the shipped model is slow here
+    monkeypatch.setattr(posing.Matcher, "prepare", Mock(side_effect=MeshcorrError))  # the shipped model is slow
     save_all([replace(blob(), name=name) for name in ("fair", ODD, "good", "target")], tmp_path / ODD)
     for name, share in (("fair", 0.3), (ODD, 1), ("good", 0)):
         save_numbers(with_noise(SAME, BLOB_VERTICES, share), tmp_path / f"theirs/{name}_to_target.txt")

@@ -10,6 +10,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.formats.stored.privacy import stem_digest
 from meshcorr.train import loader as feed
 from meshcorr.workflows import evaluate, predict, train
 from tests.shapes import BLOB_VERTICES, blob, save
@@ -128,8 +129,8 @@ def test_a_finished_model_trains_further_only_when_given_more_time(blob_cache, t
 def test_a_mesh_folder_names_and_minutes(blobs, tmp_path):
     options = {"shapes": "1-2, blob6", "validation": [2], "reference": "blob3", "minutes": 0.001}
     model = train(blobs, tmp_path / "m", arch="monet", **options)
-    assert [shape.name for shape in model.training.shapes] == ["blob1.ply", "blob6.ply"]
-    assert [shape.name for shape in model.training.validation_shapes] == ["blob2.ply"]
+    assert [shape.name for shape in model.training.shapes] == [stem_digest("blob1"), stem_digest("blob6")]
+    assert [shape.name for shape in model.training.validation_shapes] == [stem_digest("blob2")]
     assert model.reference.name.endswith("blob3.ply") and model.training.seconds >= 0.06
 
 

@@ -228,7 +228,7 @@ def test_a_batch_finishes_past_a_bad_mesh_and_gets_one_table(run):
     common = ("--from", "other.ply", "--data", "marks.fcsv", "--out-dir", "out")
     report = json.loads(run("transfer", "bones", *common, "--method", "spectral", "--json", status=1).stdout)
     assert len(report["failures"]) == 1 and report["verdicts"][0]["method"] == "spectral"
-    assert {path.name for path in Path("out").iterdir()} == {"=a.fcsv", "c.fcsv", "all_landmarks.csv", "fits.csv"}
+    assert {path.name for path in Path("out").glob("[!.]*")} == {"=a.fcsv", "c.fcsv", "all_landmarks.csv", "fits.csv"}
 
     save_numbers(ORDER, Path("maps/mesh_to_other.txt"))
     run("transfer", "mesh.ply", "bones/c.ply", *common[:-1], "apart", "--map", "maps", status=1)

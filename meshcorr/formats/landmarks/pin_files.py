@@ -1,6 +1,5 @@
-"""What goes with each of several meshes: its landmarks, or its file in a folder."""
+"""Finding each mesh's pins: in an array, a file, or a folder of files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -8,8 +7,9 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.mesh import Mesh
-from meshcorr.formats.inputs import PathLike, paths_among, stem_of
+from meshcorr.formats.inputs import PathLike, file_for, paths_among, stem_of
 from meshcorr.formats.landmarks.pins import pin_pairs, read_landmark_pairs
 from meshcorr.formats.tables.text import TABLE_SUFFIXES
 
@@ -22,24 +22,10 @@ def check_landmarks(landmarks: Landmarks, mesh_count: int) -> None:
         raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
 
 
-def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh) -> Ints | None:
+def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh) -> PinPairs | None:
     if landmarks is None:
         return None
     if not (paths := paths_among(landmarks)):
-        return pin_pairs(np.asarray(landmarks, np.float64), source, target, "the landmarks").vertices
+        return pin_pairs(np.asarray(landmarks, np.float64), source, target, "the landmarks")
     path = file_for(source, paths[0], [stem_of(source)], TABLE_SUFFIXES) if paths[0].is_dir() else paths[0]
-    return read_landmark_pairs(path, source, target).vertices
-
-
-def file_for(mesh: Mesh, folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> Path:
-    """The one file in `folder` that goes with `mesh`."""
-    paths = files_named(folder, stems, suffixes)
-    if len(paths) != 1:
-        raise MeshcorrError(f"{mesh.name}: {folder} has {len(paths)} files like {stems[0]}{suffixes[0]}; expected one")
-    return paths[0]
-
-
-def files_named(folder: Path, stems: Sequence[str], suffixes: Sequence[str]) -> list[Path]:
-    """In any letter case."""
-    wanted = {f"{stem}{suffix}".casefold() for stem in stems for suffix in suffixes}
-    return [path for path in folder.iterdir() if path.name.casefold() in wanted]
+    return read_landmark_pairs(path, source, target)

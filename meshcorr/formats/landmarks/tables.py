@@ -1,7 +1,6 @@
-"""Landmarks in spreadsheets: one specimen's, a row each, and many specimens', a row a specimen."""
+"""Landmarks in spreadsheets, a row each."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,11 +8,8 @@ import numpy as np
 
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import LandmarkSet
-from meshcorr.formats.output import write_files
 from meshcorr.formats.tables.rows import Row, Rows, forms_of
-from meshcorr.formats.tables.text import NUMBER, Style, Table, as_name, as_numbers, is_value, read_table
-
-SPECIMEN_TABLE_NAME = "all_landmarks.csv"
+from meshcorr.formats.tables.text import NUMBER, Style, Table, as_name, as_numbers, is_value
 
 _AXES = {"xyz": None, "lps": "LPS", "ras": "RAS"}
 _AXIS_HEADING = re.compile(
@@ -161,29 +157,3 @@ def _first_with(numbers: int, rows: Rows) -> int | None:
 
 def _number_count(row: Row) -> int:
     return sum(bool(NUMBER.fullmatch(cell)) for cell in row.cells)
-
-
-class SpecimenTable:
-    """`specimen, <name>_x, <name>_y, <name>_z, ...`. Rows of earlier runs stay, as their specimens' files do."""
-
-    def __init__(self, path: Path, landmarks: LandmarkSet, style: Style, overwrite: bool) -> None:
-        self._path, self._style = path, style
-        times = Counter(landmarks.names)
-        names = [name if times[name] == 1 else f"{name}_{n + 1}" for n, name in enumerate(landmarks.names)]
-        self._header = ["specimen", *(f"{name}_{axis}" for name in names for axis in "xyz")]
-        rows = read_table(path, "a table of specimens", comment="$^").rows if path.is_file() else []
-        lines = [[as_name(cell) for cell in row.cells] for row in rows]
-        is_ours = not lines or lines[0] == self._header
-        if not is_ours and not overwrite:
-            raise MeshcorrError(f"{path}: already exists, with other landmarks; pass --overwrite to replace it")
-        marks = str.maketrans(".,", 2 * style.decimal_mark)  # an earlier run may have had the other one
-        self._rows = {name: [name, *(cell.translate(marks) for cell in cells)] for name, *cells in lines[1:] if is_ours}
-        self._has_news = False
-
-    def add(self, specimen: str, landmarks: LandmarkSet) -> None:
-        self._rows[specimen] = [specimen, *self._style.numbers(map(str, landmarks.positions.ravel()))]
-        self._has_news = True
-
-    def write(self) -> None:
-        if self._has_news:
-            write_files({self._path: self._style.encode([self._header, *self._rows.values()])})

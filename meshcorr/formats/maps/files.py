@@ -6,6 +6,7 @@ The plain formats cannot say which meshes they belong to, so that goes into a JS
 import hashlib
 import io
 import json
+import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,15 @@ def read_map(path: Path, source: Mesh, target: Mesh, index_base: int | None = No
     point_map = PointMap(vertices, made_for.get("source"), made_for.get("target"), is_mirrored=is_mirrored)
     check_map(point_map, source, target, str(path))
     return _with_details(point_map, path, source, target) if path.suffix.lower() == ".h5" else point_map
+
+
+def as_map(
+    point_map: PointMap | str | os.PathLike[str], source: Mesh, target: Mesh, index_base: int | None
+) -> PointMap:
+    if not isinstance(point_map, PointMap):
+        return read_map(Path(point_map), source, target, index_base)
+    check_map(point_map, source, target, "the map")
+    return agreeing_on_unmatched(point_map)
 
 
 def _with_details(point_map: PointMap, path: Path, source: Mesh, target: Mesh) -> PointMap:

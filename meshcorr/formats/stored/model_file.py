@@ -3,9 +3,9 @@
 import json
 import math
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from safetensors import safe_open
@@ -13,15 +13,20 @@ from safetensors.numpy import save
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import MeshIdentity
+from meshcorr.core.mesh import Space
 from meshcorr.core.model import Budget, Model, Training, Validation
+from meshcorr.core.priors import FitRound, Priors
 from meshcorr.formats.output import write_files
 from meshcorr.formats.stored.arrays import mesh_arrays, stored_marks, stored_mesh, stored_settings
+from meshcorr.formats.stored.privacy import anonymous
 from meshcorr.formats.stored.versions import check_stamp, reading, stamp
 
 LARGEST_BATCH = 2**20
+_MOST_TRIES = 32
 
 
 def write_model(model: Model, path: Path) -> None:
+    model = anonymous(model)
     reference, marks = model.reference, model.reference_marks
     groups: dict[str, dict[str, Any]] = {
         "weights": model.weights,
@@ -41,11 +46,12 @@ def write_model(model: Model, path: Path) -> None:
         "arch": model.arch,
         "settings": asdict(model.settings),
         "reference": {
-            "name": Path(reference.name).name,
+            "name": reference.name,
             "marks": marks.kind,
-            "attributes": list(reference.attributes),
             "is_cloud": reference.is_cloud,
+            "space": reference.space,
         },
+        "priors": asdict(model.priors),
         "training": asdict(model.training),
         "checksum": _checksum(arrays),
     }
@@ -68,21 +74,23 @@ def read_model(path: Path) -> Model:
             raise ValueError("it has no weights")
         if any(scale.ndim != 2 or len(scale) != 2 for scale in group("features").values()):
             raise ValueError("a feature has no mean and deviation")
-        about = header["reference"]
+        about, training = header["reference"], _training(header["training"])
         reference = stored_mesh(
             group("reference"), str(about["name"]), about.get("attributes", ()), bool(about.get("is_cloud"))
         )
+        reference = replace(reference, space=about["space"] if about.get("space") in get_args(Space) else None)
         return Model(
             str(header["arch"]),
             stored_settings(header["settings"]),
             reference,
             stored_marks(about["marks"], group("marks"), len(reference.vertices)),
-            _training(header["training"]),
+            training,
             group("weights"),
             group("optimizer"),
             str(path),
             group("features"),
             stored_mesh(group("stand_in"), reference.name, (), False) if group("stand_in") else None,
+            _priors(header["priors"]) if int(header["version"]) > 1 else training.default_priors,
         )
 
 
@@ -115,3 +123,22 @@ def _training(fields: dict[str, Any]) -> Training:
     ):
         raise ValueError("its seed, batch, budget or progress is out of range")
     return training
+
+
+def _priors(fields: dict[str, Any]) -> Priors:
+    rounds = tuple(FitRound(*map(float, row)) for row in fields["rounds"])
+    priors = replace(Priors(**fields), rounds=rounds, small_parts=tuple(fields["small_parts"]))
+    lengths = (
+        *(length for one in rounds for length in one[:2]),
+        priors.debris_gap,
+        priors.least_limb,
+        priors.limb_swing,
+    )
+    if not (
+        0 < len(rounds) <= _MOST_TRIES >= len(priors.small_parts)
+        and all(0 < length < 100 for length in lengths)
+        and all(0 <= one.attraction < 1e6 for one in rounds)
+        and all(0.005 < share <= 1 for share in priors.small_parts)
+    ):
+        raise ValueError("its priors are out of range")
+    return priors

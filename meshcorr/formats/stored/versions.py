@@ -7,7 +7,7 @@ from typing import Any
 
 from meshcorr.core.errors import MeshcorrError
 
-VERSIONS = {"shape": 1, "cache": 1, "model": 1, "map": 1, "views": 1}
+VERSIONS = {"shape": 1, "cache": 1, "model": 2, "map": 1, "views": 1}
 
 
 def stamp(kind: str) -> dict[str, Any]:

@@ -15,6 +15,8 @@ FIT_TABLE_NAME = "fits.csv"
 
 
 class FitRow(NamedTuple):
+    """The cells of one result, in the order of the columns."""
+
     mesh: str
     target: str
     verdict: str
@@ -41,15 +43,14 @@ class FitTable:
             raise MeshcorrError(f"{path}: already exists, and is not a table of fits; pass --overwrite to replace it")
 
     def add(self, *rows: FitRow, are_kept: bool = False) -> None:
-        """Of results that `are_kept` from an earlier run, the rows stay as the user may have edited them."""
-        with sole_writer(self._path.parent):
-            lines = {_key(cells): cells for cells in self._read() or ()}
-            for cells in map(_cells, rows):
-                if not (are_kept and _is_same_fit(lines.get(_key(cells), []), cells)):
-                    lines[_key(cells)] = cells
-            text = io.StringIO()
-            csv.writer(text).writerows([FitRow._fields, *lines.values()])
-            write_files({self._path: text.getvalue().encode(errors="replace")})
+        """As the folder's `sole_writer`. Rows of results that `are_kept` stay as the user may have edited them."""
+        lines = {_key(cells): cells for cells in self._read() or ()}
+        for cells in map(_cells, rows):
+            if not (are_kept and _is_same_fit(lines.get(_key(cells), []), cells)):
+                lines[_key(cells)] = cells
+        text = io.StringIO()
+        csv.writer(text).writerows([FitRow._fields, *lines.values()])
+        write_files({self._path: text.getvalue().encode(errors="replace")})
 
     def _read(self) -> list[list[str]] | None:
         """None if the file is something else."""

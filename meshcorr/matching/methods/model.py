@@ -1,125 +1,188 @@
-"""A model at work: meshes in, their places on its reference out."""
+"""Matching with a trained model: its network labels each mesh, and the map goes through its reference."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.device import device_name
-from meshcorr.core.errors import MatchRejected, MeshcorrError, warn
-from meshcorr.core.maps import Pins, TemplateMap
+from meshcorr.core.maps import Pins, SoftMap, TemplateMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
-from meshcorr.core.points import FacePoints
-from meshcorr.core.settings import DIFFUSION_SIZES, REFINEMENTS
-from meshcorr.core.surface import Surface
+from meshcorr.core.settings import DIFFUSION_SIZES
+from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.core.verdict import Verdict
-from meshcorr.formats.inputs import check_choice
+from meshcorr.formats.inputs import PathLike, as_model
 from meshcorr.geometry.cleaning import clean
-from meshcorr.geometry.extent import is_cut_from
-from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
-from meshcorr.matching.answers import LEAST_AGREEMENT, LEAST_LIKENESS, Answer, Answerer
-from meshcorr.refine.composition import InverseMap
-from meshcorr.refine.filters import MapFilter
-from meshcorr.refine.lifting import lift, placed_on_proxy
-from meshcorr.refine.small_components import with_small_components_settled
-from meshcorr.refine.soft_points import support
+from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.extent import WIDE_OPENING, guessed_share, labelled_share, widest_opening
+from meshcorr.geometry.proxy import is_disconnected, make_proxy, remeshed
+from meshcorr.geometry.topology import same_degrees
+from meshcorr.matching.acceptance import AS_SMALL_PART, BY_MODEL, Rejection, grade, judge_labels
+from meshcorr.matching.methods import TargetMap
+from meshcorr.matching.prepared import PreparedMesh
+from meshcorr.matching.refinements import Prediction, Refiner
+from meshcorr.models.predictor import predictor
+from meshcorr.preprocess.features import feature_values, with_features
+from meshcorr.preprocess.shapes import make_shape
+from meshcorr.refine.fit import Fitter
+from meshcorr.refine.lifting import pins_on, placed_on_proxy
+from meshcorr.refine.soft_points import likeliest_positions
+from meshcorr.synthesize.variants import MOST_UNCHANGED_VERTICES
 
-_LEAST_AGREEMENT_IF_BOUND = 0.85  # its own triangulation with a hole in it passes
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
+_SECOND_TRY = (0.25, 0.975)  # agreements: below, it is another kind of shape, and above, there is nothing to gain
+_PERHAPS_INSIDE_OUT = 0.85  # an agreement
+_MOST_SHARE = 1.25  # labels that claim more are of another kind of shape, and not worth asking for again
+_SAME_SHARE = 0.25  # in its logarithm: what training allows for
 
 
-class Labeling:
-    def __init__(self, model: Model, device: str, stored_distances: Floats | None = None) -> None:
-        self.model, device = model, device_name(device, is_light=model.arch in DIFFUSION_SIZES)
-        self.reference = Geodesics(clean(model.labelled), None if model.stand_in else stored_distances)
-        """What placements are on: the stand-in, if the model has one."""
-        self.own_reference = clean(model.reference) if model.stand_in else self.reference.surface
-        self._answerer = Answerer(model, self.reference.surface, device)
-        self._filter = MapFilter(self.reference, device)
+class ModelMethod:
+    """The `Method` of one model with one refinement. Unless it `refuses`, it gives out labels however poor."""
 
-    def resolve(self, refinement: str, surfaces: Iterable[Surface]) -> str:
+    def __init__(self, model: Model | PathLike, refinement: str, device: str, refuses: bool = True) -> None:
+        self.predictor = _kept_predictor(as_model(model), device)
+        self.predictor.refiner.check(refinement)
+        self._refinement, self._refuses, self._key = refinement, refuses, (self.predictor, refinement, refuses)
+
+    def refinement_for(self, surface: Surface) -> str:
         """`auto` is pmf on the reference's own triangulation, where it finds the exact vertex, or else the fit."""
-        check_choice("refinement", refinement, REFINEMENTS)
-        if refinement == "bayes" and len(self.reference.surface.vertices) > MAX_ALL_PAIRS_VERTICES:
-            raise MeshcorrError(
-                f"{self.model.name}: bayes takes a reference of at most {MAX_ALL_PAIRS_VERTICES} vertices"
-            )
-        if refinement != "auto":
-            return refinement
-        return (
-            "fit" if self.model.takes_any_triangulation and not all(map(self._answerer.is_native, surfaces)) else "pmf"
-        )
+        if self._refinement != "auto":
+            return self._refinement
+        is_bound = not self.predictor.model.takes_any_triangulation
+        return "pmf" if is_bound or self.predictor.is_native(surface) else "fit"
 
-    def label(self, mesh: Mesh, refinements: Sequence[str]) -> dict[str, TemplateMap]:
-        """What each refinement makes of the network's answer, however poor that is."""
-        surface = clean(mesh)
-        answer = self._answerer.best_answer(mesh, surface)
-        return {refinement: self._refine(answer, self.resolve(refinement, [surface])) for refinement in refinements}
+    def prepare(self, mesh: PreparedMesh) -> Rejection | None:
+        if self._key not in mesh.work:
+            found = self.predictor.as_reference(mesh.surface) or self._labelled(mesh, None)
+            mesh.work[self._key] = found if isinstance(found, Rejection) else TargetMap(found, self.predictor.reference)
+        return found if isinstance(found := mesh.work[self._key], Rejection) else None
 
-    def place(
-        self, mesh: Mesh, refinement: str, surface: Surface | None = None, pins: Pins | None = None
-    ) -> TemplateMap:
-        """Where `mesh` lies on the reference, unless the model cannot label such a mesh."""
-        surface, reference = surface or clean(mesh), self.own_reference
-        refinement = "fit" if pins else self.resolve(refinement, [surface])
-        if not pins and len(surface.vertices) == len(reference.vertices):
-            gaps, nearest = KDTree(reference.vertices).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
-            if np.isfinite(gaps).all():  # the reference itself, perhaps renumbered or split at its seams
-                return TemplateMap(surface, self._own_placement.points.at(nearest), np.ones(len(nearest)))
-        answer = self._answerer.best_answer(mesh, surface, pins)
-        verdict = self._verdict(answer, mesh.name)
-        return replace(self._refine(answer, refinement), verdict=verdict)
+    def as_target(self, mesh: PreparedMesh) -> TargetMap:
+        return mesh.work[self._key]
 
-    def labels(self, placement: TemplateMap) -> Ints:
-        """(V,) the vertex of `own_reference` for each of the placed surface's."""
-        points = self._own_inverse.compose(placement)[0] if self.model.stand_in else placement.points
-        return points.nearest_vertices(self.own_reference.faces, self.own_reference.vertices)
+    def propose(self, source: PreparedMesh, target: PreparedMesh, pins: Pins | None) -> TemplateMap | Rejection:
+        return self._labelled(source, pins) if pins else self.prepare(source) or self.as_target(source).forward
 
-    @cached_property
-    def _own_placement(self) -> TemplateMap:
-        return placed_on_proxy(self.own_reference, self.reference.surface)
+    def _labelled(self, mesh: PreparedMesh, pins: Pins | None) -> TemplateMap | Rejection:
+        predictor, model, verdict = self.predictor, self.predictor.model, None
+        if not pins and predictor not in mesh.work:  # another refinement may have asked already
+            mesh.work[predictor] = predictor.predict(mesh.mesh, mesh.surface)
+        prediction = predictor.predict(mesh.mesh, mesh.surface, pins) if pins else mesh.work[predictor]
+        is_at_home = not (model.takes_any_triangulation or model.training.parts) and predictor.is_native(mesh.surface)
+        if self._refuses and not is_at_home:
+            quality, proxy = prediction.fit().quality, prediction.proxy
+            given = Verdict(mesh.mesh.name, model.name, grade(quality), quality, share=proxy.area, scale=proxy.scale)
+            if isinstance(judged := judge_labels(given, model, prediction.surface, predictor.reference), Rejection):
+                return judged
+            verdict = judged
+        return replace(predictor.refiner.refine(prediction, self.refinement_for(mesh.surface)), verdict=verdict)
 
-    @cached_property
-    def _own_inverse(self) -> InverseMap:
-        return InverseMap(self._own_placement, self.reference.surface)
 
-    def _verdict(self, answer: Answer, name: str) -> Verdict | None:
-        """Refuse labels that no mild deformation of the reference explains."""
-        if self.model.takes_any_triangulation or self.model.training.parts:
-            least, cause = LEAST_AGREEMENT, "It may be another kind of shape than the model knows"
-        elif self._answerer.is_native(answer.proxy):
+class Predictor:
+    """Asks a model's network about meshes: at the right scale, on suitable triangles, and again if in doubt."""
+
+    def __init__(self, model: Model, device: str) -> None:
+        self.model, device = model, device_name(device, is_light=model.arch in DIFFUSION_SIZES)
+        self.reference = clean(model.labelled)
+        """What the labels are on: the stand-in, if the model has one."""
+        self.refiner = Refiner(model, self.reference, device)
+        self._own_reference = clean(model.reference) if model.stand_in else self.reference
+        self._network = predictor(model, self.reference, device)
+        self._vertex_count = int(TUNED_VERTEX_COUNT / self.reference.coarseness**2)
+
+    def as_reference(self, surface: Surface) -> TemplateMap | None:
+        """The exact map, if `surface` is the model's reference itself, perhaps renumbered or split at its seams."""
+        if len(surface.vertices) != len(own := self._own_reference.vertices):
             return None
-        else:
-            least = _LEAST_AGREEMENT_IF_BOUND
-            cause = "The model knows only the triangulation that it was trained on; --arch diffusion takes any"
-        quality = answer.fit().quality
-        verdict = Verdict(
-            name, self.model.name, quality.grade, quality, share=answer.proxy.area, scale=answer.proxy.scale
-        )
-        takes_it_for_whole = not (self.model.training.parts or quality.covers_whole)
-        if is_unlearnt := takes_it_for_whole and is_cut_from(answer.surface, self.reference.surface):
-            cause = "It has a wide opening, so it seems to be a part, and the model was trained without --parts"
-        if quality.agreement < least or quality.likeness < LEAST_LIKENESS:
-            raise MatchRejected(f"{name}: {self.model.name} cannot label it: {verdict.figures}. {cause}")
-        if is_unlearnt:
-            warn(f"{name}: {self.model.name} may stretch it over the whole reference. {cause}")
-            return replace(verdict, grade="doubtful")
-        return verdict
+        gaps, nearest = KDTree(own).query(surface.vertices, distance_upper_bound=_SAME_POSITION)
+        if not np.isfinite(gaps).all():
+            return None
+        points = placed_on_proxy(self._own_reference, self.reference).points
+        return TemplateMap(surface, points.at(nearest), np.ones(len(nearest)))
 
-    def _refine(self, answer: Answer, refinement: str) -> TemplateMap:
-        reference, fitted = self.reference.surface, None
-        if refinement == "fit":
-            points, fitted = answer.fit().points, answer.fit().vertices
-        elif refinement != "none":
-            labels = self._filter.refine(Geodesics(answer.proxy), answer.soft, refinement)
-            points = FacePoints.at_vertices(reference.faces, labels)
-        elif self.model.takes_any_triangulation:
-            points = answer.points()
-        else:
-            points = FacePoints.at_vertices(reference.faces, answer.soft.labels[:, 0])
-        placed = TemplateMap(answer.proxy, points, support(answer.soft, reference, points), fitted)
-        return with_small_components_settled(lift(placed, answer.surface, reference), reference)
+    def is_native(self, surface: Surface) -> bool:
+        """Whether it has the reference's triangulation, and the network can be run on that."""
+        is_too_fine = self.model.takes_any_triangulation and len(surface.vertices) > MOST_UNCHANGED_VERTICES
+        return not is_too_fine and same_degrees(surface.faces, self.reference.faces)
+
+    def predict(self, mesh: Mesh, surface: Surface, pins: Pins | None = None) -> Prediction:
+        if self.is_native(surface):
+            return self._ask(mesh, surface, surface, pins)
+        predictions = [first := self._ask_to_scale(mesh, surface, pins)]
+        if not self.model.takes_any_triangulation:
+            return first
+        # An open sheet has no inside to tell its front by, and its file may be wound either way.
+        if self.model.training.parts and first.agreement < _PERHAPS_INSIDE_OUT and guessed_share(surface) < 1:
+            predictions.append(self._ask_to_scale(mesh, _inside_out(surface), pins))
+        best = max(predictions, key=lambda prediction: prediction.agreement)
+        # Unusual triangles can mislead the network over a whole limb, and others seldom do so in the same place.
+        if _SECOND_TRY[0] < best.agreement < _SECOND_TRY[1]:
+            takes_components = self.model.training.parts and is_disconnected(best.surface)
+            proxy = remeshed(best.surface if takes_components else best.proxy, self._vertex_count, seed=1)
+            predictions.append(self._ask(mesh, best.surface, proxy, pins))
+        best = max(predictions, key=lambda prediction: prediction.agreement)
+        is_poor = not BY_MODEL.is_met(best.fit().quality)
+        if is_poor and self.model.training.parts and not mesh.scale and widest_opening(surface) > WIDE_OPENING:
+            return self._as_small_part(mesh, surface, pins) or best
+        return best
+
+    def _as_small_part(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> Prediction | None:
+        """A head is nearly closed, so it is guessed to be nearly whole, and labels at that scale say nothing."""
+        sure = []
+        for share in self.model.priors.small_parts:
+            small = surface.with_area(share)
+            prediction = self._rescaled(self._ask(mesh, small, make_proxy(small, self._vertex_count), pins), pins)
+            if prediction.proxy.area < 2 * share and AS_SMALL_PART.is_met(prediction.fit().quality):
+                sure.append(prediction)
+        return max(sure, key=lambda prediction: prediction.agreement, default=None)
+
+    def _ask_to_scale(self, mesh: Mesh, surface: Surface, pins: Pins | None) -> Prediction:
+        """Unless the scale is stated, the labels give it, and they are asked for again if the guess was far off."""
+
+        def ask(surface: Surface) -> Prediction:
+            takes_proxy = self.model.takes_any_triangulation
+            return self._ask(mesh, surface, make_proxy(surface, self._vertex_count) if takes_proxy else surface, pins)
+
+        if mesh.scale or not self.model.training.parts:
+            return ask(surface)
+        guessed = ask(surface.with_area(guessed_share(surface)))
+        scaled = self._rescaled(guessed, pins)
+        if abs(np.log(scaled.proxy.area / guessed.proxy.area)) < _SAME_SHARE or scaled.proxy.area > _MOST_SHARE:
+            return scaled
+        return self._rescaled(ask(scaled.surface), pins)
+
+    def _rescaled(self, prediction: Prediction, pins: Pins | None) -> Prediction:
+        surface, proxy, soft, *_ = prediction
+        share = labelled_share(proxy, *likeliest_positions(soft, self.reference))
+        if share == proxy.area:
+            return prediction
+        proxy = proxy.with_area(share)
+        return self._prediction(surface.with_area(surface.area * (surface.scale / proxy.scale) ** 2), proxy, soft, pins)
+
+    def _ask(self, mesh: Mesh, surface: Surface, proxy: Surface, pins: Pins | None) -> Prediction:
+        features = feature_values(mesh, proxy, self.model.features)
+        shape = with_features(make_shape(mesh, self.model.settings, proxy), features)
+        return self._prediction(surface, proxy, self._network(shape), pins)
+
+    def _prediction(self, surface: Surface, proxy: Surface, soft: SoftMap, pins: Pins | None) -> Prediction:
+        positions, trust = likeliest_positions(soft, self.reference)
+        points = cache(lambda: self._on_reference.find(positions)[0])
+        fit = cache(lambda: self._fitter.fit(proxy, points(), trust, pins_on(proxy, surface, pins)))
+        return Prediction(surface, proxy, soft, points, fit)
+
+    @cached_property
+    def _fitter(self) -> Fitter:
+        return Fitter(self.reference, self.model.priors.rounds, parts=self.model.training.parts)
+
+    @cached_property
+    def _on_reference(self) -> ClosestPoints:
+        return ClosestPoints(self.reference.vertices, self.reference.faces)
+
+
+def _inside_out(surface: Surface) -> Surface:
+    return replace(surface, faces=np.ascontiguousarray(surface.faces[:, ::-1]))
+
+
+_kept_predictor = lru_cache(8)(Predictor)

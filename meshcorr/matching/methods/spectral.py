@@ -1,5 +1,7 @@
 """The spectral route: one mesh placed on another with no model, the other serving as the reference."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -7,15 +9,19 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import Pins, SoftMap, TemplateMap
+from meshcorr.core.priors import SUPPLE_ROUNDS
 from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.core.verdict import Verdict
 from meshcorr.functional_maps.search import EIGENFUNCTIONS, Search, SearchShape
 from meshcorr.geometry.closest_points import TURN_COST
 from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.spectrum import laplace_spectrum
+from meshcorr.matching.acceptance import Rejection, grade, judge_spectral
+from meshcorr.matching.methods import TargetMap
+from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.preprocess.heat import comparable_descriptors
 from meshcorr.refine.fit import Fitter
-from meshcorr.refine.lifting import lift, pins_on
+from meshcorr.refine.lifting import lift, pins_on, placed_on_proxy
 from meshcorr.refine.soft_points import likeliest_positions, support
 
 _NEARLY_RIGID = 0.015  # the mean gap after a rigid alignment, in square roots of the area
@@ -32,11 +38,41 @@ class _Guess(NamedTuple):
     handicap: float = 1.0
 
 
+class SpectralMethod:
+    """The `Method` that needs no model. One that `is_asked_for` doubts a poor map, where it would else reject it."""
+
+    def __init__(self, is_asked_for: bool, tried: Sequence[str]) -> None:
+        self._is_asked_for, self._tried = is_asked_for, tried
+
+    def prepare(self, mesh: PreparedMesh) -> None:
+        _shape_of(mesh)
+
+    def as_target(self, mesh: PreparedMesh) -> TargetMap:
+        if TargetMap not in mesh.work:
+            shape = _shape_of(mesh)
+            mesh.work[TargetMap] = TargetMap(placed_on_proxy(shape.surface, shape.proxy), shape.proxy)
+        return mesh.work[TargetMap]
+
+    def propose(self, source: PreparedMesh, target: PreparedMesh, pins: Pins | None) -> TemplateMap | Rejection:
+        found = map_spectrally(_shape_of(source), _shape_of(target), pins, source.mesh.name)
+        assert found.verdict
+        verdict = judge_spectral(found.verdict, source, target, self._is_asked_for or pins is not None, self._tried)
+        return verdict if isinstance(verdict, Rejection) else replace(found, verdict=verdict)
+
+
+def _shape_of(mesh: PreparedMesh) -> "SpectralShape":
+    if SpectralShape not in mesh.work:
+        mesh.work[SpectralShape] = SpectralShape(mesh.surface.with_area(1))
+    return mesh.work[SpectralShape]
+
+
 def spectral_proxy(surface: Surface) -> Surface:
     return make_proxy(surface, TUNED_VERTEX_COUNT)
 
 
 class SpectralShape:
+    """A surface with the proxy and the eigenfunctions that the search for a functional map works on."""
+
     def __init__(self, surface: Surface, proxy: Surface | None = None) -> None:
         self.surface, self.proxy = surface, proxy or spectral_proxy(surface)
         spectrum = laplace_spectrum(self.proxy, EIGENFUNCTIONS)
@@ -44,7 +80,7 @@ class SpectralShape:
 
     @cached_property
     def fitter(self) -> Fitter:
-        return Fitter(self.proxy, supple=True)
+        return Fitter(self.proxy, SUPPLE_ROUNDS)
 
 
 def map_spectrally(source: SpectralShape, target: SpectralShape, pins: Pins | None, name: str) -> TemplateMap:
@@ -60,7 +96,7 @@ def map_spectrally(source: SpectralShape, target: SpectralShape, pins: Pins | No
     ]
     fit, guess = min(fits, key=lambda pair: pair[0].quality.misfit * pair[1].handicap)
     confidence = support(guess.soft, reference, fit.points) if guess.soft else guess.trust
-    verdict = Verdict(name, "spectral", fit.quality.grade, fit.quality)
+    verdict = Verdict(name, "spectral", grade(fit.quality), fit.quality)
     return lift(TemplateMap(proxy, fit.points, confidence, fit.vertices, verdict), source.surface, reference)
 
 

@@ -13,15 +13,16 @@ from meshcorr.datasets.collection import Selection, ShapeCollection
 from meshcorr.datasets.truth import TruthFinder, UnrelatedTruth
 from meshcorr.evaluate.figure import FIGURE_FORMATS, draw_curves
 from meshcorr.evaluate.protocol import Protocol
-from meshcorr.evaluate.results import Evaluation
+from meshcorr.evaluate.results import Evaluation, Result
 from meshcorr.evaluate.scoring import Scorer
 from meshcorr.formats.inputs import PathLike, as_list, as_model, check_choice, paths_among
 from meshcorr.formats.maps.pair_lists import Pair, find_map_files, read_pair_list
 from meshcorr.formats.output import check_outputs, write_files
-from meshcorr.formats.stored.view_index import presumed_source
+from meshcorr.formats.stored.privacy import name_digest, stem_digest
 from meshcorr.geometry.cleaning import clean
 from meshcorr.matching.matcher import Matcher
-from meshcorr.matching.methods.model import Labeling
+from meshcorr.matching.methods.model import ModelMethod
+from meshcorr.matching.options import MatchOptions
 
 _NO_PAIRS = "errors cannot be measured on a partial target; score a --model's labels on its reference"
 
@@ -31,6 +32,7 @@ def evaluate(
     models: Model | PathLike | Iterable[Model | PathLike] = (),
     *,
     method: str = "auto",
+    mirror: str = "no",
     maps: PathLike | Iterable[PathLike] = (),
     shapes: Selection | None = None,
     pairs: PathLike | None = None,
@@ -94,17 +96,21 @@ def evaluate(
     results, map_sources = [], []
     is_routed = method == "spectral" or (is_default and on_pairs)
     if is_routed:
-        map_sources.append(scorer.matcher_maps(Matcher(method=method, device=device), method))
+        routed = Matcher(MatchOptions(method=method, mirror=mirror, device=device))
+        map_sources.append(scorer.matcher_maps(Result(method, "fit", {}), routed))
     for model, title in zip([] if is_routed and is_default else loaded, titles, strict=False):
-        labeling = Labeling(model, device, collection.stored_distances(model.reference))
-        resolved = (labeling.resolve(refinement, map(scorer.surface, names)) for refinement in as_list(refine))
-        refinements = list(dict.fromkeys(["none", *resolved]))
+        matchers = {}
+        for refinement in ["none", *as_list(refine)]:
+            # Raw labels on the reference measure the network, as papers do. All else is what a command would give.
+            options = MatchOptions(model, refine=refinement, mirror=mirror, device=device)
+            taken = set(map(ModelMethod(model, refinement, device).refinement_for, map(scorer.surface, names)))
+            name = taken.pop() if len(taken) == 1 else refinement
+            matchers[name] = Result(title, name, {}), Matcher(options, refuses=on_pairs or name != "none")
         if on_pairs:
-            map_sources += scorer.model_maps(
-                labeling, title, refinements, list(dict.fromkeys(itertools.chain(*chosen)))
-            )
+            map_sources += [scorer.matcher_maps(*one) for one in matchers.values()]
         else:
-            results += scorer.score_labels(labeling, title, refinements, names)
+            scorer.score_labels(model, list(matchers.values()), names)
+            results += [result for result, _ in matchers.values()]
     for title, found in zip(titles[len(loaded) :], files, strict=True):
         map_sources.append(scorer.file_maps(title, found, index_base))
     if on_pairs:
@@ -174,10 +180,9 @@ def _test_names(collection: ShapeCollection, models: list[Model], shapes: Select
         origins += [(source.identity.geometry, name) for name, source in collection.views.sources.items()]
 
     def others(known: list[MeshIdentity], *, by_name: bool) -> list[str]:
-        geometries, stems = {shape.geometry for shape in known}, {Path(shape.name).stem for shape in known}
+        geometries, digests = {shape.geometry for shape in known}, {name_digest(shape.name) for shape in known}
         taken = {source for fingerprint, source in origins if fingerprint in geometries}
-        if by_name:
-            taken |= stems | set(map(presumed_source, stems))
+        taken |= {collection.source_of(name) for name in names if by_name and stem_digest(name) in digests}
         return [name for name in names if collection.source_of(name) not in taken]
 
     if shapes is not None:

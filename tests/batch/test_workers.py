@@ -73,14 +73,12 @@ def results_of(prepare, where, into=None, **more):
 
 
 def test_the_user_is_told_the_same_things_in_the_same_order(where):
-    def prepare(report):
+    def prepare():
         warn("of the template")
-        report("verdict on the template")
 
         def work(number):
             time.sleep(0.05 * (number % 3 == 0))
             warn(f"of {number}")
-            report(f"verdict on {number}")
             if number == 5:
                 raise MeshcorrError("refused")
             return number**2
@@ -91,14 +89,12 @@ def test_the_user_is_told_the_same_things_in_the_same_order(where):
         log = []
         with warnings.catch_warnings(action="always", category=MeshcorrWarning):
             warnings.showwarning = lambda message, category, *_: log.append((category, str(message)))
-            results = results_of(
-                prepare, where, report=log.append, fail=lambda key, error: log.append((key, str(error)))
-            )
+            results = results_of(prepare, where, fail=lambda key, error: log.append((key, str(error))))
         return log, list(results.items())
 
-    assert told(where) == told({}) and len(told({})[0]) == 19
+    assert told(where) == told({}) and len(told({})[0]) == 10
     shown = []
-    results_of(lambda report: abs, where, progress=lambda task, done, status: shown.append(status))
+    results_of(lambda: abs, where, progress=lambda task, done, status: shown.append(status))
     assert shown == [f"{done}/8" for done in range(9)]
 
 
@@ -106,7 +102,7 @@ def test_each_worker_prepares_once_and_has_its_share_of_the_threads(where, monke
     for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         monkeypatch.setenv(f"{name}_NUM_THREADS", "6")
 
-    def prepare(report):
+    def prepare():
         token = os.urandom(8)
         return lambda number: time.sleep(0.05) or (os.getpid(), token, os.environ["NUMBA_NUM_THREADS"])
 
@@ -116,7 +112,7 @@ def test_each_worker_prepares_once_and_has_its_share_of_the_threads(where, monke
 
 
 def test_an_error_in_the_preparation_is_one_error(where):
-    def prepare(report):
+    def prepare():
         raise MeshcorrError("bad template")
 
     with pytest.raises(MeshcorrError, match="bad template"):
@@ -144,7 +140,7 @@ def test_results_are_those_of_one_process(where, blobs, diffusion_model, run):
 
 
 def test_a_killed_worker_loses_nothing_and_a_mesh_that_always_kills_costs_only_itself(where, tmp_path):
-    def prepare(report):
+    def prepare():
         def work(number):
             if number == 4 or (number == 1 and not (tmp_path / "died1").exists()):
                 (tmp_path / f"died{number}").touch()
@@ -163,10 +159,11 @@ def test_a_killed_worker_loses_nothing_and_a_mesh_that_always_kills_costs_only_i
 
 
 def test_a_batch_lists_a_mesh_that_kills_among_its_failures(blob_model, tmp_path, monkeypatch):
-    def point_map(mesh, found):
-        return os.kill(os.getpid(), signal.SIGKILL) if mesh.name == "blob1" else found.point_map(mesh)
+    class Deadly(matching.MapJob):
+        def from_map(self, mesh, point_map):
+            return os.kill(os.getpid(), signal.SIGKILL) if mesh.name == "blob1" else point_map
 
-    monkeypatch.setattr(matching, "_point_map", point_map)
+    monkeypatch.setattr(matching, "MapJob", Deadly)
     monkeypatch.setattr("meshcorr.core.processes._TRIES", 1)
     with pytest.raises(BatchError, match="blob1: its worker died") as caught:
         workflows.match([blob(1), blob(2)], blob(3), out_dir=tmp_path, model=blob_model, refine="none", jobs=2)
@@ -245,19 +242,19 @@ def test_a_cluster_that_cannot_do_the_work_says_why(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, in_threads(tmp_path, 0) as cluster:
         patch.setattr(dask_pool, "_SECONDS_WITHOUT_WORKERS", 0)
         with pytest.raises(MeshcorrError, match="has had no workers"):
-            results_of(lambda report: abs, {"scheduler": cluster.scheduler_address})
+            results_of(lambda: abs, {"scheduler": cluster.scheduler_address})
     with in_threads(tmp_path, 1) as cluster:
         where = {"scheduler": cluster.scheduler_address}
         with monkeypatch.context() as patch, pytest.raises(MeshcorrError, match=r"install meshcorr 99\.0 on every"):
             patch.setattr(dask_pool, "__version__", "99.0")
-            results_of(lambda report: abs, where)
+            results_of(lambda: abs, where)
 
         def close_scheduler(task, done, status):
             if status == "1/8":
                 cluster.sync(cluster.scheduler.close)
 
         with pytest.raises(MeshcorrError, match="the Dask cluster failed"):
-            results_of(lambda report: abs, where, progress=close_scheduler)
+            results_of(lambda: abs, where, progress=close_scheduler)
 
 
 def test_mistaken_options(blobs, refused, monkeypatch):
@@ -295,5 +292,5 @@ def test_a_paused_worker_holds_nothing_up(moment, tmp_path, monkeypatch):
         first = cluster.workers[0].address
         if moment == "before":
             pause(first)
-        results = results_of(lambda report: work, {"scheduler": cluster.scheduler_address})
+        results = results_of(lambda: work, {"scheduler": cluster.scheduler_address})
     assert len(results) == len(NAMES) and list(results.values()).count(first) == (moment == "during a call")

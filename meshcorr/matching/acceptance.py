@@ -1,0 +1,91 @@
+"""Whether a coarse map is good, doubtful, or not to be given out at all. No other file decides that."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from meshcorr.core.errors import warn
+from meshcorr.core.model import Model
+from meshcorr.core.surface import Surface
+from meshcorr.core.verdict import FitQuality, Grade, Verdict
+from meshcorr.geometry.extent import is_cut_from
+from meshcorr.matching.prepared import PreparedMesh
+
+
+class Rejection(NamedTuple):
+    """A method's answer when any map that it gave would be wrong."""
+
+    reason: str
+    """A whole message, with the mesh's name and the remedy."""
+
+
+class _Least(NamedTuple):
+    agreement: float
+    likeness: float
+
+    def is_met(self, quality: FitQuality) -> bool:
+        return quality.agreement >= self.agreement and quality.likeness >= self.likeness
+
+
+GOOD = _Least(0.9, 0.78)
+BY_MODEL = _Least(0.6, 0.6)
+AS_SMALL_PART = _Least(0.8, 0.95)  # both come easily to what is taken to be small
+AS_TEACHER = _Least(0, 0.7)  # of a match that self-labelling may learn from
+_BY_BOUND_MODEL = _Least(0.85, 0.6)  # its own triangulation with a hole in it passes
+_SPECTRAL = _Least(0, 0.5)
+_WHOLE = _Least(0, 0.9)  # so much of the reference fits that an opening is a hole, and not a missing part
+
+
+def grade(quality: FitQuality) -> Grade:
+    return "good" if GOOD.is_met(quality) else "doubtful"
+
+
+def judge_labels(verdict: Verdict, model: Model, surface: Surface, reference: Surface) -> Verdict | Rejection:
+    """Reject labels that no mild deformation of the model's reference explains."""
+    if model.takes_any_triangulation or model.training.parts:
+        least, cause = BY_MODEL, "It may be another kind of shape than the model knows"
+    else:
+        least = _BY_BOUND_MODEL
+        cause = "The model knows only the triangulation that it was trained on; --arch diffusion takes any"
+    if is_stretched := not model.training.parts and _is_stretched_part(verdict, surface, reference):
+        cause = "It has a wide opening, so it seems to be a part, and the model was trained without --parts"
+    if not least.is_met(verdict.quality):
+        return Rejection(f"{verdict.mesh}: {model.name} cannot label it: {verdict.figures}. {cause}")
+    if is_stretched:
+        return _doubted(verdict, f"{verdict.mesh}: {model.name} may stretch it over the whole reference. {cause}")
+    return verdict
+
+
+def judge_spectral(
+    verdict: Verdict, source: PreparedMesh, target: PreparedMesh, is_asked_for: bool, tried: Iterable[str]
+) -> Verdict | Rejection:
+    """Reject a map that is likely to be wrong, or if it `is_asked_for`, doubt it. The models `tried` came first."""
+    for part, whole in ((source, target), (target, source)):
+        if _is_stretched_part(verdict, part.surface, whole.surface):
+            cause = (
+                f"{part.mesh.name}: has a wide opening that {whole.mesh.name} has not, so it seems to be a part, and "
+                "the spectral route needs whole shapes"
+            )
+            if is_asked_for:
+                return _doubted(verdict, f"{cause}; check the map")
+            return Rejection(
+                f"{cause}. {' or '.join(tried)} does not explain both: for a person, cut away any floor or wall, or "
+                "give --scale. For other shapes give a --model trained with --parts, or --method spectral to take the "
+                "map as it is"
+            )
+    if is_asked_for or _SPECTRAL.is_met(verdict.quality):
+        return verdict
+    return Rejection(
+        f"{source.mesh.name}: is too unlike {target.mesh.name} to be matched: {verdict.figures}. "
+        "Give --landmarks to steer the match, or --method spectral to take it as it is"
+    )
+
+
+def _is_stretched_part(verdict: Verdict, surface: Surface, whole: Surface) -> bool:
+    """A method that knows only whole shapes stretches a part over the whole, which can look like a fair fit."""
+    return not _WHOLE.is_met(verdict.quality) and is_cut_from(surface, whole)
+
+
+def _doubted(verdict: Verdict, why: str) -> Verdict:
+    warn(why)
+    return replace(verdict, grade="doubtful")
