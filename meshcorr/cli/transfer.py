@@ -27,7 +27,7 @@ from meshcorr.core.data_kinds import DATA_KINDS, LANDMARK_TOLERANCE, SPACES
     "--kind",
     type=click.Choice(DATA_KINDS),
     default="auto",
-    help="auto takes names and whole numbers as labels, which are never averaged.",
+    help="auto goes by headings and values, and asks where they leave doubt. Labels are never averaged.",
 )
 @click.option("--field", "fields", metavar="NAME", multiple=True, help="Only this column or attribute, or `color`.")
 @click.option(

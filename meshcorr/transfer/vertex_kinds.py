@@ -1,32 +1,37 @@
 """Telling labels, skin weights, colours and scalars apart.
 
-Copying a scalar only makes it less smooth, while blending labels invents new ones, so doubt is settled for labels.
+Blending labels invents new ones, and copying a measurement leaves steps in it. Whole numbers may be either, so their
+heading or their pattern on the mesh has to show which, and otherwise the user is asked.
 """
 
 import re
-from typing import NamedTuple
+from itertools import pairwise, permutations
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, listed
+from meshcorr.core.headings import words_of
 from meshcorr.core.vertex_data import Column, VertexData, color_columns
 
-_MOST_CATEGORIES = 256
-_LEAST_PER_CATEGORY = 10  # vertices, on average
+_Names: TypeAlias = tuple[str, ...]
+_FEW_CLASSES, _MOST_CLASSES, _VERTICES_PER_CLASS = 8, 256, 10
 _ROUNDING = 0.02  # of a sum of weights that were saved with two decimals
-_JOINT_NAME = re.compile(r"joint|bone|ind(ex|ices)", re.IGNORECASE)
-_WEIGHT_NAME = re.compile(r"weight|^w_?\d", re.IGNORECASE)
+_LABEL = re.compile(r"(label|part|seg\w*|class|id|index|region|group|material|joint|bone|component|cluster|code)(e?s)?")
+_MEASURE = re.compile(r"thick\w*|counts?|dist\w*|depth|height|length|area|\w+sity|weights?|[mcuk]m|[dnv]?[xyz]")
+_JOINT, _WEIGHT = re.compile(r"(?i)joint|bone|ind(ex|ices)|^(j|idx?)[ _]?\d"), re.compile(r"(?i)weight|^w[ _]?\d")
 
 
 class Kinds(NamedTuple):
     """The names of the columns of each kind."""
 
-    scalars: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    colors: tuple[str, ...] = ()
-    weights: tuple[str, ...] = ()
-    joints: tuple[str, ...] = ()
+    scalars: _Names = ()
+    labels: _Names = ()
+    colors: _Names = ()
+    weights: _Names = ()
+    joints: _Names = ()
     """Where each vertex lists only its own joints: the joint of each column of `weights`."""
 
     @property
@@ -38,105 +43,119 @@ class Kinds(NamedTuple):
         return "; ".join(f"{kind}: {listed(names)}" for kind, names in self._asdict().items() if names)
 
 
-def kinds_of(data: VertexData, kind: str, name: str) -> Kinds:
-    """`kind` is auto, or holds for all the columns. `name` is what messages call the data."""
+def kinds_of(data: VertexData, kind: str, name: str, faces: Ints) -> Kinds:
+    """`kind` is auto, or holds for all the columns. `name` is the data's file, and `faces` are those of its mesh."""
     columns, names = data.columns, tuple(data.columns)
-    if kind == "auto":
-        return _guessed(columns)
-    if kind == "labels":
-        return Kinds(labels=names)
-    if kind == "weights":
-        return _as_weights(columns, name)
-    _check_numbers(columns, names, kind, name)
-    if kind == "scalars":
-        return Kinds(scalars=names)
-    if len(names) not in (3, 4) or any(((column < 0) | (column > 255)).any() for column in columns.values()):
-        raise MeshcorrError(f"{name}: has {listed(names)}; colours are 3 or 4 columns, from 0 to 1 or from 0 to 255")
-    named = color_columns(columns)
-    return Kinds(colors=tuple(named) if len(named) == len(names) else names)
+    if kind in ("auto", "labels"):
+        return _told(columns, name, faces) if kind == "auto" else Kinds(labels=names)
+    joints, weights = _listed(columns, any_sums=True) if kind == "weights" else ((), ())
+    numbers = tuple(key for key in names if columns[key].dtype.kind != "U" and key not in joints)
+    if kind == "scalars" and numbers:
+        return Kinds(numbers, tuple(key for key in names if key not in numbers))
+    if text := [key for key in names if key not in joints + numbers]:
+        raise MeshcorrError(f"{name}: {text[0]} holds text, which cannot be {kind}; pick other columns with --field")
+    table = stacked(columns, numbers)
+    if kind == "colors":
+        if len(names) not in (3, 4) or ((table < 0) | (table > 255)).any():
+            raise MeshcorrError(f"{name}: has {listed(names)}; colours are 3 or 4 columns, from 0 to 1 or to 255")
+        return Kinds(colors=tuple(named) if len(named := color_columns(columns)) == len(names) else names)
+    has_codes = not _is_whole(table) and any(_is_whole(column) and (column > 1).any() for column in table.T)
+    if len(numbers) < 2 or (table < 0).any() or has_codes or weights not in ((), numbers):
+        raise MeshcorrError(f"{name}: weights are two or more columns, none negative; pick only them with --field")
+    return Kinds(weights=numbers, joints=joints)
 
 
-def _guessed(columns: dict[str, Column]) -> Kinds:
+def _told(columns: dict[str, Column], name: str, faces: Ints) -> Kinds:
     colors = tuple(color_columns(columns))
-    rest = {name: column for name, column in columns.items() if name not in colors}
-    weights = _weights_among(rest)
-    labels = tuple(name for name, column in rest.items() if name not in weights and _is_categorical(column))
-    scalars = tuple(name for name in rest if name not in (*weights, *labels))
-    joints = tuple(name for name in labels if _JOINT_NAME.search(name))
-    if weights and len(joints) == len(weights):
-        labels = tuple(name for name in labels if name not in joints)
-    elif weights and len(labels) >= len(weights):  # they may be joints, so the weights must stay with them
-        labels, weights, joints = (*labels, *weights), (), ()
-    else:
-        joints = ()
+    rest = {key: column for key, column in columns.items() if key not in colors}
+    joints, weights = _listed(rest, any_sums=False)
+    shares = tuple(key for key, c in rest.items() if c.dtype.kind in "iuf" and not ((c < 0) | (c > 1.001)).any())
+    if not joints and len(shares) > 1 and not _is_whole(table := stacked(rest, shares)):
+        weights = shares if _sum_to(1, table) else ()
+    headings = {"column 1": Path(name).stem} if len(columns) == 1 else {}
+    kinds = {key: _kind(rest[key], headings.get(key, key), faces) for key in rest if key not in joints + weights}
+    # The columns of a vector differ only in a number. Without headings, only three of them are taken for one.
+    stems = {key: re.sub(r"\d+", "#", key) for key in kinds if len(columns) == 3 or not key.startswith("column ")}
+    blended = {stem for key, stem in stems.items() if kinds[key] == "scalars"}
+    for key in (key for key, stem in stems.items() if stem in blended and rest[key].dtype.kind != "U"):
+        kinds[key] = "" if kinds[key] == "labels" and np.ptp(rest[key] * 1.0) else "scalars"
+    scalars, labels, unknown = (tuple(key for key in kinds if kinds[key] == one) for one in ("scalars", "labels", ""))
+    if not joints and len(scalars + weights) > 1 and any(_are_joints(rest, pair) for pair in pairwise(labels)):
+        raise MeshcorrError(f"{name}: may list joints and weights; pick columns with --field, and pass --kind")
+    if unknown:
+        raise MeshcorrError(
+            f"{name}: {listed(unknown)} may be labels or measurements; pass --kind labels to copy them or "
+            "--kind scalars to blend them, or end each heading in `id` or in a unit such as `mm`"
+        )
     if colors and _has_few_values(stacked(columns, colors)):  # a painted segmentation
-        labels, colors = (*labels, *colors), ()
+        labels, colors = labels + colors, ()
+    if len(joints) == 1:  # there is nothing to share the weight with
+        labels, joints, weights = labels + joints + weights, (), ()
     return Kinds(scalars, labels, colors, weights, joints)
 
 
-def _weights_among(columns: dict[str, Column]) -> tuple[str, ...]:
-    """Columns of shares that sum to 1 at each vertex, or else none."""
-    shares = [name for name, c in columns.items() if c.dtype.kind in "iuf" and not ((c < 0) | (c > 1.001)).any()]
-    named = [name for name in shares if _WEIGHT_NAME.search(name)]
-    unjointed = [name for name in shares if not _JOINT_NAME.search(name) or _WEIGHT_NAME.search(name)]
-    candidates = [named, shares, unjointed]
-    if shares:  # one of them may be something else, such as a mask
-        total = sum(columns[name].astype(np.float64) for name in shares)
-        odd = next((name for name in shares if _sum_to_one(total - columns[name])), None)
-        candidates.append([name for name in shares if name != odd])
-    for names in candidates:
-        table = stacked(columns, names) if len(names) > 1 else None
-        if table is not None and _sum_to_one(table.sum(axis=1)) and not _is_whole(table):
-            return tuple(names)
-    return ()
+def _kind(column: Column, heading: str, faces: Ints) -> str:
+    """`labels`, `scalars`, or nothing if it is in doubt."""
+    words = [word for word in words_of(heading) if not word.isdigit()] or [""]
+    if not _is_whole(column) and not _has_few_values(column[:, None]):
+        return "scalars"
+    if column.dtype.kind in "Ub" or _LABEL.fullmatch(words[-1]):
+        return "labels"
+    if any(map(_MEASURE.fullmatch, words)):
+        return "scalars"
+    values, ranks = np.unique(column, return_inverse=True)
+    if len(values) <= _FEW_CLASSES or np.array_equal(values - values[0], np.arange(len(column))):
+        return "labels"
+    # Labels fill patches, in no order. A rounded measurement lies in thin bands, or in one after another.
+    starts, steps = ranks[faces].ravel(), np.abs(ranks[faces] - ranks[np.roll(faces, 1, axis=1)]).ravel()
+    inner = np.bincount(starts, steps == 0) / np.bincount(starts).clip(1)
+    is_patchwork = np.median(inner) > 0.4 and (steps == 1).sum() <= 0.9 * (steps > 0).sum()
+    return "labels" if is_patchwork else "" if _is_whole(column) else "scalars"
 
 
-def _sum_to_one(sums: Floats) -> bool:
+def _listed(columns: dict[str, Column], any_sums: bool) -> tuple[_Names, _Names]:
+    """The columns of each vertex's own joints and those of their weights: so headed, or two halves of the table."""
+    names, half = tuple(columns), len(columns) // 2
+    headed = tuple(filter(_WEIGHT.search, names))
+    splits = [(tuple(key for key in filter(_JOINT.search, names) if key not in headed), headed)]
+    splits += [*permutations((names[:half], names[half:])), *permutations((names[::2], names[1::2]))]
+    for place, (joints, weights) in enumerate(splits):
+        is_typed = all(_is_whole(columns[key]) for key in joints) and all(columns[k].dtype.kind != "U" for k in weights)
+        if (
+            len(joints) == len(weights) > (place > 0)
+            and is_typed
+            and not ((table := stacked(columns, weights)) < 0).any()
+        ):
+            are_fractions = not _is_whole(table) and (any_sums or np.nansum(table, axis=1).max() <= 1 + _ROUNDING)
+            fits = are_fractions or any(_sum_to(full, table) for full in (1, 100, 255, 65535))
+            if place == 0 or (fits and _are_joints(columns, joints, table[:, 1] > 0)):
+                return joints, weights
+    return (), ()
+
+
+def _are_joints(columns: dict[str, Column], keys: _Names, has_two: Column | slice = slice(None)) -> bool:
+    """Whether the first two columns draw on one set of codes, and differ wherever a vertex `has_two`."""
+    first, second = np.stack([columns[key][has_two] for key in keys[:2]])
+    return bool(np.isin(second, first).any() and (first == second).mean() < 0.05 and len({*first, *second}) > 2)
+
+
+def _sum_to(full: float, table: Floats) -> bool:
     """Some vertices may have no weights at all."""
-    is_one = np.abs(sums - 1) <= _ROUNDING
-    return bool(is_one.mean() > 0.5 and not (~is_one & (np.abs(sums) > 1e-9)).any())
+    sums = np.nansum(table, axis=1) / full
+    return bool((sums > 0).mean() > 0.5 and (np.abs(sums[sums > 0] - 1) <= _ROUNDING).all())
 
 
-def _as_weights(columns: dict[str, Column], name: str) -> Kinds:
-    names, joints = tuple(columns), tuple(key for key in columns if _JOINT_NAME.search(key))
-    joints = tuple(key for key in joints if not _WEIGHT_NAME.search(key))
-    if 2 * len(joints) != len(names) or not all(_is_categorical(columns[key]) for key in joints):
-        # Unnamed, joints are a half of the columns that holds whole numbers past 1, where the other half does not.
-        joints = tuple(key for key, c in columns.items() if c.dtype.kind == "U" or (_is_whole(c) and (c > 1).any()))
-        if len(joints) == len(names) or all(_is_whole(c) for c in columns.values() if c.dtype.kind != "U"):
-            joints = ()  # percentages, or 8-bit weights
-        halves = (names[: len(names) // 2], names[len(names) // 2 :], names[::2], names[1::2])
-        if joints:
-            joints = next((half for half in halves if set(joints) <= set(half) and 2 * len(half) == len(names)), ())
-            if not joints:
-                raise MeshcorrError(f"{name}: has columns that are not weights; pick the weights with --field")
-    weights = tuple(key for key in names if key not in joints)
-    _check_numbers(columns, weights, "weights", name)
-    if len(weights) < 2 or (stacked(columns, weights) < 0).any():
-        raise MeshcorrError(f"{name}: has {listed(weights)}; weights are two or more columns, none of them negative")
-    return Kinds(weights=weights, joints=joints)
-
-
-def _check_numbers(columns: dict[str, Column], names: tuple[str, ...], kind: str, name: str) -> None:
-    if text := [key for key in names if columns[key].dtype.kind == "U"]:
-        raise MeshcorrError(f"{name}: {text[0]} holds text, which cannot be {kind}; pick other columns with --field")
-
-
-def _is_categorical(column: Column) -> bool:
-    return column.dtype.kind != "f" or _is_whole(column) or _has_few_values(column[:, None])
-
-
-def _is_whole(values: Floats) -> bool:
-    finite = values[np.isfinite(values)].astype(np.float64)
-    return bool((finite == np.rint(finite)).all())
+def _is_whole(values: Column) -> bool:
+    """Text counts as whole."""
+    return values.dtype.kind != "f" or bool((values == np.rint(values))[np.isfinite(values)].all())
 
 
 def _has_few_values(table: Floats) -> bool:
     known = table[np.isfinite(table).all(axis=1)]
-    most = min(_MOST_CATEGORIES, len(known) / _LEAST_PER_CATEGORY)
+    most = min(_MOST_CLASSES, len(known) / _VERTICES_PER_CLASS)
     return len(np.unique(known[:, 0])) <= most and len(np.unique(known, axis=0)) <= most
 
 
-def stacked(columns: dict[str, Column], names: tuple[str, ...] | list[str]) -> Floats:
+def stacked(columns: dict[str, Column], names: _Names | list[str]) -> Floats:
     """(N, C) float64."""
     return np.stack([columns[name] for name in names], axis=1, dtype=np.float64)

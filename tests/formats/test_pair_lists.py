@@ -25,9 +25,25 @@ def test_messy_lists(text, tmp_path):
     assert listed(text, tmp_path) == [("tr_reg_1", "tr_reg_2"), ("Cat.v2", "tr_reg_1")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,Remarks\ntr_reg_1,tr_reg_2,checked\nCat.v2,tr_reg_1,\n",
+        "target,source\ntr_reg_2,tr_reg_1\ntr_reg_1,Cat.v2",
+        "Pairs\n#;Target mesh;score;Source mesh\n1;tr_reg_2;0,5;tr_reg_1\n2;tr_reg_1;1;C:\\Scans\\Cat.v2.ply",
+        "# to <- from\ntr_reg_2 tr_reg_1\ntr_reg_1 Cat.v2",
+        "# pairs to score, the hard ones\ntr_reg_1 tr_reg_2\nCat.v2 tr_reg_1",
+        "targetShape,scan\ntr_reg_2,tr_reg_1\ntr_reg_1,Cat.v2",
+        'via,target,source,note\nmy dog,tr_reg_2,tr_reg_1,"a; b; c; d; e"\ntr_reg_2,tr_reg_1,Cat.v2,my dog',
+    ],
+)
+def test_headings_decide_the_direction_and_other_columns_are_left_out(text, tmp_path):
+    assert listed(text, tmp_path) == [("tr_reg_1", "tr_reg_2"), ("Cat.v2", "tr_reg_1")]
+
+
 def test_a_heading_is_skipped_aloud_and_names_may_have_spaces(tmp_path):
-    with pytest.warns(MeshcorrWarning, match="'source,target' .* heading"):
-        assert listed("source,target\nmy dog,tr_reg_1\n", tmp_path) == [("my dog", "tr_reg_1")]
+    with pytest.warns(MeshcorrWarning, match="'cow,pig' .* heading"):
+        assert listed("cow,pig\nmy dog,tr_reg_1\n", tmp_path) == [("my dog", "tr_reg_1")]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +54,7 @@ def test_a_heading_is_skipped_aloud_and_names_may_have_spaces(tmp_path):
         ("tr_reg_1", "line 1"),
         ("tr_reg_1 tr_reg_2 Cat.v2", "line 1"),
         ("tr_reg_1 tr_reg_2\na b", "line 2"),
-        ("a b\nc d\ntr_reg_1 tr_reg_2", "line 2"),
+        ("source,target,note\ntr_reg_1,tr_reg_3,checked", "line 2"),
     ],
 )
 def test_no_pair_is_silently_lost(text, cause, tmp_path):

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,11 @@ NO_VALUE = "NaN"
 _NO_VALUES = {"", "nan", "-nan", "na", "n/a", "#n/a", "null"}
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = {  # numbers that show which mark sets off their thousands
+    ",": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+|,\d{3})"),
+    ".": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d+|\.\d{3})"),
+    **{mark: re.compile(rf"[-+]?\d{{1,3}}({mark}\d{{3}})+([.,]\d+)?") for mark in " '\u2019\u00a0\u202f\u2009"},
+}
 _SEPARATORS = "\t;,|"  # commas after the two that go with a decimal comma
 _SAMPLED_LINES = 200
 _MOST_PADDING = 20  # times the cells that are there
@@ -132,8 +138,23 @@ def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$")
         if separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-        rows = Rows.of((reader.line_num, cells) for cells in reader)
+        rows = _ungrouped(Rows.of((reader.line_num, cells) for cells in reader))
     return Table(path, rows[rows.are_filled()], Style(separator, byte_order_mark=mark), comments)
+
+
+def _ungrouped(rows: Rows) -> Rows:
+    """Without the marks between thousands, if some cell such as `2,321.279` shows which those are."""
+    cells = rows.store.tolist()
+    forms = forms_of(cells)
+    marks = [mark for mark, pattern in _GROUPED.items() if any(map(pattern.fullmatch, forms))]
+    if len(marks) != 1:
+        return rows
+    mark, grouped = marks[0], re.compile(rf"[-+]?\d{{1,3}}({re.escape(marks[0])}\d{{3}})+([.,]\d+)?")
+    # Beside `0.25` or `1.2.3`, `1.100.200` is a code.
+    if any(mark in form and not form.strip(f"0{mark}") and not grouped.fullmatch(form) for form in forms):
+        return rows
+    plain = (cell.replace(mark, "") if mark in cell and grouped.fullmatch(cell) else cell for cell in cells)
+    return replace(rows, store=np.fromiter(plain, object, len(cells)))
 
 
 def _separator(lines: list[str], is_csv: bool) -> str:

@@ -19,6 +19,8 @@ from meshcorr.formats.tables.text import NO_VALUE, Style, Table, as_name, as_num
 _VERTEX_HEADING = re.compile(r"((vertex|vert|point|v)?[ _]?(id|index|idx|number|no\.?|#)?)", re.IGNORECASE)
 _INTEGER = re.compile(r"[-+]?\d{1,18}")
 _CODE = re.compile(r"0\d+|\d{19,}")  # digits that a number would not keep
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_MEASURE = re.compile(r"[-+(<>$€£]*\d[\d,.' ]*?(?:[.,]\d+\)?|[ ]?(?:%|°|[mcuµk]?m[23²³]?))")  # no name, and no number
 _CUT_AT_COMMA = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
 _SAMPLED_ROWS = 200
 _BATCH = 2**12  # rows, whose strings stay in the processor's cache
@@ -168,16 +170,28 @@ def _column(table: Table, body: Rows, place: int, are_labels: bool) -> Column:
     if not all(map(is_value, forms)):
         distinct = set(cells)
         words = {cell for cell in distinct if not is_value(cell)}
-        if not are_labels and 2 * len(words) < len(distinct) and not all(map(_is_whole, distinct - words)):
+        if not are_labels and (2 * len(words) < len(distinct) or all(map(_MEASURE.fullmatch, words))):
             row = body[next(row for row, cell in enumerate(cells) if cell in words)]
             expected = f"expected a number or {NO_VALUE} in column {place + 1}; for names, use --kind labels"
             raise table.refusal(row, expected)
         return _names(cells)
+    if not are_labels and _may_be_grouped(cells, forms):
+        row = body[next(row for row, cell in enumerate(cells) if _THOUSANDS.fullmatch(cell))]
+        raise table.refusal(row, f"column {place + 1} may hold fractions or thousands; save it without grouping")
     if any(map(_CODE.fullmatch, forms)) and any(map(_CODE.fullmatch, cells)):
         return _names(cells)
     if all(map(_INTEGER.fullmatch, forms)):
         return np.fromiter(map(int, cells), np.int64, len(cells))
     return _names(cells) if are_labels and not all(map(_is_whole, set(cells))) else as_numbers(cells, forms)
+
+
+def _may_be_grouped(cells: list[str], forms: set[str]) -> bool:
+    """As `642` and `987` beside `1.234`, where no number has another count of decimals."""
+    marked = [form for form in forms if "." in form or "," in form]
+    if not marked or not forms & {"000", "-000"} or not all(re.fullmatch(r"[-+]?0{1,3}[.,]000", f) for f in marked):
+        return False
+    plain = {cell for cell in cells if _INTEGER.fullmatch(cell)}
+    return len(plain) > 1 and all(_THOUSANDS.fullmatch(cell) or is_missing(cell) for cell in set(cells) - plain)
 
 
 def _names(cells: list[str]) -> Column:

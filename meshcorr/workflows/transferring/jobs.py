@@ -38,7 +38,7 @@ class ValueJob(Job[VertexData]):
         super().__init__(target, known, (given.data, kind))
         if outputs:
             check_format(given.data, outputs[0])
-        self._given, self._kind, self._kinds = given, kind, kinds_of(given.data, kind, name)
+        self._given, self._kind, self._kinds = given, kind, kinds_of(given.data, kind, name, target.faces)
         self.summary = str(self._kinds)
 
     def from_match(self, mesh: Mesh, found: Correspondence) -> VertexData:
