@@ -9,6 +9,7 @@ import pytest
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
+from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.stored.model_file import read_model, write_model
 from meshcorr.formats.stored.privacy import stem_digest
 from meshcorr.train import loader as feed
@@ -131,7 +132,7 @@ def test_a_mesh_folder_names_and_minutes(blobs, tmp_path):
     model = train(blobs, tmp_path / "m", arch="monet", **options)
     assert [shape.name for shape in model.training.shapes] == [stem_digest("blob1"), stem_digest("blob6")]
     assert [shape.name for shape in model.training.validation_shapes] == [stem_digest("blob2")]
-    assert model.reference.name.endswith("blob3.ply") and model.training.seconds >= 0.06
+    assert model.reference.fingerprint == read_mesh(blobs / "blob3.ply").fingerprint and model.training.seconds >= 0.06
 
 
 @pytest.mark.parametrize(
