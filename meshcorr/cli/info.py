@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
 
+from meshcorr.cli import options
 from meshcorr.core.errors import MeshcorrError
 
 _LABELS = {
@@ -19,13 +21,14 @@ _LABELS = {
 
 @click.command()
 @click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=click.Path(readable=False))
+@options.texture_dirs
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, in place of tables.")
-def info(meshes: tuple[str, ...], as_json: bool) -> None:
+def info(meshes: tuple[str, ...], texture_dirs: tuple[Path, ...], as_json: bool) -> None:
     """Report the size and the defects of meshes.
 
-    Reads OFF, PLY, OBJ, STL, glTF, GLB, VTK, VTP, TOSCA's .vert with its .tri, and MAT. Point clouds (PLY, XYZ) and
-    16-bit depth PNGs with their intrinsics are reported with the triangles that they are given. A file that cannot be
-    read is reported, the others still print, and the exit status is 1.
+    Reads OFF, PLY, OBJ, STL, glTF, GLB, VRM, FBX, VTK, VTP, TOSCA's .vert with its .tri, and MAT. Point clouds (PLY,
+    XYZ) and 16-bit depth PNGs with their intrinsics are reported with the triangles that they are given. A file that
+    cannot be read is reported, the others still print, and the exit status is 1.
 
     \b
     Example:
@@ -37,7 +40,7 @@ def info(meshes: tuple[str, ...], as_json: bool) -> None:
     printed = 0
     for mesh in meshes:
         try:
-            report = {"file": mesh} | asdict(describe(mesh))
+            report = {"file": mesh} | asdict(describe(mesh, texture_dirs=texture_dirs))
         except MeshcorrError as error:
             click.ClickException(str(error)).show()
             continue

@@ -17,6 +17,14 @@ device = click.option(
     default="auto",
     help="auto takes a GPU for work that is long enough to gain by it.",
 )
+texture_dirs = click.option(
+    "--texture-dir",
+    "texture_dirs",
+    metavar="DIR",
+    type=PATH,
+    multiple=True,
+    help="Also let meshes take materials and images from this folder, besides their own. May be repeated.",
+)
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing result. Inputs are never replaced.")
 model = click.option(
     "--model",

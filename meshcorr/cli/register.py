@@ -16,6 +16,7 @@ from meshcorr.core.settings import MESH_FORMATS
 @click.option(
     "--template", metavar="MESH", type=options.PATH, help="The triangulation to lay.  [default: the model's reference]"
 )
+@options.texture_dirs
 @options.matching
 @click.option("--format", type=click.Choice(MESH_FORMATS), default="ply", help="Of the meshes written.")
 @options.as_json

@@ -35,6 +35,7 @@ from meshcorr.core.baking import DEFAULT_PADDING, DEFAULT_SIZE, MODES, PADDINGS,
 @click.option("--unwrap", is_flag=True, help="Bake into new UVs even if MESH has its own.")
 @click.option("--vertex-colors", is_flag=True, help="Colour MESH's vertices and write no image, as a .ply always does.")
 @click.option("--texture", metavar="IMAGE", type=options.PATH, help="The colour image for TEXTURED's UVs.")
+@options.texture_dirs
 @click.option("--pattern", type=click.Choice(PATTERNS), help="Paint TEXTURED with this first; it needs no UVs.")
 @click.option(
     "--map",

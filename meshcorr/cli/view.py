@@ -22,6 +22,7 @@ from meshcorr.core.views import SUBJECTS, UP_AXES
 )
 @options.truth
 @click.option("--vertex", metavar="N", type=int, help="Show the polar patch of this vertex, counting from 0.")
+@options.texture_dirs
 @options.matching
 @options.index_base
 @click.option("--up", type=click.Choice(UP_AXES), help="The last MESH's upward axis.  [default: found from its shape]")

@@ -54,6 +54,12 @@ class Material:
     """Scans are open and not always wound one way, so backs show unless a file says otherwise."""
     wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
     """Along u and v."""
+    unlit: bool = False
+    """Whether its colour is shown as it is, as that of a photogrammetry scan or a cartoon holds its own shading."""
+    may_hold_heights: bool = False
+    """Whether its normal map was named as a bump map, which in MTL and FBX may be of either kind."""
+    left_out: tuple[str, ...] = ()
+    """The maps that its file names but that have no place here, each with its role."""
 
     @property
     def metallic_factor(self) -> float:
@@ -147,7 +153,7 @@ class Mesh:
     attributes: dict[str, Floats] = field(default_factory=dict, repr=False)
     """The file's other numbers at each vertex, (N, C) by name."""
     missing_files: tuple[str, ...] = ()
-    """Material and texture files that the mesh names but that were not found."""
+    """Material and texture files that the mesh names but that were not found, or lie where it may not read."""
     side_files: tuple[Path, ...] = ()
     """Those that were read."""
     cut_from: Polygons | None = field(default=None, repr=False)
@@ -166,6 +172,8 @@ class Mesh:
     """Whether they are OBJ's groups, which other programs open as one object."""
     non_finite: Ints = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
     """The rows that were given no finite position. No face uses them, and they hold the position of another vertex."""
+    outside_files: dict[str, Path] = field(default_factory=dict, repr=False)
+    """Where those `missing_files` lie that were not read because they are outside the mesh's folders."""
 
     @cached_property
     def polygons(self) -> Polygons:

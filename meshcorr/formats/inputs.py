@@ -19,13 +19,14 @@ from meshcorr.formats.stored.model_file import read_model
 from meshcorr.formats.stored.view_index import with_indexed_scale
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Folders: TypeAlias = PathLike | Iterable[PathLike]
 
 MODEL_FOLDER = Path(__file__).parents[1] / "data"
 
 
-def as_mesh(mesh: Mesh | PathLike) -> Mesh:
+def as_mesh(mesh: Mesh | PathLike, texture_dirs: Folders = ()) -> Mesh:
     if not isinstance(mesh, Mesh):
-        return with_indexed_scale(read_mesh(Path(mesh)), Path(mesh))
+        return with_indexed_scale(read_mesh(Path(mesh), as_list(texture_dirs)), Path(mesh))
     try:
         return _checked(mesh)
     except MeshcorrError as error:

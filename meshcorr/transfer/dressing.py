@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from meshcorr.core.baking import PATTERNS
-from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.mesh import Material, Mesh
-from meshcorr.formats.export.images import is_grey
+from meshcorr.core.errors import MeshcorrError, listed, warn
+from meshcorr.core.mesh import Mesh
+from meshcorr.formats.export.images import without_height_maps
 from meshcorr.formats.inputs import PathLike, check_choice
 from meshcorr.formats.meshes.image_files import read_image
+from meshcorr.formats.meshes.materials import missing_causes, shown, warn_of_left_out_maps, warn_of_missing_files
 from meshcorr.transfer.patterns import with_image, with_pattern
 
 
@@ -18,11 +19,11 @@ def dressed(source: Mesh, texture: PathLike | None, pattern: str | None) -> Mesh
             raise MeshcorrError("give --texture or --pattern, not both")
         check_choice("--pattern", pattern, PATTERNS)
         return with_pattern(source, pattern)
-    if source.missing_files:
-        missing = f"{source.name}: needs {', '.join(source.missing_files)}, which cannot be found"
-        if texture is None:
-            raise MeshcorrError(f"{missing}; put it beside the mesh, or give --texture IMAGE")
-        warn(missing)
+    if source.missing_files and texture is None:
+        first, *others = missing_causes(source)
+        more = f". Also missing: {listed(list(map(shown, source.missing_files[1:])))}" if others else ""
+        raise MeshcorrError(f"{source.name}: {first}, or give --texture IMAGE{more}")
+    warn_of_missing_files(source)
     if texture is not None:
         if not Path(texture).is_file():
             raise MeshcorrError(f"{texture}: no such file")
@@ -34,12 +35,5 @@ def dressed(source: Mesh, texture: PathLike | None, pattern: str | None) -> Mesh
     if source.corner_uvs is None and any(material.textures for material in source.materials):
         warn(f"{source.name}: has no UVs, so the images of its materials cannot be used")
         return replace(source, materials=tuple(replace(one, textures={}) for one in source.materials))
-    return replace(source, materials=tuple(_without_height_map(one, source.name) for one in source.materials))
-
-
-def _without_height_map(material: Material, name: str) -> Material:
-    """MTL has one statement for both kinds of bump map, and heights read as normals would ruin the shading."""
-    if "normal" not in material.textures or not is_grey(bumps := material.textures["normal"]):
-        return material
-    warn(f"{name}: {bumps.name} is grey, so it holds heights and not normals, and is left out")
-    return replace(material, textures={slot: one for slot, one in material.textures.items() if slot != "normal"})
+    warn_of_left_out_maps(source)
+    return without_height_maps(source, trusts_names=False)

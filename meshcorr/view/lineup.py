@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import GroundTruth, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress, tracked
 from meshcorr.core.settings import ShapeSettings
 from meshcorr.core.surface import TUNED_VERTEX_COUNT
+from meshcorr.formats.meshes.materials import warn_of_missing_files
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.curvature import curvature_frames
 from meshcorr.geometry.geodesics import Geodesics
@@ -67,8 +68,8 @@ class Lineup:
         for posed, point_map in tracked(list(zip(self._sources, self._maps, strict=True)), "Texturing", progress):
             mesh = retarget(posed.mesh, target.mesh, point_map)
             dressed.append(own_face_groups(Posed(mesh, clean(mesh), posed.rotation)))
-        if not dressed and target.mesh.missing_files:
-            warn(f"{target.mesh.name}: is shown without {', '.join(target.mesh.missing_files)}, which cannot be found")
+        if not dressed:
+            warn_of_missing_files(target.mesh)
         return self._scene([*dressed, own_face_groups(target)])
 
     def errors(self, truths: Sequence[GroundTruth]) -> Scene:

@@ -1,11 +1,12 @@
 """What is in a mesh file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from meshcorr.core.errors import warn
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.formats.meshes.materials import warn_of_left_out_maps, warn_of_missing_files
 from meshcorr.geometry.summary import Summary, summarize
 
 
@@ -24,20 +25,16 @@ class MeshInfo(Summary):
     """Material files and images that the mesh names but that were not found."""
 
 
-def info(mesh: Path | str | Mesh) -> MeshInfo:
-    """Count a mesh's vertices, triangles, components and defects. Warns of missing material files and images."""
+def info(mesh: Path | str | Mesh, *, texture_dirs: Iterable[Path | str] | Path | str = ()) -> MeshInfo:
+    """Count a mesh's vertices, triangles, components and defects. Warns of what its materials lack."""
     if isinstance(mesh, Mesh):
         from meshcorr.formats.inputs import as_mesh  # it loads the libraries of every other kind of input
 
         mesh = as_mesh(mesh)
     else:
-        mesh = read_mesh(mesh)
-    for name in mesh.missing_files:
-        shown = name if name.isprintable() else repr(name)
-        if name.lower().endswith(".mtl"):
-            warn(f"{mesh.name}: material file {shown} not found")
-        else:
-            warn(f"{mesh.name}: texture {shown} not found, or not an image")
+        mesh = read_mesh(mesh, texture_dirs)
+    warn_of_missing_files(mesh)
+    warn_of_left_out_maps(mesh)
     textures = (texture.name for material in mesh.materials for texture in material.textures.values())
     return MeshInfo(
         **vars(summarize(mesh)),

@@ -14,8 +14,18 @@ from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MESH_FORMATS, SHIPPED_MODEL
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.export import write_mesh
-from meshcorr.formats.inputs import PathLike, as_mesh, as_model, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.formats.inputs import (
+    Folders,
+    PathLike,
+    as_mesh,
+    as_model,
+    as_sources,
+    check_choice,
+    outputs_for,
+    paths_among,
+)
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.formats.meshes.materials import warn_of_left_out_maps, warn_of_missing_files
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.matcher import Matcher
 from meshcorr.matching.options import MatchOptions
@@ -26,6 +36,7 @@ def register(
     out_dir: PathLike | None = None,
     *,
     template: Mesh | PathLike | None = None,
+    texture_dirs: Folders = (),
     format: str = "ply",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -46,7 +57,10 @@ def register(
             raise MeshcorrError("--method spectral has no reference of its own; give --template")
         options = replace(options, model=options.model or SHIPPED_MODEL).loaded()
         template = as_model(options.model or SHIPPED_MODEL).reference
-    job = _RegisterJob(as_mesh(template))
+    job = _RegisterJob(as_mesh(template, texture_dirs))
+    if format in ("obj", "glb"):
+        warn_of_missing_files(job.target)
+        warn_of_left_out_maps(job.target)
     if is_batch(sources, out_dir, workers):
         files = [[path] for path in outputs_for(sources, out_dir, f".{format}")]
         destination = Destination(files, out_dir, [*inputs, *job.target.side_files], overwrite)

@@ -19,7 +19,7 @@ from meshcorr.core.unmatched import UNMATCHED_MATERIAL, warn_of_unmatched
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.export import output_files, write_mesh
 from meshcorr.formats.export.mtl import library_path
-from meshcorr.formats.inputs import PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among
+from meshcorr.formats.inputs import Folders, PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.output import check_outputs
 from meshcorr.matching.correspondence import Correspondence
@@ -104,6 +104,7 @@ class _TextureJob(Job[Mesh]):
         unwrap: bool = False,
         vertex_colors: bool = False,
         texture: PathLike | None = None,
+        texture_dirs: Folders = (),
         pattern: str | None = None,
         point_map: PointMap | PathLike | None = None,
         index_base: int | None = None,
@@ -112,7 +113,7 @@ class _TextureJob(Job[Mesh]):
         self.options, self._format, self._progress = MatchOptions(**matching), format, progress
         self._look = look = TextureOptions(mode, size, padding, unwrap, vertex_colors or format == "ply")
         choose_device(self.options.device)
-        known = KnownMaps(given := as_mesh(textured), self.options, point_map, index_base, len(sources))
+        known = KnownMaps(given := as_mesh(textured, texture_dirs), self.options, point_map, index_base, len(sources))
         super().__init__(source := dressed(given, texture, pattern), known, look)
         self.inputs = [*paths_among(*sources, textured, texture), *given.side_files]
         self.inputs += [*self.options.files(sources), *known.files(sources)]

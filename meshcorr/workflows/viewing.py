@@ -19,7 +19,7 @@ from meshcorr.core.settings import SHIPPED_MODEL, TRUTHS
 from meshcorr.core.verdict import Report, once_each, unreported
 from meshcorr.core.views import MOST_MESHES, PICTURE_SIDES, SUBJECTS, UP_AXES
 from meshcorr.evaluate.figure import FIGURE_FORMATS
-from meshcorr.formats.inputs import PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
+from meshcorr.formats.inputs import Folders, PathLike, as_list, as_mesh, as_model, as_sources, check_choice, paths_among
 from meshcorr.formats.landmarks.pin_files import check_landmarks, pins_for
 from meshcorr.formats.maps.files import as_map
 from meshcorr.formats.output import check_outputs, write_files
@@ -50,6 +50,7 @@ def view(
     vertex: int | None = None,
     model: Model | PathLike | None = None,
     index_base: int | None = None,
+    texture_dirs: Folders = (),
     up: str | None = None,
     turn: float = 0,
     size: tuple[int, int] | None = None,
@@ -72,7 +73,7 @@ def view(
     _check_request(show, len(sources), maps, true_maps, truth, vertex, steers_match)
     _check_picture(show, screenshot, up, turn, size)
     check_landmarks(landmarks, len(sources) - 1)
-    loaded = list(map(as_mesh, sources))
+    loaded = [as_mesh(source, texture_dirs) for source in sources]
     if screenshot is None:
         rendering.check_display()
     else:

@@ -31,6 +31,7 @@ from meshcorr.formats.meshes.intrinsics import read_camera
 from meshcorr.formats.tables.text import read_table
 from meshcorr.formats.tables.vertex_files import checked
 from meshcorr.formats.tables.vertex_tables import read_vertex_table
+from tests.formats.meshes import samples
 from tests.graph_samples import idx
 from tests.shapes import AWKWARD
 
@@ -48,6 +49,8 @@ class Target(NamedTuple):
     """All are read without an error."""
     words: str = ""
     """What the format gives a meaning to, for mutations to put in."""
+    trials: int = 150
+    """In the tests. A reader that starts a process gets few."""
 
 
 def saved(folder, data, *names):
@@ -215,16 +218,22 @@ CONTROL_POINTS = [{"label": "a", "position": [1, 2, 3], "description": "b"}, {"p
 TARGETS = {
     "obj": Target(
         mesh_in("a.obj"),
-        [b"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 1\nvn 0 0 1\nf 1/1/1 2/1/1 -1/-1/-1\n", *awkward("obj_[clnp]*.obj")],
-        "v vt vn f l p o g s usemtl mtllib / // \\ #faces:",
+        [
+            b"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 1\nvn 0 0 1\nf 1/1/1 2/1/1 -1/-1/-1\n",
+            samples.POLYPAINT.encode(),
+            *awkward("obj_[clnp]*.obj"),
+        ],
+        "v vt vn f l p o g s usemtl mtllib / // \\ #faces: #MRGB",
     ),
     "mtl": Target(
         materials,
         [
             b"newmtl a\nKd 1 .5 0\nd 0.5\nmap_Kd -s 2 2 1 -o 0.5 0 -clamp on a.png\nmap_d a.png\n",
+            b"# Blender\nnewmtl a\nNs 250\nKa 1 1 1\nillum 3\nnewmtl b\nmap_Ns a.png\nmap_refl a.png\nmap_Ks b.png\n",
             b'newmtl b\nKe 1 1 1\nPm 1\nPr 0.5\nmap_Bump -bm 2 "maps\\A.PNG"\nnewmtl a\nKd 1\n',
         ],
-        "newmtl Kd Ke Pm Pr d map_Kd map_Ke map_Pr map_ao norm -s -o -t -mm -bm -clamp -imfchan a.png",
+        "newmtl Kd Ke Pm Pr d map_Kd map_Ke map_Pr map_ao norm bump map_Ns refl Ns illum "
+        "-s -o -t -mm -bm -clamp -imfchan a.png",
     ),
     "ply": Target(
         mesh_in("a.ply"),
@@ -235,6 +244,7 @@ TARGETS = {
                 b"element tristrips 1\nproperty list int int vertex_indices\n",
                 CORNERS.astype("<f4").tobytes() + struct.pack("<6i", 5, 0, 1, 2, 3, -1),
             ),
+            samples.ARTEC.encode(),
             *awkward("ply_*.ply"),
         ],
         "ascii binary_big_endian element vertex face tristrips property list char uchar short ushort int uint float "
@@ -255,9 +265,14 @@ TARGETS = {
     ),
     "gltf": Target(
         mesh_in("a.glb"),
-        [gltf_seed(), *awkward("*.glb")],
+        [gltf_seed(), as_json(samples.rigged_gltf()), as_json(samples.meshopt_gltf()), *awkward("*.glb")],
         "matrix translation scene children extensionsRequired normalTexture occlusionTexture baseColorFactor alphaMode "
-        "bufferView byteOffset byteStride sparse normalized uri offset strength mode name SCALAR VEC4 MAT4 5120 5125",
+        "bufferView byteOffset byteStride sparse normalized uri offset strength mode name SCALAR VEC4 MAT4 5120 5125 "
+        "skin joints weights targets JOINTS_1 WEIGHTS_1 _ID filter count",
+    ),
+    "draco": Target(mesh_in("a.gltf"), [as_json(samples.draco_gltf())], "indices normalized mode POSITION", trials=4),
+    "fbx": Target(
+        mesh_in("a.fbx"), [samples.fbx(PNG).encode()], "Mesh LodGroup ByVertex AllSame Direct OO OP", trials=4
     ),
     "xyz": Target(
         one_of(mesh_in("a.xyz"), mesh_in("a.vert", "a.tri")),

@@ -12,7 +12,7 @@ def test_a_parser_reads_its_seeds_and_gives_only_planned_errors_for_damaged_ones
     target, random = TARGETS[name], Random(0)
     for seed in target.seeds:
         assert attempt(target, tmp_path, seed), seed
-    for _ in range(150):
+    for _ in range(target.trials):
         attempt(target, tmp_path, mutated(target, random.choice(target.seeds), random)[:16384])
 
 

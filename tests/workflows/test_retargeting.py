@@ -65,7 +65,7 @@ def test_mistakes(tmp_path, refused):
         "retarget-texture", bare, "--from", skin, "-o", "skin.obj", "--overwrite"
     )
     (tmp_path / "skin.mtl").unlink()
-    assert "needs skin.mtl" in refused("retarget-texture", bare, "--from", skin, "-o", "out.obj")
+    assert "skin.mtl not found" in refused("retarget-texture", bare, "--from", skin, "-o", "out.obj")
 
 
 def without_uvs(mesh):

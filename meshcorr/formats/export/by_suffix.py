@@ -5,6 +5,7 @@ from pathlib import Path
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.export.glb import encode_glb
+from meshcorr.formats.export.images import without_height_maps
 from meshcorr.formats.export.mtl import material_files
 from meshcorr.formats.export.obj import encode_obj
 from meshcorr.formats.export.off import encode_off
@@ -22,7 +23,7 @@ def write_mesh(mesh: Mesh, path: Path) -> None:
     elif suffix == ".ply":
         write_files(ply_files(mesh, path))
     else:
-        write_files({path: encode_glb(mesh) if suffix == ".glb" else encode_off(mesh)})
+        write_files({path: encode_glb(without_height_maps(mesh)) if suffix == ".glb" else encode_off(mesh)})
 
 
 def output_files(mesh: Mesh, path: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Binary glTF. It has one UV a vertex, so a vertex on a seam is repeated, after all of the mesh's own."""
 
+from bisect import bisect_right
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -96,7 +97,7 @@ def _vertex_spans(objects: list[Ints], count: int) -> list[tuple[int, int]]:
     order = np.argsort(lows)
     is_apart = lows[order][1:] > np.maximum.accumulate(highs[order])[:-1]
     bounds = [0, *lows[order][1:][is_apart].tolist(), count]
-    return [(bounds[place - 1], bounds[place]) for place in np.searchsorted(bounds, lows, "right").tolist()]
+    return [(bounds[(place := bisect_right(bounds, low)) - 1], bounds[place]) for low in lows]
 
 
 def _without_maps(material: Material) -> Material:

@@ -11,7 +11,7 @@ from meshcorr import __version__
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Material, Space, Texture, TextureSlot, Wrap
 from meshcorr.formats.export.images import as_png_or_jpeg, pack_metallic_roughness, pack_opacity
-from meshcorr.formats.meshes.gltf_materials import WRAPS
+from meshcorr.formats.meshes.gltf_materials import UNLIT, WRAPS
 from meshcorr.formats.meshes.space import mark
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125
@@ -33,7 +33,7 @@ class GltfDocument:
         # Baked materials share their maps.
         self._pack_opacity, self._pack_metallic_roughness = cache(pack_opacity), cache(pack_metallic_roughness)
 
-    def add(self, collection: str, item: dict[str, Any]) -> int:
+    def add(self, collection: str, item: Any) -> int:
         self._json.setdefault(collection, []).append(item)
         return len(self._json[collection]) - 1
 
@@ -78,8 +78,9 @@ class GltfDocument:
             item["occlusionTexture"]["strength"] = _fractions(material.occlusion_strength)
         glow = max(1, *material.emissive_factor)
         item["emissiveFactor"] = _fractions(np.divide(material.emissive_factor, glow))
-        if glow > 1:
-            item["extensions"], self._json["extensionsUsed"] = {_GLOW: {"emissiveStrength": glow}}, [_GLOW]
+        if material.unlit or glow > 1:
+            item["extensions"] = {UNLIT: {}} if material.unlit else {_GLOW: {"emissiveStrength": glow}}
+            self._add_once("extensionsUsed", *item["extensions"])
         return self._add_once("materials", item)
 
     def as_glb(self) -> bytes:
@@ -97,7 +98,7 @@ class GltfDocument:
         sampler = self._add_once("samplers", {"wrapS": _WRAP_CODES[wrap[0]], "wrapT": _WRAP_CODES[wrap[1]]})
         return {"index": self._add_once("textures", {"source": self._images[texture.data], "sampler": sampler})}
 
-    def _add_once(self, collection: str, item: dict[str, Any]) -> int:
+    def _add_once(self, collection: str, item: Any) -> int:
         items = self._json.get(collection, [])
         return items.index(item) if item in items else self.add(collection, item)
 

@@ -1,13 +1,16 @@
 """Decoding and encoding textures, for baking and for formats that cannot take them as they are."""
 
 import io
+from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageChops
 
-from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import Texture
+from meshcorr.core.errors import MeshcorrError, warn
+from meshcorr.core.mesh import Material, Mesh, Texture
+from meshcorr.formats.export.metadata import without_metadata
 from meshcorr.formats.meshes.image_files import open_image
 
 _PORTABLE_SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg"}
@@ -15,10 +18,10 @@ _PNG_EFFORT = 3  # zlib's usual 6 would take longer than the bake
 
 
 def as_png_or_jpeg(texture: Texture) -> tuple[bytes, str]:
-    """The image, unchanged if it is one of the two already, and `png` or `jpeg`."""
+    """The image without its metadata, encoded anew only if it is neither, and `png` or `jpeg`."""
     for signature, kind in _PORTABLE_SIGNATURES.items():
-        if texture.data.startswith(signature):
-            return texture.data, kind
+        if texture.data.startswith(signature) and (plain := without_metadata(texture)):
+            return plain[0], kind
     image = decode(texture)
     return as_png(texture.name, image.convert("RGBA" if image.has_transparency_data else "RGB")).data, "png"
 
@@ -51,7 +54,22 @@ def opacity_of(image: Image.Image) -> Image.Image:
     return image.convert("L") if alpha.getextrema() == (255, 255) else alpha
 
 
-def is_grey(texture: Texture) -> bool:
+def without_height_maps(mesh: Mesh, *, trusts_names: bool = True) -> Mesh:
+    """Heights that are read as normals would ruin the shading. With `trusts_names`, only bump maps are decoded."""
+    holds_heights = cache(_is_grey)
+
+    def checked(material: Material) -> Material:
+        textures = dict(material.textures)
+        is_in_doubt = material.may_hold_heights or not trusts_names
+        if is_in_doubt and "normal" in textures and holds_heights(textures["normal"]):
+            name = textures.pop("normal").name
+            warn(f"{mesh.name}: {name} is grey, so it holds heights and not normals, and is left out")
+        return replace(material, textures=textures, may_hold_heights=False)
+
+    return replace(mesh, materials=tuple(map(checked, mesh.materials)))
+
+
+def _is_grey(texture: Texture) -> bool:
     red, green, blue = decode(texture).convert("RGB").split()
     return red == green == blue
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from meshcorr.core.mesh import Material, Texture, TextureSlot
 from meshcorr.formats.export.faces import PLAIN_MATERIAL
 from meshcorr.formats.export.images import as_png_or_jpeg, decode, one_channel, pack_opacity
+from meshcorr.formats.export.metadata import without_metadata
 
 # Programs disagree on the statement for a normal map, and each skips the one that it does not know.
 _STATEMENTS: dict[TextureSlot, tuple[str, ...]] = {
@@ -21,7 +22,6 @@ _STATEMENTS: dict[TextureSlot, tuple[str, ...]] = {
     "emissive": ("map_Ke",),
     "opacity": ("map_d",),
 }
-_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".gif", ".webp", ".dds", ".exr", ".hdr"}
 _LONGEST_WORD = 180  # bytes, which leaves room for an ending within a file name's 255
 
 
@@ -31,13 +31,14 @@ def material_files(materials: Sequence[Material], obj_path: Path) -> dict[Path, 
         return {}
     library = library_path(obj_path)
     images: dict[bytes, Path] = {}
-    lines, channel_of = [], cache(one_channel)
+    lines, channel_of, file_of = [], cache(one_channel), cache(_image_file)
     for index, (material, name) in enumerate(zip([*materials, PLAIN_MATERIAL], material_names(materials), strict=True)):
         lines += [f"newmtl {name}", *_factors(material)]
         for slot, texture in _separate_textures(material, channel_of).items():
-            data, suffix = _image_file(texture)
+            data, suffix = file_of(texture)
             image = images.setdefault(data, library.with_name(f"{library.stem}_{index}_{slot}{suffix}"))
-            lines += [f"{statement}{_options(material, statement)} {image.name}" for statement in _STATEMENTS[slot]]
+            statements = _STATEMENTS[slot][: 1 if material.may_hold_heights else None]
+            lines += [f"{statement}{_options(material, statement)} {image.name}" for statement in statements]
         lines.append("")
     return {library: "\n".join(lines).encode(), **{path: data for data, path in images.items()}}
 
@@ -70,7 +71,7 @@ def _factors(material: Material) -> list[str]:
     red, green, blue, alpha = material.base_color
     lines = [f"Kd {red} {green} {blue}", "Ks 0 0 0", f"d {1.0 if material.transparency == 'opaque' else alpha}"]
     lines += [f"Pr {material.roughness}", f"Pm {material.metallic_factor}"]
-    return [*lines, "Ke {} {} {}".format(*material.emissive_factor), "illum 2"]
+    return [*lines, "Ke {} {} {}".format(*material.emissive_factor), f"illum {0 if material.unlit else 2}"]
 
 
 def _options(material: Material, statement: str) -> str:
@@ -102,8 +103,7 @@ def _has_alpha(texture: Texture) -> bool:
 
 
 def _image_file(texture: Texture) -> tuple[bytes, str]:
-    suffix = Path(texture.name).suffix.lower()
-    if suffix in _IMAGE_SUFFIXES:
-        return texture.data, suffix
+    if plain := without_metadata(texture):
+        return plain
     data, kind = as_png_or_jpeg(texture)
     return data, f".{kind}"

@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -13,10 +15,12 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes.depth import is_depth_image
 from meshcorr.formats.meshes.intrinsics import find_intrinsics
 from meshcorr.formats.meshes.limits import checked_size
+from meshcorr.formats.meshes.side_files import SideFiles
 
 # Each module has `read(data, path) -> PolygonMesh`. They are imported on use, as some stand on slow imports.
 # Those whose files begin with counts have `check_start(start, size)` too, which spares reading a file past the limits.
 # Those with `is_binary(start, size)` get a binary file as a memoryview.
+# Those that name other files take `SideFiles` too.
 _READERS = {
     ".off": "off",
     ".ply": "ply",
@@ -24,6 +28,8 @@ _READERS = {
     ".stl": "stl",
     ".gltf": "gltf",
     ".glb": "gltf",
+    ".vrm": "gltf",
+    ".fbx": "fbx",
     ".vtk": "vtk",
     ".vtp": "vtk",
     ".vert": "tosca",
@@ -33,6 +39,7 @@ _READERS = {
     ".xyzrgb": "xyz",
     ".png": "depth",
 }
+_NAMING_FILES = ("ply", "obj", "gltf", "fbx")
 MESH_SUFFIXES = tuple(suffix for suffix in _READERS if suffix != ".png")
 """Those that alone make a file a shape. To list a folder, use `is_shape_file`."""
 
@@ -46,14 +53,23 @@ _NOT_MESHES = {
 }
 
 
-def read_mesh(path: Path | str) -> Mesh:
-    """Read a mesh in the format that its suffix names. Raises MeshcorrError for a file that holds no sound mesh."""
+def read_mesh(path: Path | str, texture_dirs: Iterable[Path | str] | Path | str = ()) -> Mesh:
+    """Read a mesh in the format that its suffix names. Raises MeshcorrError for a file that holds no sound mesh.
+
+    The files that it names are read from its own folder, a texture folder next to that, and `texture_dirs`.
+    """
+    folders = [texture_dirs] if isinstance(texture_dirs, Path | str) else texture_dirs
     path = Path(path)
     try:
         reader = _reader(path)
-        data = _contents(path, reader)
+        data, side_files = _contents(path, reader), SideFiles(path, list(map(Path, folders)))
         with np.errstate(invalid="ignore", over="ignore"):  # non-finite values get a message of their own
-            return reader.read(data, path).to_mesh(str(path))
+            if _READERS[path.suffix.lower()] not in _NAMING_FILES:
+                return reader.read(data, path).to_mesh(str(path))
+            mesh = reader.read(data, path, side_files).to_mesh(str(path))
+        missing = tuple(dict.fromkeys(side_files.missing))
+        outside = {name: side_files.outside[name] for name in missing if name in side_files.outside}
+        return replace(mesh, missing_files=missing, outside_files=outside, side_files=tuple(side_files.found))
     except MeshcorrError as error:  # readers give the cause, and the file is named here, once
         raise MeshcorrError(f"{path}: {error}") from error
     except MemoryError as error:

@@ -8,10 +8,8 @@ from urllib.parse import unquote
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.errors import warn
 from meshcorr.core.mesh import AlphaMode, Material, Texture, TextureSlot, Wrap
 from meshcorr.formats.meshes.gltf_document import Document, Json, inline_data
-from meshcorr.formats.meshes.side_files import SideFiles
 
 _SLOTS: dict[str, TextureSlot] = {
     "diffuseTexture": "base_color",
@@ -22,11 +20,12 @@ _SLOTS: dict[str, TextureSlot] = {
     "emissiveTexture": "emissive",
 }
 WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+UNLIT = "KHR_materials_unlit"
 _ALPHA_MODES: dict[str, AlphaMode] = {"MASK": "mask", "BLEND": "blend"}
 
 
-def read_materials(document: Document, indices: Iterable[int], side_files: SideFiles) -> tuple[Material, ...]:
-    image = cache(partial(_image, document, side_files))
+def read_materials(document: Document, indices: Iterable[int]) -> tuple[Material, ...]:
+    image = cache(partial(_image, document))
     return tuple(_material(document, index, image) for index in indices)
 
 
@@ -34,10 +33,10 @@ def _material(document: Document, index: int, image: Callable[[int], Texture | N
     settings = _settings(document, index)
     name, uses = str(settings.get("name") or f"material_{index}"), _texture_uses(settings)
     first_use = next(iter(uses.values()), {})
-    textures = {}
+    textures, left_out = {}, _extension_maps(settings)
     for slot, use in uses.items():
         if _placement(use) != _placement(first_use):
-            warn(f"the {slot} map of material {name!r} is left out, as it has other UVs than the material's first map")
+            left_out.append(f"its {slot.replace('_', ' ')} map, which has other UVs than its first map")
         elif (source := _source(document, use["index"])) is not None and (texture := image(source)):
             textures[slot] = texture
     red, green, blue, alpha = map(float, settings.get("baseColorFactor") or settings.get("diffuseFactor") or [1] * 4)
@@ -55,7 +54,20 @@ def _material(document: Document, index: int, image: Callable[[int], Texture | N
         alpha_cutoff=float(settings.get("alphaCutoff", 0.5)),
         double_sided=bool(settings.get("doubleSided")),
         wrap=_wrap(document, first_use),
+        unlit=UNLIT in settings.get("extensions", {}),
+        left_out=tuple(left_out),
     )
+
+
+def _extension_maps(settings: Json) -> list[str]:
+    """Those for shading that a `Material` does not describe."""
+    extensions = settings.get("extensions", {}).items()
+    return [
+        f"its {key} ({name})"
+        for name, one in extensions
+        for key in one
+        if key.endswith("Texture") and key not in _SLOTS
+    ]
 
 
 def primitive_uvs(document: Document, primitive: Json, corners: Ints) -> Floats | None:
@@ -94,7 +106,11 @@ def _settings(document: Document, index: int) -> Json:
     if glossy:
         roughness = 1 if "specularGlossinessTexture" in glossy else 1 - glossy.get("glossinessFactor", 1)
         glossy = glossy | {"metallicFactor": 0, "roughnessFactor": roughness}
-    return material | glossy | material.get("pbrMetallicRoughness", {})
+    settings = material | glossy | material.get("pbrMetallicRoughness", {})
+    if UNLIT in material.get("extensions", {}):  # glTF's default of 1 would make it metal wherever it has to be lit
+        settings.pop("metallicRoughnessTexture", None)
+        settings["metallicFactor"] = 0
+    return settings
 
 
 def _texture_uses(settings: Json) -> dict[TextureSlot, Json]:
@@ -107,10 +123,10 @@ def _source(document: Document, index: int) -> int | None:
     return next((one["source"] for one in (texture, *texture.get("extensions", {}).values()) if "source" in one), None)
 
 
-def _image(document: Document, side_files: SideFiles, index: int) -> Texture | None:
+def _image(document: Document, index: int) -> Texture | None:
     image = document.item("images", index)
     data = bytes(document.view(image["bufferView"])) if "bufferView" in image else inline_data(image["uri"])
     if data is None:
-        return side_files.texture(unquote(image["uri"]), document.folder)
+        return document.side_files.texture(unquote(image["uri"], errors="surrogateescape"))
     stem = PurePosixPath(str(image.get("name", "")).replace("\\", "/")).stem.strip(".") or f"image_{index}"
-    return side_files.embedded_texture(stem, data)
+    return document.side_files.embedded_texture(stem, data)

@@ -34,9 +34,9 @@ DESCRIPTION_BYTES = Limit(2**24, "bytes", "it is damaged, or of another format")
 """Of an MTL file, and of a PLY header."""
 TEXTURE_SIDE = Limit(16_384, "pixels along one side", _SHRINK)
 DEPTH_PIXELS = Limit(4096 * 4096, "pixels", _SHRINK)
-GLTF_VALUES = Limit(2**30, "numbers in its accessors", _SIMPLIFY)
+GLTF_VALUES = Limit(2**30, "numbers in or from its accessors", _SIMPLIFY)
 GLTF_PARTS = Limit(1_000_000, "nodes or placed primitives", _FLATTEN)
-GLTF_DEPTH = Limit(1_000, "levels of nodes", _FLATTEN)
+NODE_DEPTH = Limit(1_000, "levels of nodes", _FLATTEN)
 
 
 def checked_size(path: Path, limit: Limit = BYTES) -> int:

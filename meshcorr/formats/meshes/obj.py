@@ -11,7 +11,8 @@ from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import Material
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.mtl import Definition, read_libraries
-from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, check_indices, truncated, unit_colors
+from meshcorr.formats.meshes.obj_colors import vertex_colors
+from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, check_indices, truncated
 from meshcorr.formats.meshes.side_files import SideFiles
 from meshcorr.formats.meshes.space import space_in_comments
 from meshcorr.formats.meshes.text import (
@@ -97,7 +98,7 @@ def _rows(block: bytes) -> Rows:
     return Rows(parse_numbers(block, len(starts)), count_by_line(block, starts)[:-1])
 
 
-def read(data: bytes, path: Path) -> PolygonMesh:
+def read(data: bytes, path: Path, side_files: SideFiles) -> PolygonMesh:
     text = plain_lines(data)
     _check_last_line(text[text.rfind(b"\n") + 1 :])
     lines = _Lines(text)
@@ -112,8 +113,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     corners, uv_indices, sizes = map(np.concatenate, zip(_faces(b""), *map(_faces, lines.blocks(b"f")), strict=True))
     uvs = _corner_uvs(lines.rows(b"vt"), _absolute(uv_indices, face_lines, sizes, lines.find(b"vt")))
 
-    side_files = SideFiles()
-    definitions = read_libraries([line for line in lines.arguments(b"mtllib") if line], path.parent, side_files)
+    definitions = read_libraries([line for line in lines.arguments(b"mtllib") if line], side_files)
     names, polygon_materials = _material_names(lines, face_lines, definitions)
     materials: list[Material] = []
     for name in names:
@@ -122,7 +122,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         if uvs is not None and (scale, offset) != ([1, 1], [0, 0]):
             is_its = (polygon_materials == len(materials)).repeat(sizes)
             uvs[is_its] = uvs[is_its] * scale + offset
-        materials.append(definition.material(name.decode(errors="replace"), path.parent, side_files))
+        materials.append(definition.material(name.decode(errors="replace"), side_files))
     object_runs, are_groups = _object_runs(lines, face_lines)
     return PolygonMesh(
         points.columns(0, 3, "vertex"),
@@ -132,9 +132,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
         corner_uvs=uvs,
         materials=tuple(materials),
         polygon_materials=polygon_materials,
-        colors=_colors(points),
-        missing_files=tuple(side_files.missing),
-        side_files=tuple(side_files.found),
+        colors=vertex_colors(text, points, path),
         space=space_in_comments(text),
         object_runs=object_runs,
         objects_are_groups=are_groups,
@@ -158,7 +156,7 @@ def _cloud(text: bytes, lines: _Lines, points: Rows, path: Path) -> PolygonMesh:
     return PolygonMesh(
         points.columns(0, 3, "vertex"),
         np.empty(0, np.int64),
-        colors=_colors(points),
+        colors=vertex_colors(text, points, path),
         is_cloud=True,
         normals=normals.columns(0, 3, "normal") if len(normals) == len(points) else None,
         space=space_in_comments(text),
@@ -233,14 +231,3 @@ def _object_runs(lines: _Lines, face_lines: Ints) -> tuple[list[tuple[str, int]]
     object_names, group_names = ({name for name, _ in some} for some in (objects, groups))
     are_groups = len(object_names) == 1 and len(group_names - {""}) > len(object_names - {""})
     return groups if are_groups else objects, are_groups
-
-
-def _colors(points: Rows) -> Floats | None:
-    """Colours follow the position. In a file that colours only some objects, the others are white."""
-    is_colored = points.sizes >= 6
-    if not is_colored.any():
-        return None
-    channels = 4 if (points.sizes[is_colored] == 7).all() else 3
-    colors = np.ones((len(points), channels))
-    colors[is_colored] = unit_colors(points.values[points.starts[is_colored, None] + 3 + np.arange(channels)])
-    return colors

@@ -1,6 +1,5 @@
 """Stanford PLY: what its elements and properties mean for a mesh."""
 
-import os
 import re
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.mesh import Material
 from meshcorr.formats.meshes import limits
 from meshcorr.formats.meshes.ply_records import Element, read_elements
+from meshcorr.formats.meshes.ply_textures import read_texturing
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, unit_colors
 from meshcorr.formats.meshes.side_files import SideFiles
 from meshcorr.formats.meshes.space import marked_space
@@ -32,10 +31,10 @@ def is_binary(start: bytes, size: int) -> bool:
     return b"format binary" in start
 
 
-def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
+def read(data: bytes | memoryview, path: Path, side_files: SideFiles) -> PolygonMesh:
     elements, header = read_elements(data, path)
     points = elements.get("vertex", Element("vertex", 0))
-    vertices = _columns(points, "x y z", dtype=np.float64)
+    vertices = points.columns("x y z", dtype=np.float64)
     if vertices is None:
         raise MeshcorrError("its header declares no vertex element with the properties x, y and z")
     faces = elements.get("face", Element("face", 0))
@@ -50,45 +49,21 @@ def read(data: bytes | memoryview, path: Path) -> PolygonMesh:
     )
     normal_names = _NORMAL_NAMES if is_cloud else ()
     known = {*_KNOWN, *points.sizes, *" ".join(normal_names).split()}
-
-    side_files = SideFiles()
-    materials: list[Material] = []
-    for name in re.findall(rb"(?im)^[ \t]*comment[ \t]+TextureFile[ \t]+(\S.*)$", header):
-        texture = side_files.texture(os.fsdecode(name.strip()), path.parent)
-        materials.append(Material(f"material_{len(materials)}", textures={"base_color": texture} if texture else {}))
+    texturing = read_texturing(elements, faces, sizes, header, path, side_files)
     return PolygonMesh(
         vertices,
         corners,
         sizes,
-        corner_uvs=_corner_uvs(faces, sizes),
-        vertex_uvs=_columns(points, *_UV_NAMES),
-        materials=tuple(materials),
-        polygon_materials=_texture_numbers(faces, len(materials)) if materials else None,
+        corner_uvs=texturing.corner_uvs,
+        vertex_uvs=points.columns(*_UV_NAMES),
+        materials=texturing.materials,
+        polygon_materials=texturing.polygon_materials,
         colors=_colors(points),
         attributes={name: values[:, None] for name, values in points.values.items() if name not in known},
         is_cloud=is_cloud,
-        normals=_columns(points, *normal_names),
-        missing_files=tuple(side_files.missing),
-        side_files=tuple(side_files.found),
+        normals=points.columns(*normal_names),
         space=marked_space(header),
     )
-
-
-def _columns(element: Element, *spellings: str, dtype: type | None = None) -> Floats | None:
-    """(count, names) the properties of the first spelling that the element has, each a string of names."""
-    for names in map(str.split, spellings):
-        if all(name in element.values and name not in element.sizes for name in names):
-            if element.records is not None and names == [item.name for item in element.properties]:
-                return element.records.astype(dtype or element.records.dtype)
-            return np.stack([element.values[name] for name in names], axis=1, dtype=dtype)
-    return None
-
-
-def _texture_numbers(faces: Element, texture_count: int) -> Ints:
-    """(P,) -1 for none."""
-    if (numbers := _columns(faces, "texnumber", dtype=np.float64)) is None:
-        return np.zeros(faces.count, np.int64)
-    return np.where((numbers >= 0) & (numbers < texture_count), numbers, -1).astype(np.int64)[:, 0]
 
 
 def _index_lists(faces: Element) -> tuple[Ints, Ints]:
@@ -110,23 +85,9 @@ def _from_strips(strips: Element) -> Element:
     return Element("face", count, values={"vertex_index": triangles.ravel()}, sizes={"vertex_index": np.full(count, 3)})
 
 
-def _corner_uvs(faces: Element, sizes: Ints) -> Floats | None:
-    if (name := next((name for name in ("texcoord", "corner_uvs") if name in faces.sizes), None)) is None:
-        return None
-    sizes, uv_sizes = sizes.astype(np.int64), faces.sizes[name].astype(np.int64)
-    is_mapped = uv_sizes == 2 * sizes
-    if not is_mapped.any():
-        return None
-    if is_mapped.all():
-        return faces.values[name].reshape(-1, 2)
-    uvs = np.full((sizes.sum(), 2), np.nan)
-    uvs[is_mapped.repeat(sizes)] = faces.values[name][is_mapped.repeat(uv_sizes)].reshape(-1, 2)
-    return uvs
-
-
 def _colors(points: Element) -> Floats | None:
     for names in _COLOR_NAMES:
-        colors = _columns(points, f"{names} alpha", f"{names} a", names)
+        colors = points.columns(f"{names} alpha", f"{names} a", names)
         if colors is not None:
             declared = points.declared_type(names.split()[0])
             if declared.kind == "f":

@@ -61,6 +61,15 @@ class Element:
     def declared_type(self, name: str) -> np.dtype[Any]:
         return next(np.dtype(item.value_type) for item in self.properties if item.name == name)
 
+    def columns(self, *spellings: str, dtype: type | None = None) -> Floats | None:
+        """(count, names) the properties of the first spelling that it has, each a string of names."""
+        for names in map(str.split, spellings):
+            if all(name in self.values and name not in self.sizes for name in names):
+                if self.records is not None and names == [item.name for item in self.properties]:
+                    return self.records.astype(dtype or self.records.dtype)
+                return np.stack([self.values[name] for name in names], axis=1, dtype=dtype)
+        return None
+
 
 def read_elements(data: _Data, path: Path) -> tuple[dict[str, Element], bytes]:
     """The elements by name, and the header's text."""

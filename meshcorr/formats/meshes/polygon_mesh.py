@@ -37,7 +37,6 @@ class PolygonMesh:
     """(N, 3) or (N, 4) sRGB and alpha, 0 to 1."""
     attributes: dict[str, Floats] = field(default_factory=dict)
     """(N, C) by name."""
-    missing_files: tuple[str, ...] = ()
     side_files: tuple[Path, ...] = ()
     is_cloud: bool = False
     """Whether the file is known to give only points. They are triangulated, unless the reader has done that."""
@@ -84,7 +83,6 @@ class PolygonMesh:
             face_materials=face_materials,
             colors=None if self.colors is None else _rgba(self.colors),
             attributes=self.attributes,
-            missing_files=tuple(dict.fromkeys(self.missing_files)),
             side_files=self.side_files,
             cut_from=cut_from,
             is_cloud=self.is_cloud,

@@ -6,13 +6,13 @@ from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.formats.meshes.limits import read_side_file
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
-from meshcorr.formats.meshes.side_files import find_file
+from meshcorr.formats.meshes.side_files import namesake
 from meshcorr.formats.meshes.text import parse_rows, plain_lines, without_comments
 
 
 def read(data: bytes, path: Path) -> PolygonMesh:
     vertices = _triples(data, "vertex")
-    triangle_path = find_file(f"./{path.stem}.tri", path.parent)
+    triangle_path = namesake(path.with_suffix(".tri"))
     if triangle_path is None:
         raise MeshcorrError(f"its triangles are missing; expected {path.stem}.tri in the same folder")
     triangle_data = read_side_file(triangle_path)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonCore import VTK_CHAR, vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonCore import VTK_CHAR, vtkLogger, vtkOutputWindow, vtkStringOutputWindow, vtkUnsignedCharArray
 
 
 def main() -> None:
@@ -55,10 +55,12 @@ def _arrays(dataset: Any) -> dict[str, Any]:
         sys.exit("the point data do not match the points")
     named = [array for array in map(attributes.GetArray, range(attributes.GetNumberOfArrays())) if array]
     named = [array for array in named if array.GetNumberOfTuples() == len(arrays["vertices"]) > 0]
-    named = [array for array in named if array.GetName() and not array.IsA("vtkBitArray")]
-    arrays["attribute_names"] = np.array([array.GetName() for array in named], str)
+    named = [array for array in named if array.GetName()]
+    # VTK gives a name that is not UTF-8 as bytes.
+    names = [name if isinstance(name := array.GetName(), str) else name.decode(errors="replace") for array in named]
+    arrays["attribute_names"] = np.array(names, str)
     for place, array in enumerate(named):
-        arrays[f"attribute_{place}"] = vtk_to_numpy(array).reshape(len(arrays["vertices"]), -1)
+        arrays[f"attribute_{place}"] = _numbers(array).reshape(len(arrays["vertices"]), -1)
     space = dataset.GetFieldData().GetAbstractArray("SPACE")
     has_space = space and space.IsA("vtkStringArray") and space.GetNumberOfValues()
     arrays["marks"] = np.array([f"SPACE={space.GetValue(0)}".encode()] if has_space else [], bytes)
@@ -72,6 +74,14 @@ def _arrays(dataset: Any) -> dict[str, Any]:
         arrays[f"{prefix}corners"] = corners if file_numbers is None else file_numbers[corners]
         arrays[f"{prefix}sizes"] = sizes
     return arrays
+
+
+def _numbers(array: Any) -> Any:
+    if not array.IsA("vtkBitArray"):
+        return vtk_to_numpy(array)
+    unpacked = vtkUnsignedCharArray()
+    unpacked.DeepCopy(array)
+    return vtk_to_numpy(unpacked).copy()
 
 
 def _outer_faces(grid: Any) -> tuple[Any, Any]:

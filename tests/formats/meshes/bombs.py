@@ -66,6 +66,24 @@ def vtp(points, blocks, appended=False):
     )
 
 
+def fbx(count):
+    """A binary file with one compressed array of so many doubles, of which it holds few."""
+    packed = zlib.compress(bytes(1000))
+    array = b"d" + struct.pack("<3I", count, 1, len(packed)) + packed
+    start = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400)
+    end = len(start) + 3 * 13 + len(b"ObjectsGeometryVertices") + len(array)
+    nodes = [(b"Objects", 0, b""), (b"Geometry", 0, b""), (b"Vertices", 1, array)]
+    return start + b"".join(struct.pack("<3IB", end, n, len(data), len(name)) + name + data for name, n, data in nodes)
+
+
+def instanced_fbx(vertices, nodes):
+    shape = f"Vertices: *{3 * vertices} {{ a: {'0,' * (3 * vertices - 1)}0 }}\nPolygonVertexIndex: *3 {{ a: 0,1,-3 }}"
+    models = "".join(f'Model: {node}, "Model::", "Mesh" {{ }}\n' for node in range(2, nodes + 2))
+    links = "".join(f'C: "OO",{node},0\nC: "OO",1,{node}\n' for node in range(2, nodes + 2))
+    objects = f'Objects: {{\nGeometry: 1, "Geometry::", "Mesh" {{\n{shape}\n}}\n{models}}}'
+    return f"; FBX 7.4.0 project file\n{objects}\nConnections: {{\n{links}}}\n"
+
+
 def mat(kind, rows, declared_bytes=None, padding=0):
     """A compressed variable of MATLAB's class `kind`, with its shape and without its values."""
     body = struct.pack("<4I4I2H4s", 6, 8, kind, 0, 5, 8, rows, 1, 1, 4, b"VERT")
@@ -87,6 +105,10 @@ def bombs():
     chain = [{"children": [node + 1]} for node in range(100_000)] + [{"mesh": 0}]
     doubling = [{"children": [node + 1] * 2} for node in range(60)] + [{"mesh": 0}]
     field = "POLYGONS 1 4\n3 0 1 2\nPOINT_DATA 3\nFIELD data 1\nvalues 1000 2000000 double\n0\n"
+    three, many = ({"type": "VEC3", "componentType": 5126, "count": count} for count in (3, BILLION))
+    instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 1}}}
+    packed = {"buffer": 0, "byteLength": 36, "count": BILLION, "byteStride": 12, "mode": "ATTRIBUTES"}
+    draco = {"attributes": {"POSITION": 0}, "extensions": {"KHR_draco_mesh_compression": {"bufferView": 0}}}
     three_points = PLY.format("ascii", "comment TextureFile side.png\n", 3, 1) + "0 0 0\n" * 3
     return {
         "vertices.off": (f"OFF\n{BILLION} 1 0\n0 0 0\n", billion),
@@ -107,6 +129,15 @@ def bombs():
         "instances.gltf": (gltf(50_000, nodes=[{"mesh": 0}] * 20_000, roots=range(20_000)), billion),
         "primitives.gltf": (gltf(50_000, primitives=20_000), billion),
         "both.gltf": (gltf(primitives=2000, nodes=[{"mesh": 0}] * 2000, roots=range(2000)), "placed primitives"),
+        "gpu_instances.gltf": (
+            gltf(nodes=[{"mesh": 0, "extensions": instancing}], accessors=[three, many]),
+            "placed primitives",
+        ),
+        "meshopt.gltf": (
+            gltf(bufferViews=[{"extensions": {"EXT_meshopt_compression": packed}}]),
+            "unpacks to at least 12,000",
+        ),
+        "draco.gltf": (gltf(accessors=[many], meshes=[{"primitives": [draco]}]), billion),
         "arrays.gltf": ("[" * 10**6 + "]" * 10**6, "nested"),
         "objects.gltf": ('{"extras":' * 10**5 + "0" + "}" * 10**5, "nested"),
         "chain.gltf": (gltf(nodes=chain), "levels of nodes"),
@@ -117,6 +148,8 @@ def bombs():
         "points.vtp": (vtp(BILLION, 1), billion),
         "inline.vtp": (vtp(3, 8000), "unpacks to 8,388,608,000 bytes"),
         "appended.vtp": (vtp(3, 8000, appended=True), "unpacks to 8,388,608,000 bytes"),
+        "array.fbx": (fbx(BILLION // 4), "fits in memory|damaged"),
+        "instances.fbx": (instanced_fbx(50_000, 2000), "unpacks to 2,400,"),
         "compressed.mat": (mat(6, BILLION // 2, declared_bytes=4 * BILLION), "unpacks to 4,000,000,008 bytes"),
         "understated.mat": (mat(6, BILLION, padding=10**7), "not of the size that it declares"),
         "cells.mat": (mat(1, BILLION), "fits in memory"),

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from meshcorr.formats.meshes import read_mesh
+from tests.formats.meshes.samples import square_gltf
 
 
 @pytest.fixture
@@ -15,6 +16,11 @@ def read(tmp_path):
         return read_mesh(tmp_path / name)
 
     return write_and_read
+
+
+@pytest.fixture
+def document():
+    return square_gltf()
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import base64
 import json
 from pathlib import Path
 
@@ -6,30 +5,8 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError
-
-SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
-
-
-def inline(data):
-    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
-
-
-def add(document, rows, dtype, **settings):
-    """Store an accessor in a buffer of its own, and return its index, which is also that of its view."""
-    array, index = np.array(rows, dtype).reshape(len(rows), -1), len(document["accessors"])
-    document["buffers"].append({"uri": inline(array.tobytes()), "byteLength": array.nbytes})
-    document["bufferViews"].append({"buffer": index, "byteLength": array.nbytes})
-    kind = {"type": f"VEC{array.shape[1]}".replace("VEC1", "SCALAR"), "componentType": {"f4": 5126, "u1": 5121}[dtype]}
-    document["accessors"].append({"bufferView": index, "count": len(rows), **kind, **settings})
-    return index
-
-
-@pytest.fixture
-def document():
-    """A square drawn as a fan."""
-    document = {"asset": {"version": "2.0"}, "buffers": [], "bufferViews": [], "accessors": []}
-    primitive = {"attributes": {"POSITION": add(document, SQUARE, "f4")}, "mode": 6}
-    return document | {"meshes": [{"primitives": [primitive]}], "nodes": [{"mesh": 0}], "scenes": [{"nodes": [0]}]}
+from tests.formats.meshes.bombs import inline
+from tests.formats.meshes.samples import SQUARE, add
 
 
 def test_primitives_share_their_vertices_and_keep_their_images(read, document, png, tmp_path):
@@ -84,7 +61,7 @@ def test_instances_of_a_sparse_accessor(read, document):
         (lambda document: document["buffers"][0].update(uri="absent.bin"), "absent.bin"),
         (lambda document: document["nodes"][0].update(children=[0]), "more than once"),
         (lambda document: document["meshes"][0]["primitives"][0].update(mode=1), "no faces"),
-        (lambda document: document.update(extensionsRequired=["KHR_draco_mesh_compression"]), "without compression"),
+        (lambda document: document.update(extensionsRequired=["ACME_bend"]), "requires the glTF extension 'ACME_bend'"),
     ],
 )
 def test_bad_documents_are_refused(read, document, damage, cause):

@@ -1,8 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from meshcorr.core.errors import MeshcorrWarning
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.workflows import info
+from tests.formats.meshes.samples import ARTEC, POLYPAINT
 
 AWKWARD = Path(__file__).parents[2] / "data" / "awkward"
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\n"
@@ -68,3 +72,74 @@ def test_several_libraries_and_faces_without_a_material(read, tmp_path):
     mesh = read("a.obj", f"mtllib a.mtl b.mtl\n{TRIANGLE}{FACE}usemtl unused\nusemtl red\n{FACE}usemtl other\n{FACE}")
     assert [(material.name, material.base_color[1]) for material in mesh.materials] == [("red", 0), ("other", 1)]
     assert (mesh.face_materials.tolist(), mesh.missing_files) == ([-1, 0, 1], ("a.mtl",))
+
+
+def maps_of(material):
+    return {slot: texture.name for slot, texture in material.textures.items()}
+
+
+@pytest.mark.parametrize(
+    ("statements", "maps", "left_out"),
+    [
+        ("map_Ns r.png;map_refl m.png", {"roughness": "r.png", "metallic": "m.png"}, ()),
+        ("map_Ns r.png;refl r.png", {"metallic_roughness": "r.png"}, ()),
+        ("map_Ns m.png;map_Pr r.png", {"roughness": "r.png"}, ("m.png (map_ns)",)),
+        ("map_Ns gloss.png;refl -type sphere m.png", {}, ("gloss.png (map_ns)", "m.png (refl)")),
+        ("map_Ns absent.png;bump -bm 2 r.png", {"normal": "r.png"}, ("absent.png (map_ns)",)),
+        (
+            "map_Ka r.png;map_Kd r.png;map_Ks m.png;disp d.exr",
+            {"base_color": "r.png"},
+            ("m.png (map_ks)", "d.exr (disp)"),
+        ),
+        ("map_Kd r.png;norm -s 9 9 1 m.png", {"base_color": "r.png"}, ("m.png (norm)",)),
+    ],
+)
+def test_each_map_is_kept_or_named(with_material, png, tmp_path, statements, maps, left_out):
+    for name in ("r.png", "m.png", "gloss.png"):
+        (tmp_path / name).write_bytes(png)
+    mesh = with_material(statements.replace(";", "\n"))
+    assert (maps_of(mesh.materials[0]), mesh.materials[0].left_out, mesh.missing_files) == (maps, left_out, ())
+
+
+def test_the_exporter_decides_what_phongs_statements_mean(read, png, tmp_path):
+    def material(exporter, statements):
+        (tmp_path / "a.mtl").write_text(
+            f"# {exporter}\nnewmtl a\nNs 490\nKa 0.7 0.7 0.7\nKd .8 .8 .8\nillum 3\n{statements}"
+        )
+        return read("a.obj", f"mtllib a.mtl\n{TRIANGLE}{FACE}").materials[0]
+
+    (tmp_path / "a.png").write_bytes(png)
+    blenders = material("Blender 3.4.1 MTL File", "map_Kd a.png")
+    assert (blenders.roughness, blenders.metallic, blenders.base_color) == (pytest.approx(0.3), 0.7, (1, 1, 1, 1))
+    other = material("3ds Max Wavefront OBJ Exporter", "map_Ns a.png")
+    assert (other.roughness, other.metallic_factor, other.left_out) == (1, 0, ("a.png (map_ns)",))
+
+
+def test_a_name_that_is_not_utf8_is_said_to_be_so(read, png, tmp_path):
+    (tmp_path / "Schädel.png").write_bytes(png)
+    (tmp_path / "a.mtl").write_bytes("newmtl a\nmap_Kd Schädel.png\n".encode("cp1252"))
+    with pytest.warns(MeshcorrWarning, match=r"Sch\\xe4del.png not found, as its name is not UTF-8"):
+        info(read("a.obj", f"mtllib a.mtl\n{TRIANGLE}{FACE}"))
+
+
+def test_accents_are_found_however_they_are_composed(with_material, png, tmp_path):
+    (tmp_path / "Scha\u0308del.png").write_bytes(png)
+    assert with_material("map_Kd Sch\xe4del.png").materials[0].textures["base_color"].data == png
+
+
+def test_zbrushs_colours(read):
+    assert read("a.obj", POLYPAINT.replace("\n", "\r\n")).colors[:, :3].tolist() == np.eye(3).tolist()
+    with_bare_subtools = read("a.obj", f"{TRIANGLE}{FACE}{POLYPAINT}{TRIANGLE}{FACE}")
+    assert with_bare_subtools.colors[:, :3].tolist() == [[1] * 3] * 3 + np.eye(3).tolist() + [[1] * 3] * 3
+    with pytest.warns(MeshcorrWarning, match="one colour for each vertex"):
+        assert read("a.obj", POLYPAINT.replace("#MRGB ff0000FF\n", "")).colors is None
+
+
+def test_artecs_uvs_and_the_images_beside_them(read, png, tmp_path):
+    mesh = read("scan.ply", ARTEC)
+    assert mesh.corner_uvs[:2].tolist() == [[[0, 1], [1, 1], [1, 0.75]], [[0, 1], [1, 0.75], [0, 0.75]]]
+    assert np.isnan(mesh.corner_uvs[2]).all() and mesh.materials == mesh.missing_files == ()
+    (tmp_path / "scan_0.png").write_bytes(png)
+    mesh = read("scan.ply", ARTEC)
+    assert (mesh.face_materials.tolist(), mesh.missing_files) == ([0, 1, -1], ("scan_1.png",))
+    assert maps_of(mesh.materials[0]) == {"base_color": "scan_0.png"}

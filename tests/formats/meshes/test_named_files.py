@@ -1,4 +1,4 @@
-"""Whatever path a mesh names, only images reach an output, and nothing is fetched."""
+"""Whatever path a mesh names, only images from folders handed over reach an output, and nothing is fetched."""
 
 import base64
 import os
@@ -8,9 +8,10 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.meshes import read_mesh
+from meshcorr.workflows import info
 from tests.formats.meshes.bombs import PLY, TRIANGLE, gltf, textured_gltf
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs pipes and links")
@@ -32,6 +33,12 @@ DECOYS = {
     "link to text beside it": "near_link.bin",
     "linked folder": "linked/secret.bin",
     "loop of links": "loop.bin",
+    "picture in the next folder": "../outside/picture.png",
+    "picture by its whole path": "{outside}/picture.png",
+    "picture in a linked folder": "linked/picture.png",
+    "link to a picture": "linked_picture.png",
+    "picture in a link named as a texture folder": "../textures/picture.png",
+    "picture behind a texture folder": "../tex/../outside/picture.png",
     "pipe": "pipe.png",
     "pipe named as a buffer": "pipe.bin",
     "device": os.devnull,
@@ -60,7 +67,7 @@ def port():
 def folder(tmp_path, png):
     """The mesh's folder, with decoys in it and in the one next to it."""
     inside, outside = tmp_path / "inside", tmp_path / "outside"
-    inside.mkdir(), outside.mkdir()
+    inside.mkdir(), outside.mkdir(), (tmp_path / "tex").mkdir()
     for path in (*(outside / f"secret.{suffix}" for suffix in ("txt", "png", "bin")), inside / "notes.txt"):
         path.write_bytes(SECRET)
     (inside / "notes.png").write_bytes(SECRET)
@@ -72,6 +79,8 @@ def folder(tmp_path, png):
         "link.ppm": "like_ppm.txt",
         "near_link.bin": "notes.txt",
         "loop.bin": "loop.bin",
+        "linked_picture.png": outside / "picture.png",
+        "../textures": outside,
         "device.bin": os.devnull,
     }
     for name, target in links.items():
@@ -85,14 +94,14 @@ def decoy(request, folder, port):
     return DECOYS[request.param].format(outside=folder.parent / "outside", port=port)
 
 
-def meshes_naming(image, folder):
+def meshes_naming(image, folder, texture_dirs=()):
     statements = ("map_Kd", "map_Bump", "norm", "map_Pr", "map_Pm", "map_ao", "map_Ke", "map_d")
     (folder / "a.mtl").write_text("newmtl a\n" + "".join(f"{statement} {image}\n" for statement in statements))
     (folder / "a.obj").write_text(f"mtllib a.mtl\n{TRIANGLE}")
     header = PLY.format("ascii", f"comment TextureFile {image}\n", 3, 1)
     (folder / "a.ply").write_text(f"{header}0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
     (folder / "a.gltf").write_text(textured_gltf(quote(image, safe="/:")))
-    return [read_mesh(folder / name) for name in ("a.obj", "a.ply", "a.gltf")]
+    return [read_mesh(folder / name, texture_dirs) for name in ("a.obj", "a.ply", "a.gltf")]
 
 
 def written(mesh, folder):
@@ -125,14 +134,40 @@ def test_no_other_file_is_read_as_positions(decoy, folder):
 
 
 def test_the_refusal_of_a_linked_buffer_says_where_it_leads(folder):
-    with pytest.raises(MeshcorrError, match=r"'link\.bin', a link to '.*outside/secret\.bin'.*put a copy"):
+    with pytest.raises(MeshcorrError, match=r"'link\.bin', which leads to '.*outside/secret\.bin'.*put a copy"):
         with_buffer("link.bin", folder)
 
 
 @pytest.mark.parametrize("name", ["../outside/picture.png", "{outside}/picture.png", "linked/picture.png"])
-def test_an_image_is_taken_from_any_local_folder(folder, png, name):
-    for mesh in meshes_naming(name.format(outside=folder.parent / "outside"), folder):
+def test_an_image_of_another_folder_is_taken_once_that_is_named(folder, png, name):
+    outside = folder.parent / "outside"
+    for mesh in meshes_naming(name.format(outside=outside), folder):
+        with pytest.warns(MeshcorrWarning, match=f"outside the mesh's folder.*--texture-dir {outside}$"):
+            info(mesh)
+    for mesh in meshes_naming(name.format(outside=outside), folder, outside):
         assert mesh.materials[0].textures["base_color"].data == png and png in written(mesh, folder)
+
+
+@pytest.mark.parametrize(
+    "name", ["../Hero_Textures/4k/skin.png", "C:\\work\\hero_textures\\4K\\skin.png", "4k/skin.png"]
+)
+def test_an_image_is_taken_from_a_texture_folder_next_to_the_meshs(folder, png, name):
+    (folder.parent / "Hero_Textures" / "4k").mkdir(parents=True)
+    (folder.parent / "Hero_Textures" / "4k" / "skin.png").write_bytes(png)
+    for mesh in meshes_naming(name, folder):
+        assert mesh.materials[0].textures["base_color"].data == png
+
+
+def test_a_namesake_does_not_stand_in_for_a_file_that_is_withheld(folder, png):
+    (folder / "picture.png").write_bytes(png)
+    assert meshes_naming("../outside/picture.png", folder)[0].missing_files == ("../outside/picture.png",)
+
+
+def test_a_material_library_of_another_folder_is_not_read(folder):
+    (folder.parent / "outside" / "b.mtl").write_text("newmtl private\nKd 1 0 0\n")
+    (folder / "a.obj").write_text(f"mtllib ../outside/b.mtl\n{TRIANGLE}")
+    assert read_mesh(folder / "a.obj").materials == ()
+    assert read_mesh(folder / "a.obj", [folder.parent]).materials[0].name == "private"
 
 
 def test_a_buffer_is_taken_from_a_subfolder_and_counts_as_an_input(folder):

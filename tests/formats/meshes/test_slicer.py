@@ -55,3 +55,10 @@ def test_every_array_of_a_legacy_file_is_read(read):
         expected[f"a{place}"] = [[place] * width] * 3
         text += heading.format(f"a{place}") + "\n" + f"{place} " * 3 * width + "\n"
     assert {name: values.tolist() for name, values in read("a.vtk", text).attributes.items()} == expected
+
+
+def test_arrays_of_bits_and_with_names_in_other_encodings(read):
+    text = b"# vtk DataFile Version 3.0\nx\nASCII\nDATASET POLYDATA\nPOINTS 3 float\n0 0 0 1 0 0 0 1 0\nPOLYGONS 1 4\n"
+    text += b"3 0 1 2\nPOINT_DATA 3\nFIELD more 2\nmask 1 3 bit\n1 0 1\nH\xf6he 1 3 int\n4 5 6\n"
+    found = {name: values.ravel().tolist() for name, values in read("a.vtk", text).attributes.items()}
+    assert found == {"mask": [1, 0, 1], "H\ufffdhe": [4, 5, 6]}

@@ -82,7 +82,7 @@ def test_a_file_cut_anywhere_is_refused(read, name):
         ("a.off", FILES["plain.ply"], "expected OFF"),
         ("a.vert", POINTS, "a.tri"),
         ("a.tri", "1 2 3\n", "give a.vert"),
-        ("a.fbx", "anything", "unknown mesh format"),
+        ("a.3ds", "anything", "unknown mesh format"),
     ],
     ids=lambda value: str(value)[:20],
 )
