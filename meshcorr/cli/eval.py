@@ -5,19 +5,45 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from meshcorr.cli import options
 from meshcorr.cli.display import showing_progress
 from meshcorr.core.settings import DISTANCES, NORMALIZATIONS, REFINEMENTS
 
 if TYPE_CHECKING:
+    from meshcorr.evaluate.landmark_errors import LandmarkResult, LandmarkScore
     from meshcorr.evaluate.results import Result
+
+_FOR_LANDMARKS = (
+    "data",
+    "template",
+    "predicted",
+    "shapes",
+    "models",
+    "method",
+    "mirror",
+    "refine",
+    "as_json",
+    "device",
+)
 
 
 @click.command("eval")
 @click.argument("data", type=options.PATH)
 @click.option("--model", "models", metavar="MODEL", multiple=True, help="Repeatable.  [default: what `match` does]")
 @options.method
+@options.mirror
+@click.option(
+    "--template", metavar="NAME", help="Score this shape's landmarks as `transfer` carries them to the others."
+)
+@click.option(
+    "--predicted",
+    metavar="DIR",
+    type=options.PATH,
+    multiple=True,
+    help="Any tool's landmarks, a file a shape. Repeatable.",
+)
 @click.option(
     "--maps", metavar="DIR", type=options.PATH, multiple=True, help="Any tool's maps, named A_to_B or A_B. Repeatable."
 )
@@ -51,18 +77,30 @@ if TYPE_CHECKING:
 @options.device
 @options.overwrite
 def evaluate(
-    data: Path, models: tuple[str, ...], curves: bool, output: Path | None, as_json: bool, **choices: Any
+    data: Path,
+    models: tuple[str, ...],
+    template: str | None,
+    predicted: tuple[Path, ...],
+    curves: bool,
+    output: Path | None,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
-    """Score models, raw and refined, or any tool's maps, against the truth.
+    """Score models, raw and refined, or any tool's maps or landmarks, against the truth.
 
     DATA is a cache from `meshcorr preprocess`, or the folder of meshes itself. Labels are scored on the model's
     reference where the truth is on it; otherwise, and with --pairs or --maps, maps between pairs of shapes are.
+    The truth may also be landmarks, in a folder landmarks/ beside shapes/.
 
     \b
     Example:
       meshcorr eval cache --model monet.model --model gcnn.model --curves
       meshcorr eval FAUST_r --maps ours --maps theirs --distance dijkstra --report faust.html
+      meshcorr eval skulls --template atlas --predicted alpaca_output
     """
+    if template is not None or predicted:
+        _evaluate_landmarks(data, template, predicted, models, as_json, choices)
+        return
     from meshcorr.workflows import evaluate as run
 
     figure = output or (Path("curves.png") if curves else None)
@@ -78,6 +116,59 @@ def evaluate(
         click.echo(f"Curves: {figure} and {figure.with_suffix('.csv')}", err=as_json)
     if choices["report"]:
         click.echo(f"Report: {choices['report']}", err=as_json)
+
+
+def _evaluate_landmarks(
+    data: Path,
+    template: str | None,
+    predicted: tuple[Path, ...],
+    models: tuple[str, ...],
+    as_json: bool,
+    choices: dict[str, Any],
+) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if (
+            option.name not in _FOR_LANDMARKS
+            and context.get_parameter_source(str(option.name)) != ParameterSource.DEFAULT
+        ):
+            raise click.UsageError(f"{option.opts[-1]} is for maps, and does not go with --template or --predicted")
+    if len(models) > 1 or len(choices["refine"]) > 1:
+        raise click.UsageError("--template takes one --model and one --refine")
+    from meshcorr.workflows import evaluate_landmarks as run
+
+    kept = {key: choices[key] for key in ("shapes", "method", "mirror", "device")}
+    kept |= {"model": models[0] if models else None, "refine": choices["refine"][0]}
+    with showing_progress() as progress:
+        evaluation = run(data, template, predicted=predicted, progress=progress, **kept)
+    if as_json:
+        click.echo(json.dumps(evaluation.to_json()))
+        return
+    for result in evaluation.results:
+        click.echo(_landmark_tables(result) + "\n")
+    click.echo(f"Protocol: {evaluation.protocol}.")
+
+
+def _landmark_tables(result: "LandmarkResult") -> str:
+    """A row for each landmark, one for each specimen, and the causes of refusals."""
+    width = max(map(len, ["landmark", *result.specimen_names, *result.landmark_names]))
+
+    def row(name: str, score: "LandmarkScore") -> str:
+        errors = (score.mean_error, score.median_error, score.max_error)
+        cells = [*(f"{error:.4g}" for error in errors), f"{score.mean_share:.2%}"] if score.scored else ["-"] * 4
+        return line(name, [*cells, score.scored, score.unplaced])
+
+    def line(name: str, cells: list[Any]) -> str:
+        return name.ljust(width) + "".join(f"{cell:>11}" for cell in cells)
+
+    lines = [result.title]
+    for heading, scores in (("landmark", result.landmarks), ("specimen", result.specimens)):
+        lines.append(line(heading, ["mean", "median", "largest", "of size", "scored", "unplaced"]))
+        lines += [row(*named) for named in scores.items()]
+    lines.append(row("overall", result.overall))
+    if result.refused:
+        lines.append(f"{len(result.refused)} of {len(result.specimens)} specimens got no landmarks:")
+    return "\n".join([*lines, *(f"  {name}: {cause}" for name, cause in result.refused.items())])
 
 
 def _table(results: list["Result"]) -> str:

@@ -9,14 +9,14 @@ from meshcorr.core.arrays import Ints
 from meshcorr.core.maps import GroundTruth
 from meshcorr.core.points import UNMATCHED
 
-MarkKind: TypeAlias = Literal["vts", "labels", "numbering"]
+MarkKind: TypeAlias = Literal["vts", "labels", "numbering", "landmarks"]
 
 
 @dataclass(frozen=True, eq=False)
 class Marks:
     """Names for some of a mesh's vertices, shared by a data set: vertices with the same mark correspond.
 
-    The mark is the line of a `.vts` file, the value in a per-vertex label file, or the vertex's own number.
+    The mark is the line of a `.vts` file, the value in a label file, the vertex's own number, or a landmark's number.
     """
 
     kind: MarkKind

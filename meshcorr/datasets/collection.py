@@ -21,13 +21,15 @@ Selection: TypeAlias = str | Iterable[int | str]
 
 
 class ShapeCollection:
-    def __init__(self, folder: Path) -> None:
+    """The shapes of a folder of meshes, or of the cache that was made of one, with their truth."""
+
+    def __init__(self, folder: Path, layout: type[Dataset] = Dataset) -> None:
         self.folder = folder
         self.cache = Cache.open(folder) if Cache.is_at(folder) else None
         if self.cache and not self.cache.is_finished:
             raise MeshcorrError(f"{folder}: is unfinished; run `meshcorr preprocess` again to finish the cache")
         try:
-            self._store = self.cache or Dataset(folder)
+            self._store = self.cache or layout(folder)
         except MeshcorrError:
             if any(folder.glob("*.h5")):
                 raise MeshcorrError(f"{folder}: has no {INDEX_NAME}; make a cache with `meshcorr preprocess`") from None

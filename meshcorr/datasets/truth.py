@@ -42,7 +42,8 @@ class TruthFinder:
         truth = self._on_surfaces(self._file_pairs(name, mesh), surface)
         if not len(truth.source):
             raise UnrelatedTruth(f"{mesh.name}: its truth shares no label with the reference {self._reference.name}")
-        if not self._is_coherent(truth, surface):
+        # Landmarks are too far apart to have neighbours.
+        if self._reference_marks.kind != "landmarks" and not self._is_coherent(truth, surface):
             message = (
                 f"{mesh.name}: its truth scatters neighbouring vertices over the reference {self._reference.name}, "
                 "so it seems to be meant for another reference"
@@ -102,6 +103,8 @@ class TruthFinder:
         marks = self._shapes.marks(name)
         if mesh.fingerprint == reference.fingerprint:
             return identity if marks is None else GroundTruth(marks.vertices, marks.vertices)
+        if (marks is not None and marks.kind == "landmarks") != (known.kind == "landmarks"):
+            raise UnrelatedTruth(f"{mesh.name}: only one of it and {reference.name} has landmarks")
         if marks is None:
             if self._shapes.has_truth_files:
                 raise MeshcorrError(f"{mesh.name}: has no truth file, though other meshes of its data set do; add it")

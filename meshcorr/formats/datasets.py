@@ -69,14 +69,15 @@ class Dataset:
         self.names = list(self._meshes)
         self.mesh_folder = self._meshes[self.names[0]].parent
         self.views = finished_index(_root_of(folder))
+        # Given `off/` itself, the truth is in the folder beside it.
+        root = self.mesh_folder.resolve().parent if self.mesh_folder.resolve().name in ("off", "shapes") else folder
+        self.landmark_folder = root / "landmarks"
         self._whole: Dataset | None = None
         if self.views:
             self._whole = Dataset(_root_of(folder) / REFERENCE_FOLDER)
             self._truth = {name: label_path(_root_of(folder), name) for name in self.names}
             self.has_truth_files = True
             return
-        # Given `off/` itself, the truth is in the folder beside it.
-        root = self.mesh_folder.resolve().parent if self.mesh_folder.resolve().name in ("off", "shapes") else folder
         places = [*(root / place for place in _TRUTH_FOLDERS), self.mesh_folder]
         found = (self._truth_in(place, suffix) for suffix in (".vts", ".txt") for place in places)
         self._truth = next(filter(None, found), {})
@@ -85,6 +86,9 @@ class Dataset:
     def files(self) -> list[Path]:
         files = [*self._meshes.values(), *self._truth.values()]
         return [*files, *self._whole.files(), _root_of(self.folder) / VIEW_INDEX_NAME] if self._whole else files
+
+    def path(self, name: str) -> Path:
+        return self._meshes[name]
 
     def mesh(self, name: str) -> Mesh:
         if self._whole and name not in self._meshes:

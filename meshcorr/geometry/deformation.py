@@ -83,7 +83,7 @@ class Deformer:
             held = transforms[is_held].reshape(-1, 9)
             rows = np.column_stack([held, np.linalg.norm(held, axis=1) / np.sqrt(3)])
             spread = factors.solve(ties @ rows + self._anchors[~is_held, None] * [*np.eye(3).ravel(), 1])
-            transforms[~is_held] = _nearest_rotations(spread[:, :9].reshape(-1, 3, 3).copy()) * spread[:, 9, None, None]
+            transforms[~is_held] = nearest_rotations(spread[:, :9].reshape(-1, 3, 3).copy()) * spread[:, 9, None, None]
             return transforms
 
         return carry
@@ -116,12 +116,12 @@ def distortion(rest: Floats, deformed: Floats, faces: Ints) -> float:
 
 def _similarities(covariances: Floats, energies: Floats) -> Floats:
     """(V, 3, 3) the scaled rotation T that best takes rest edges e to deformed ones, e T."""
-    rotations = _nearest_rotations(covariances)
+    rotations = nearest_rotations(covariances)
     return rotations * (np.einsum("vij,vij->v", rotations, covariances) / energies).clip(0.6, 1.6)[:, None, None]
 
 
 @jit()
-def _nearest_rotations(matrices: Floats) -> Floats:
+def nearest_rotations(matrices: Floats) -> Floats:
     """(V, 3, 3) by a scaled Newton iteration for the polar factor: the mean of M and its cofactors, both normalised.
 
     The cofactors share M's singular vectors. Adding them first fills in the third direction of a flat neighbourhood,

@@ -6,6 +6,7 @@ from meshcorr.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from meshcorr.workflows.evaluation import evaluate as evaluate
+    from meshcorr.workflows.evaluation.landmarks import evaluate_landmarks as evaluate_landmarks
     from meshcorr.workflows.graphs.images import graph_images as graph_images
     from meshcorr.workflows.graphs.nodes import graph_nodes as graph_nodes
     from meshcorr.workflows.inspection import info as info
@@ -34,6 +35,7 @@ _MODULES = {
     "reference": "references",
     "refine": "refinement",
     "evaluate": "evaluation",
+    "evaluate_landmarks": "evaluation.landmarks",
     "retarget_texture": "retargeting",
     "retarget_textures": "retargeting",
     "transfer": "transferring",

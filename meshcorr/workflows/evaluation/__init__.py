@@ -10,6 +10,7 @@ from meshcorr.core.model import Model
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import DISTANCES, METHODS, NORMALIZATIONS, REFINEMENTS, SHIPPED_MODEL, TRUTHS
 from meshcorr.datasets.collection import Selection, ShapeCollection
+from meshcorr.datasets.landmarks import scored_collection
 from meshcorr.datasets.truth import TruthFinder, UnrelatedTruth
 from meshcorr.evaluate.figure import FIGURE_FORMATS, draw_curves
 from meshcorr.evaluate.protocol import Protocol
@@ -63,7 +64,7 @@ def evaluate(
     check_choice("--truth", truth := truth or TRUTHS[0], TRUTHS)
     check_choice("--normalize", normalize or NORMALIZATIONS[0], NORMALIZATIONS)
     check_choice("--distance", distance, DISTANCES)
-    collection, given, folders = ShapeCollection(Path(data)), as_list(models), list(map(Path, as_list(maps)))
+    collection, given, folders = scored_collection(Path(data), truth), as_list(models), list(map(Path, as_list(maps)))
     check_choice("--method", method, METHODS)
     is_default = not given and not folders and method == "auto" and as_list(refine) == ["auto"]
     if not given and (method == "model" or (method == "auto" and not folders)):
