@@ -20,7 +20,7 @@ help:
 	@echo 'make faults       run the tests of faults, with 50 kills of each command'
 	@echo 'make fuzz         feed each parser random input for ten minutes [ONLY=obj]'
 	@echo 'make lint         check style, types and the layering of imports'
-	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= MNIST= (folders) [ONLY=topic,topic]'
+	@echo 'make bench        measure against the peers: FAUST= FAUST_R= TOSCA_R= TEXTURED= MNIST= SPECIMENS= (folders) [ONLY=topic,topic]'
 	@echo 'make gpu-check    compare CUDA with the CPU, and time both [DEVICE=cpu tries the check itself]'
 	@echo 'make pictures     render the pictures in the README and the docs'
 	@echo 'make reference    write docs/cli.md from the help of the commands'
@@ -75,7 +75,7 @@ human-model: $(HUMAN)/bodies/body_1999.ply
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
 bench: $(call installed,bench)
 	@$(SCRIPT) tests/benchmarks/run.py --faust "$(FAUST)" --faust-r "$(FAUST_R)" --tosca-r "$(TOSCA_R)" \
-		--textured "$(TEXTURED)" --mnist "$(MNIST)" --only "$(ONLY)"
+		--textured "$(TEXTURED)" --mnist "$(MNIST)" --specimens "$(SPECIMENS)" --only "$(ONLY)"
 
 gpu-check: $(call installed,base)
 	@$(SCRIPT) tests/benchmarks/gpu_check.py $(if $(DEVICE),--device $(DEVICE))

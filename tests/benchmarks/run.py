@@ -27,6 +27,7 @@ TOPICS = {
     "files": [],
     "textures": ["TEXTURED"],
     "graphs": ["MNIST"],
+    "specimens": ["SPECIMENS"],
 }
 DATA_SETS = {
     "FAUST": "MPI-FAUST, or its folder of registrations, tr_reg_000.ply and so on",
@@ -34,8 +35,10 @@ DATA_SETS = {
     "TOSCA_R": "remeshed TOSCA, with off/, corres/ and test_pairs.txt in it",
     "TEXTURED": "Keenan Crane's models, with spot/, bob/ and blub/ in it",
     "MNIST": "MNIST's four IDX files",
+    "SPECIMENS": "the sets of real shapes, with mice/, femora/, teeth/ and so on in it",
 }
-LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch-geometric", "potpourri3d", "pygeodesic", "pyfmaps", "pymeshlab")
+PEERS = ("torch-geometric", "potpourri3d", "pygeodesic", "pyfmaps", "pymeshlab", "cpdalp", "meshmonk")
+LIBRARIES = ("numpy", "scipy", "numba", "torch", *PEERS)
 
 
 def main() -> int:
@@ -74,7 +77,8 @@ def folders_for(topic, options) -> list[Path]:
             )
     folders = {name: Path(options[name]).expanduser() for name in TOPICS[topic]}
     return [
-        folder if name in ("TEXTURED", "MNIST") else Dataset(folder).mesh_folder for name, folder in folders.items()
+        folder if name in ("TEXTURED", "MNIST", "SPECIMENS") else Dataset(folder).mesh_folder
+        for name, folder in folders.items()
     ]
 
 
