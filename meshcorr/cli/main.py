@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import os
 import re
+import sys
 import warnings
 from typing import Any
 
@@ -32,6 +34,16 @@ from meshcorr.core.memory import keep_freed_memory
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use, not of the alphabet
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # A Windows code page lacks most letters. A name that it cannot spell must not fail a finished command.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper) and (stream.encoding, stream.errors) != (
+                "utf-8",
+                "surrogateescape",
+            ):
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():

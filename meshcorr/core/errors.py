@@ -41,3 +41,8 @@ def listed(names: Sequence[str]) -> str:
 
 def warn(message: str) -> None:
     warnings.warn(message, MeshcorrWarning, stacklevel=2)
+
+
+def printable(name: str) -> str:
+    """A file's name may hold bytes that are no text, which fonts refuse."""
+    return name.encode(errors="replace").decode()

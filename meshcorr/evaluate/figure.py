@@ -5,6 +5,7 @@ import io
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from meshcorr.core.errors import printable
 from meshcorr.evaluate.results import Evaluation, Result
 from meshcorr.evaluate.scores import CURVE_THRESHOLDS
 
@@ -43,7 +44,7 @@ def draw_curves(evaluation: Evaluation, figure_format: str) -> bytes:
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     titles = [
-        f"{result.title} ({result.overall.accuracy:.1%} exact, mean {result.overall.mean_error:.2%})"
+        f"{printable(result.title)} ({result.overall.accuracy:.1%} exact, mean {result.overall.mean_error:.2%})"
         for result in results
     ]
     for text in axes.legend(lines, titles, loc="lower right").get_texts():

@@ -59,7 +59,10 @@ def remove_leftovers(outputs: Iterable[Path]) -> None:
 
 
 def _temporary_stem(path: Path) -> str:
-    return "." + os.fsencode(path.name)[:_NAME_BYTES].decode(errors="ignore")
+    name = path.name[:_NAME_BYTES]
+    while len(os.fsencode(name)) > _NAME_BYTES:
+        name = name[:-1]
+    return f".{name}"
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

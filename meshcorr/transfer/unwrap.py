@@ -1,9 +1,9 @@
 """The UV layout to bake into: the mesh's own if it can hold a texture, or else a new one from xatlas."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xatlas
 
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, warn
@@ -13,9 +13,10 @@ from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.formats.export.tangents import signed_areas
 from meshcorr.geometry.welding import weld_seams
 
-_PATCH_FACES = (
-    4000  # xatlas's time grows much faster than the faces of a component, and it takes components side by side
-)
+if TYPE_CHECKING:
+    import xatlas
+
+_PATCH_FACES = 4000  # xatlas's time grows much faster than a component's faces, and it takes components side by side
 _PACKING_SIZE = 1024  # it packs texel by texel, and a finer grid gains little
 _MEAN_FACE_AREA = 100.0  # it ignores faces below a fixed area
 _MOST_COLLAPSED = 0.02
@@ -42,6 +43,13 @@ def own_uvs(mesh: Mesh) -> Floats | None:
 
 def unwrap(mesh: Mesh, size: int, padding: int) -> Floats:
     """(F, 3, 2) UVs whose charts have room for `padding` texels of `size` around them, and which cut no polygon."""
+    try:
+        import xatlas
+    except ImportError as error:
+        raise MeshcorrError(
+            f"{mesh.name}: needs new UVs, and xatlas, which makes them, has no wheel for this platform; build it with "
+            "`pip install xatlas` and a C++ compiler, unwrap the mesh elsewhere, or use --mode copy or --vertex-colors"
+        ) from error
     area = np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1).mean()
     if not area > 0:
         raise MeshcorrError(f"{mesh.name}: has no triangle with an area, so it cannot hold a texture")
@@ -79,8 +87,10 @@ def _patches(centers: Floats, faces: Ints) -> Iterator[Ints]:
             yield from _patches(centers.compress(half, axis=1), faces[half])
 
 
-def _generate(atlas: xatlas.Atlas, size: int, padding: int) -> Floats:
+def _generate(atlas: "xatlas.Atlas", size: int, padding: int) -> Floats:
     """(faces, 3, 2) of all the atlas's meshes in a row."""
+    import xatlas
+
     options = xatlas.PackOptions()
     options.resolution = min(size, _PACKING_SIZE)
     options.padding = int(np.ceil(padding * options.resolution / size))

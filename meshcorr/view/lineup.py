@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, printable
 from meshcorr.core.maps import GroundTruth, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
@@ -128,8 +128,3 @@ def patch_of(posed: Posed, vertex: int, settings: ShapeSettings) -> Scene:
     frames = curvature_frames(posed.surface, geodesics.remoteness())
     patches = polar_patches(geodesics, frames, settings.patch_size, settings.patch_radius)
     return patch_scene(posed, frames, patches, centre, title)
-
-
-def printable(name: str) -> str:
-    """A file's name may hold bytes that are no text, which fonts refuse."""
-    return name.encode(errors="replace").decode()

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from meshcorr.core.device import choose_device
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, printable
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
@@ -30,7 +30,7 @@ from meshcorr.matching.options import MatchOptions
 from meshcorr.matching.pair_maps import for_texture
 from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.view import rendering
-from meshcorr.view.lineup import Lineup, Mapped, check_vertex, patch_of, printable
+from meshcorr.view.lineup import Lineup, Mapped, check_vertex, patch_of
 from meshcorr.view.orientation import turned
 from meshcorr.view.posing import upright
 from meshcorr.view.scene import Posed, Scene, picture_scene

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 import torch
 from scipy import ndimage
 
-from meshcorr.core.errors import MeshcorrWarning
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.formats.export.tangents import signed_areas
 from meshcorr.geometry.raster import in_texels, rasterize
 from meshcorr.transfer import unwrap
@@ -35,3 +36,9 @@ def test_uvs_that_cannot_hold_a_texture_are_given_up(factor, fault):
     mesh.corner_uvs[:2] *= factor
     with pytest.warns(MeshcorrWarning, match=fault):
         assert unwrap.own_uvs(mesh) is None
+
+
+def test_without_xatlas_the_message_names_the_ways_round_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xatlas", None)
+    with pytest.raises(MeshcorrError, match=r"blob0: needs new UVs.*pip install xatlas.*--mode copy"):
+        unwrap.unwrap(blob(), 64, 1)

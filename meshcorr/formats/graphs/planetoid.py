@@ -38,7 +38,7 @@ def read_planetoid(files: dict[str, Path]) -> LabelledGraph:
         _read_matrix(files[part]) for part in ("allx", "tx", "ally", "ty", "y")
     )
     with reading(files["test.index"], _WHAT):
-        test = np.array(files["test.index"].read_text().split(), np.int64)
+        test = np.array(files["test.index"].read_text("ascii").split(), np.int64)
     first, trained = known.shape[0], train_labels.shape[0]
     with reading(files["graph"], _WHAT):
         stored = unpickled(files["graph"].read_bytes())

@@ -126,7 +126,10 @@ def evaluate(
     evaluation = Evaluation(protocol.describe(what, results), protocol.normalize, results)
     contents = []
     if figure is not None:
-        contents += [draw_curves(evaluation, Path(figure).suffix.lower()[1:]), evaluation.curves_csv().encode()]
+        contents += [
+            draw_curves(evaluation, Path(figure).suffix.lower()[1:]),
+            evaluation.curves_csv().encode(errors="replace"),
+        ]
     if report is not None:
         from meshcorr.workflows.evaluation.report import illustrated_report  # only a report needs the view stage
 
