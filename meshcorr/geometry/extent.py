@@ -14,7 +14,7 @@ _WHOLE_IF_OPEN, _WHOLE_IF_CLOSED = 0.85, 0.7  # builds differ in how their area 
 _SAMPLES = 1500
 _REACH = 0.03  # of the samples: far enough to drown the labels' jitter, and near enough that limbs hardly bend
 _ALIKE_COSINE = 0.3
-_COVERED_WITHIN, _COVERING = 0.04, 0.75  # the rest may be a tail that it lacks, or lie under a robe
+_COVERED_WITHIN, _COVERING = 0.04, 0.9  # the rest may be a tail that it lacks
 
 WIDE_OPENING = 0.02
 """Of the area: what a cut through a trunk leaves, and more than a hole in a scan."""
