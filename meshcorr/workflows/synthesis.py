@@ -61,7 +61,7 @@ def synthesize_shapes(
             write_mesh(_rounded(mesh), meshes[number])
 
     names = {first: meshes[first].name for first in range(0, count, sampler.run)}
-    work_through(names, int, lambda _: make, write, workers=workers, task=f"Making {kind}", progress=progress)
+    work_through(names, int, lambda: make, write, workers=workers, task=f"Making {kind}", progress=progress)
     return meshes
 
 

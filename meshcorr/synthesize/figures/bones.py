@@ -42,6 +42,8 @@ class Bone:
     across: Point = (1.0, 0.0, 0.0)
     swing: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """Deviations in degrees of its random turns about X, Y and Z."""
+    is_fixed: bool = False
+    """No pose turns it, as it is one piece with a neighbour."""
     follows: tuple[str, ...] = ()
     """The bones that label and move an extra that covers them. Without any, it gets the labels at its root."""
     wall: float = 0.0

@@ -1,6 +1,7 @@
 """Random choices that can also all be made the typical way."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Dice:
         """Never so on the template."""
         return self._random is not None and self._random.random() < probability
 
-    def pick(self, odds: dict[str, float]) -> str:
+    def pick(self, odds: Mapping[str, float]) -> str:
         """The template gets the first."""
         names, weights = list(odds), np.array(list(odds.values()))
         return names[0 if self._random is None else self._random.choice(len(names), p=weights / weights.sum())]

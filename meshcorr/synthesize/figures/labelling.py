@@ -13,6 +13,7 @@ from meshcorr.synthesize.figures.solid import Places, Solid
 _SOFTNESS = 0.004  # of the square root of the area, like all lengths here
 _LEAST_SHARE = 0.03  # of the nearest bone's: less is a neighbouring limb, and no joint
 _HOLD = 0.5  # of a sure label, against the pull of its neighbours
+_ROOT_HOLD = 0.02
 _BURIED = 0.008
 _TURN_COST = 0.02
 
@@ -48,13 +49,13 @@ class Template:
         self.vertices, self.faces, self._solid, self._scale = vertices, faces, solid, scale
         self._numbers = {bone.name: n for n, bone in enumerate(solid.bones) if not (bone.follows or bone.carves)}
 
-    def labels(self, bones: list[Bone], places: Places, shares: Floats, faces: Ints) -> Ints:
+    def labels(self, solid: Solid, places: Places, shares: Floats, faces: Ints) -> Ints:
         """(V,) the template's vertex for each of a figure's.
 
-        A vertex goes to the same coordinates on the template's bones. Where those disagree, lie under the template's
-        skin, or are missing as on a horn, the labels around are continued smoothly.
+        A vertex goes to the same coordinates on the template's bones. Where those disagree or lie under the
+        template's skin, the labels around are continued smoothly. So they are onto a horn, towards that of its root.
         """
-        numbers = np.array([self._numbers.get(bone.name, -1) for bone in bones])
+        numbers = np.array([self._numbers.get(bone.name, -1) for bone in solid.bones])
         rows, columns = np.nonzero(shares * (numbers >= 0))
         weights = shares[rows, columns]
         points, normals = self._solid.at(numbers[columns], places.coordinates[rows, columns])
@@ -66,9 +67,25 @@ class Template:
         is_skin = [not (bone.hidden or bone.carves) for bone in self._solid.bones]
         depths = self._solid.places(means[:, :3]).distances[:, is_skin].min(axis=1).clip(None, 0)
         hold = _HOLD * known**2 / (1 + (0.25 * spread + depths**2) / (_BURIED * self._scale) ** 2) ** 2
+        pulls, loose = hold[:, None] * means[:, :6], np.flatnonzero((numbers < 0) & shares.any(axis=0))
+        if len(loose):  # or a braid that touches an arm would be labelled as the arm
+            rooted = _ROOT_HOLD * shares[:, loose] ** 2
+            hold, pulls = hold + rooted.sum(axis=1), pulls + rooted @ self._roots(solid, loose)
         system = diags_array(hold) + eye_array(len(hold)) - neighbor_means(faces)
         factors = splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        smooth = factors.solve(hold[:, None] * means[:, :6])
+        smooth = factors.solve(pulls)
         normals = smooth[:, 3:] / np.maximum(np.linalg.norm(smooth[:, 3:], axis=1, keepdims=True), 1e-9)
         found = ClosestPoints(self.vertices, self.faces).find(smooth[:, :3], normals, _TURN_COST * self._scale)[0]
         return found.nearest_vertices(self.faces, self.vertices)
+
+    def _roots(self, solid: Solid, extras: Ints) -> Floats:
+        """(E, 6) the point and normal on the template from which each of (E,) bones of `solid` grows."""
+        own, points, hosts = {bone.name: n for n, bone in enumerate(solid.bones)}, [], []
+        for root in (solid.bones[number] for number in extras):
+            while root.parent and root.parent not in self._numbers:
+                root = solid.bones[own[root.parent]]
+            assert root.parent, "an extra must descend from a bone of the template"
+            points.append(root.start + (0.3 * (root.end - root.start) if root.cut == np.inf else 0))
+            hosts.append(root.parent)
+        coordinates = solid.places(np.array(points)).coordinates[np.arange(len(hosts)), [own[name] for name in hosts]]
+        return np.hstack(self._solid.at(np.array([self._numbers[name] for name in hosts]), coordinates))

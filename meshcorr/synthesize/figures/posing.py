@@ -20,6 +20,7 @@ hangs; about Z, it raises what points to the left; about Y, it takes that backwa
 def posed(vertices: Floats, weights: Floats, bones: list[Bone], pose: Pose, wobble: Floats) -> Floats:
     """(V, 3) from (V, B) `weights`. (B, 3) `wobble` times each bone's swing is added to the pose."""
     angles = np.array([pose.get(bone.name, (0, 0, 0)) for bone in bones]) + wobble * [bone.swing for bone in bones]
+    angles[[bone.is_fixed for bone in bones]] = 0
     angles[[bone.name.endswith(".R") for bone in bones]] *= -MIRROR
     turns = Rotation.from_euler("zxy", angles[:, [2, 0, 1]], degrees=True).as_matrix()
     moves: dict[str | None, Floats] = {None: np.eye(4)}

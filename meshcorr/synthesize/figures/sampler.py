@@ -96,7 +96,7 @@ class FigureSampler:
         surface = _retriangulated(surface, *remesh(surface, _VERTICES, random)[:2])
         places = solid.places(surface.in_file(surface.vertices))
         shares = bone_shares(solid.bones, places.distances / surface.scale)
-        labels = self._template.labels(solid.bones, places, shares, surface.faces)
+        labels = self._template.labels(solid, places, shares, surface.faces)
         average = neighbor_means(surface.faces)
         smooth = np.column_stack([shares, (shares * places.radii).sum(axis=1) / surface.scale])
         for _ in range(random.integers(*_SKINNING_RINGS)):

@@ -1,5 +1,7 @@
 """The bones that all two-legged figures share."""
 
+from typing import Any
+
 import numpy as np
 
 from meshcorr.core.arrays import Floats
@@ -86,6 +88,9 @@ def _arms(body: Skeleton, sizes: Sizes, dice: Dice, has_stumps: bool) -> None:
     room = (shoulder[0] + 0.25 - max(sizes["waist"], 0.9 * sizes["hips"]) - biceps) / 0.2
     drop = np.radians(dice.between(0, 42, 25) * np.clip(room, 0.2, 1) * (not dice.chance(0.35)))
     drop -= np.radians(dice.between(0, 25)) * is_pegged
+    if is_hanging := dice.chance(0.07):  # against its sides, and perhaps one piece with them
+        shoulder[0] = max(chest, 0.92 * sizes["waist"], 0.85 * sizes["hips"]) + biceps * dice.between(0.3, 0.9)
+        drop = np.radians(dice.between(68, 88))
     way = xyz(np.cos(drop), -np.sin(drop), 0)
     elbow = shoulder + length * dice.between(0.49, 0.56) * way - 0.02 * Z
     joint, hand = 0.5 * (biceps + wrist) * dice.between(0.85, 1.05), shoulder + length * way + 0.02 * Z
@@ -100,6 +105,9 @@ def _arms(body: Skeleton, sizes: Sizes, dice: Dice, has_stumps: bool) -> None:
     shape = {"wide": (1.05, 1 if has_stumps else 1.2), "bulge": dice.between(0, 0.2) * (not has_stumps)}
     body.pair("forearm", "arm.L", elbow, hand, (joint, 0.9 * wrist), swing=(8, 6, 3), **shape, **limb)
     _hands(body, dice, sizes["hand"], way, across, has_stumps)
+    for name in ("collar", "arm", "forearm") if is_hanging else ():
+        body.change(f"{name}.L", is_fixed=True)
+        body.change(f"{name}.R", is_fixed=True)
 
 
 def _hands(body: Skeleton, dice: Dice, length: float, way: Floats, across: Floats, has_stumps: bool) -> None:
@@ -147,7 +155,11 @@ def _legs(body: Skeleton, sizes: Sizes, dice: Dice, has_stumps: bool, splay: flo
     knee = hip + length * dice.between(0.47, 0.54) * way + dice.between(0, 0.05) * Z
     low = hip + length * way - dice.between(0, 0.07) * Z
     joint = (0.4 * thigh + 0.6 * ankle) * dice.between(0.88, 1.05)
-    shape = {"bulge": dice.between(0, 0.12), "wide": dice.between(0.9, 1.02), "blend": dice.size(0.002, 0.008)}
+    shape: dict[str, Any] = {
+        "bulge": dice.between(0, 0.12),
+        "wide": dice.between(0.9, 1.02),
+        "blend": dice.size(0.002, 0.008),
+    }
     body.pair("thigh", "pelvis", hip, knee, (thigh, joint), swing=(4, 5, 2), **shape)
     calf = 0 if has_stumps else dice.between(0, 0.25)
     shape = {"bulge": calf, "wide": 0.95, "blend": 0.003, "caps": (1, 0.5)}

@@ -1,5 +1,7 @@
 """Armour, luggage, things held, tails and wings."""
 
+from typing import Any
+
 import numpy as np
 
 from meshcorr.synthesize.figures.bones import Skeleton, X, Y, Z, ends, unit, xyz
@@ -94,7 +96,7 @@ def _prop(body: Skeleton, dice: Dice, side: str, size: float) -> None:
     palm, style, name = body[f"palm.{side}"], dice.pick(_PROPS), f"prop_{side}"
     (along, palmward, _), grip = palm.axes, palm.end
     way = unit(palm.across + dice.between(-0.1, 1.2) * dice.chance(0.4) * along)
-    shape = {"across": np.cross(way, palmward), "blend": 0.003}
+    shape: dict[str, Any] = {"across": np.cross(way, palmward), "blend": 0.003}
     if style == "shield":
         radius, back = size * dice.size(0.3, 0.65), -palmward if dice.chance(0.6) else along
         at = grip + (ends(palm.radii)[1] + 0.02) * back
@@ -113,5 +115,5 @@ def _prop(body: Skeleton, dice: Dice, side: str, size: float) -> None:
             guard, arm = grip + 0.2 * way, size * dice.between(0.1, 0.25) * shape["across"]
             body.add(f"{name}_guard", name, guard - arm, guard + arm, 0.04 * size, across=way, blend=0.002)
         elif style == "axe" or dice.chance(0.5):
-            radius, wide = size * dice.size(0.06, 0.14), dice.between(1, 3.5) if style == "axe" else 1
-            body.add(f"{name}_head", name, end - 0.2 * way, end, radius, wide=wide, box=dice.between(0, 0.6), **shape)
+            radius, blade = size * dice.size(0.06, 0.14), dice.between(1, 3.5) if style == "axe" else 1
+            body.add(f"{name}_head", name, end - 0.2 * way, end, radius, wide=blade, box=dice.between(0, 0.6), **shape)

@@ -35,6 +35,8 @@ def animal(dice: Dice) -> Skeleton:
     sprawl = dice.between(35, 70) if species in ("lizard", "tortoise") else 0
     _forelegs(body, sizes, dice, sprawl)
     _hind_legs(body, sizes, dice, sprawl)
+    if not sprawl and dice.chance(0.05):
+        _stand_close(body, dice.pick({"fore": 1, "hind": 1}), sizes["limb"])
     if not dice.chance(0.03):
         _tail(body, sizes, dice, species)
     if dice.chance(0.07):
@@ -192,6 +194,17 @@ def _leg(
     radii = (0.95 * limb, toe_radius * (1.1 if is_hoofed else 0.85))
     toe = toe - 0.55 * (1 - sole) * toe_radius * Y
     body.pair(f"{name}3", f"{name}2.L", low, toe, radii, swing=(18, 5, 3), **shape)
+
+
+def _stand_close(body: Skeleton, leg: str, limb: float) -> None:
+    """Draw a pair of legs in until they touch, as an ornament's do, and keep them still."""
+    knee = body[f"{leg}0.L"].end
+    narrowing = np.linspace(1, min(1, 0.9 * limb / knee[0]), 3)
+    for joint, (start, end) in enumerate(pairwise([1, *narrowing[1:], narrowing[2], narrowing[2]])):
+        for side in "LR":
+            bone = body[f"{leg}{joint}.{side}"]
+            ends_at = {"start": bone.start * (start, 1, 1), "end": bone.end * (end, 1, 1)}
+            body.change(bone.name, is_fixed=True, **ends_at)
 
 
 def _tail(body: Skeleton, sizes: Sizes, dice: Dice, species: str) -> None:
