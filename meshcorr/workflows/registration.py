@@ -65,12 +65,13 @@ def register(
         files = [[path] for path in outputs_for(sources, out_dir, f".{format}")]
         destination = Destination(files, out_dir, [*inputs, *job.target.side_files], overwrite)
         return run_batch(job, sources, options, destination, workers, progress, report)
-    return [Matcher(options).match_meshes(as_mesh(sources[0]), job.target, progress, report).registered()]
+    mesh = as_mesh(sources[0])
+    return [job.from_match(mesh, Matcher(options).match_meshes(mesh, job.target, progress, report))]
 
 
 class _RegisterJob(Job[Mesh]):
     def from_match(self, mesh: Mesh, found: Correspondence) -> Mesh:
-        return found.registered()
+        return replace(found.registered(), space=mesh.space)
 
     def write(self, result: Mesh, mesh: Mesh, path: Path) -> None:
         write_mesh(result, path)

@@ -11,11 +11,13 @@ from PIL import Image
 
 from meshcorr.cli.main import main
 from meshcorr.core.errors import MeshcorrWarning
+from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.core.maps import PointMap
 from meshcorr.core.mesh import Material, Mesh, Texture
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.meshes import read_mesh
-from meshcorr.workflows import retarget_texture
+from meshcorr.workflows import register, retarget_texture, transfer
+from tests.shapes import BLOB_VERTICES, blob
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
 FACES = np.array([[0, 1, 2], [0, 2, 3]])
@@ -94,3 +96,15 @@ def test_a_picture_from_another_folder_needs_the_option(textured, tmp_path):
     assert refused.exit_code == 1 and "../photo.png lies outside" in refused.stderr and not output.exists()
     assert CliRunner().invoke(main, [*command, "--mode", "copy", "--texture-dir", str(tmp_path)]).exit_code == 0
     assert (tmp_path / "photo.png").read_bytes() in output.read_bytes()
+
+
+@pytest.mark.parametrize("format", ["ply", "obj", "off", "glb"])
+def test_landmarks_on_a_registered_mesh_are_as_on_its_specimen(blob_model, tmp_path, format):
+    """The template is LPS, and the specimen RAS."""
+    template, specimen = replace(blob(), space="LPS"), replace(blob(7), space="RAS", name="specimen")
+    register(specimen, tmp_path, model=blob_model, format=format)
+    landmarks = LandmarkSet(("a", "b", "c"), template.vertices[[0, 50, 99]], "LPS")
+    (found,) = transfer(
+        tmp_path / f"specimen.{format}", template, landmarks, point_map=PointMap(np.arange(BLOB_VERTICES))
+    )
+    np.testing.assert_allclose(found.positions, specimen.vertices[[0, 50, 99]] * [-1, -1, 1], atol=0.02)

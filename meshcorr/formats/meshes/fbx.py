@@ -17,12 +17,11 @@ from meshcorr.formats.meshes.isolation import read_in_child
 from meshcorr.formats.meshes.materials import with_packed_maps
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh, checked_indices
 from meshcorr.formats.meshes.side_files import SideFiles
-from meshcorr.formats.meshes.text import quoted
+from meshcorr.formats.meshes.text import plain_lines, quoted
 from meshcorr.geometry.polygons import ranges
 
 
 def read(data: bytes, path: Path, side_files: SideFiles) -> PolygonMesh:
-    data = data.removeprefix(b"\xef\xbb\xbf")
     if not re.search(rb"\AKaydara FBX Binary|FBXHeaderExtension|; *FBX ", data[:4096]):
         raise MeshcorrError(f"starts with {quoted(data[:60])}; expected an FBX header")
     if find_spec("ufbx") is None:
@@ -30,7 +29,7 @@ def read(data: bytes, path: Path, side_files: SideFiles) -> PolygonMesh:
             "FBX is read by the package ufbx, which is not installed, as it is not built for every Python; "
             "install meshcorr under Python 3.13, or export the mesh as GLB"
         )
-    arrays = read_in_child("fbx_child.py", data)
+    arrays = read_in_child("fbx_child.py", data if data.startswith(b"Kaydara") else plain_lines(data))
     description = json.loads(arrays["description"].tobytes())
     if not description["objects"]:
         raise MeshcorrError("has no faces; if it is an animation or a rig, export it again with its mesh (its skin)")

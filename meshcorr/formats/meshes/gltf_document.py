@@ -42,7 +42,7 @@ class Document:
             binary = []
         self._binary = binary[0] if binary else memoryview(b"")
         try:
-            self.json: Json = json.loads(data)
+            self.json: Json = json.loads(data, parse_float=_number)
         except RecursionError as error:
             raise MeshcorrError("its JSON is nested far more deeply than any glTF; export it again") from error
         except ValueError as error:
@@ -176,6 +176,11 @@ class Document:
             self._buffer_files[target] = memoryview(limits.read_side_file(target))
             self.side_files.found.append(target)
         return self._buffer_files[target]
+
+
+def _number(text: str) -> float:
+    """glTF lets an index or a count be written as 1.0 or 1e3."""
+    return int(number) if (number := float(text)).is_integer() and abs(number) < 2**53 else number
 
 
 def _normalized(values: Floats, accessor: Json) -> Floats:

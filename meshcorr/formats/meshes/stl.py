@@ -79,7 +79,7 @@ def _text_corners(data: bytes) -> tuple[Floats, list[tuple[str, int]]]:
         before, *solids = re.split(rb"(?i)(end ?)?solid([^\n]*)", piece) if b"solid" in lower else [lower]
         bodies = [body.lower() for body in (before, *solids[2::3])] if solids else [lower]
         counts[-1] += bodies[0].count(b"endloop")
-        names += [name.strip().decode(errors="replace") for name in solids[1::3]]
+        names += [name.decode(errors="replace").strip() for name in solids[1::3]]
         counts += [body.count(b"endloop") for body in bodies[1:]]
         parts.append(_positions(re.findall(rb"vertex([^\n]*)", b"".join(bodies))))
     corners, facets = np.concatenate(parts), sum(counts)

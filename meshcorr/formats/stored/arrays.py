@@ -23,6 +23,7 @@ def mesh_arrays(mesh: Mesh) -> dict[str, Any]:
         "corner_uvs": mesh.corner_uvs,
         "colors": mesh.colors,
         "scale": mesh.scale,
+        "non_finite": mesh.non_finite if len(mesh.non_finite) else None,
         **{f"attribute_{place}": values for place, values in enumerate(mesh.attributes.values())},
     }
     if mesh.cut_from and mesh.polygons is mesh.cut_from:
@@ -33,7 +34,7 @@ def mesh_arrays(mesh: Mesh) -> dict[str, Any]:
 def stored_mesh(arrays: Mapping[str, Any], name: str, attributes: Sequence[str], is_cloud: bool) -> Mesh:
     count, faces = len(arrays["vertices"]), len(arrays["faces"])
     check_arrays(arrays, vertices=(count, 3), faces=(faces, 3), corner_uvs=(faces, 3, 2), colors=(count, 4))
-    check_numbers(arrays, faces=count)
+    check_numbers(arrays, faces=count, non_finite=count)
     if not faces or not np.isfinite(arrays["vertices"]).all():
         raise ValueError("its mesh has no faces, or a vertex that is not finite")
     values = {attribute: arrays[f"attribute_{place}"] for place, attribute in enumerate(attributes)}
@@ -55,6 +56,7 @@ def stored_mesh(arrays: Mapping[str, Any], name: str, attributes: Sequence[str],
         cut_from=cut_from,
         scale=float(arrays["scale"]) if "scale" in arrays else None,
         is_cloud=is_cloud,
+        non_finite=np.ravel(arrays.get("non_finite", ())).astype(np.int64),
     )
 
 

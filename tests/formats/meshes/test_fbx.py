@@ -39,7 +39,7 @@ def test_tiling_goes_into_the_uvs_and_other_folders_stay_closed(read, png, tmp_p
     text = text.replace(
         '"Texture::", "" {', '"Texture::", "" {\nProperties70: { P: "Scaling", "Vector", "", "A",2,3,1 }\n'
     )
-    mesh = read("inbox/a.fbx", text)
+    mesh = read("inbox/a.fbx", "\ufeff" + text.replace("\n", "\r"))
     assert mesh.corner_uvs[0].tolist() == [[0, 0], [2, 0], [2, 3]]
     assert (list(mesh.materials[0].textures), list(mesh.outside_files)) == (["base_color"], ["..\\normal.png"])
 
@@ -65,3 +65,19 @@ def test_without_the_library_the_message_says_what_to_do(read, png, monkeypatch)
     monkeypatch.setattr(fbx, "find_spec", lambda name: None)
     with pytest.raises(MeshcorrError, match=r"ufbx, which is not installed.*export the mesh as GLB"):
         read("a.fbx", samples.fbx(png))
+
+
+def test_blenders_shading_and_tiling(read, png, tmp_path):
+    (tmp_path / "gloss.png").write_bytes(png)
+    text = samples.fbx(png).replace("7400 }", '7400\nCreator: "Blender (stable FBX IO) - 3.4.1 - 4.37.1" }')
+    tiling = '\nProperties70: { P: "Scaling", "Vector", "", "A",0.5,0.25,1 }\n'
+    mesh = read("a.fbx", text.replace('"Texture::", "" {', '"Texture::", "" {' + tiling))
+    assert mesh.corner_uvs[0].tolist() == [[0, 0], [2, 0], [2, 4]]
+    assert (mesh.materials[0].textures["roughness"].name, mesh.materials[0].left_out) == ("gloss.png", ())
+
+
+def test_only_the_first_level_of_detail_is_read(read, png):
+    group = 'Model: 6, "Model::Hat", "LodGroup" { }\nNodeAttribute: 7, "NodeAttribute::", "LodGroup" { }\nModel: 5'
+    links = 'C: "OO",6,0\nC: "OO",7,6\nC: "OO",2,6\nC: "OO",3,6'
+    text = samples.fbx(png).replace("Model: 5", group).replace('C: "OO",2,0\nC: "OO",3,0', links)
+    assert read("a.fbx", text).objects == ("Body", "Left")

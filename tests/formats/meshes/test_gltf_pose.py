@@ -31,6 +31,10 @@ def test_a_skin_takes_the_place_of_its_node(load):
     assert (mesh.faces.tolist(), mesh.objects) == (SQUARE_FACES, ("Body",))
 
 
+def test_whole_numbers_may_have_a_point(load):
+    assert_near(load(json.loads(json.dumps(samples.rigged_gltf()), parse_int=float)).vertices, REST_POSE)
+
+
 def test_joints_may_be_outside_the_scene_and_in_a_second_set(load):
     document = samples.rigged_gltf()
     document["nodes"][0]["children"], document["scenes"] = [2], [{"nodes": [1]}]

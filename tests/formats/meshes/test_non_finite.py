@@ -9,6 +9,7 @@ from meshcorr.core.mesh import Mesh
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.inputs import as_mesh
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
+from meshcorr.formats.stored.arrays import mesh_arrays, stored_mesh
 from meshcorr.geometry.cleaning import clean
 
 ROWS = [0, 210]
@@ -35,6 +36,7 @@ def test_a_few_lose_their_polygons_and_keep_their_rows(damaged, suffix, tmp_path
     assert np.isfinite(mesh.vertices).all() and not np.isin(mesh.faces, ROWS).any()
     np.testing.assert_array_equal(np.delete(mesh.vertices, ROWS, 0), np.delete(damaged.vertices, ROWS, 0))
     assert mesh.renumbered(np.arange(400)[::-1]).non_finite.tolist() == [189, 399]
+    assert stored_mesh(mesh_arrays(mesh), "sheet", [], False).non_finite.tolist() == ROWS
 
     surface = clean(mesh)
     found = PointMap.from_labels(np.arange(len(surface.vertices)), mesh, surface, mesh, surface).vertices
