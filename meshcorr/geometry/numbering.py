@@ -43,7 +43,7 @@ def same_numbering(mesh: Mesh, other: Mesh) -> bool:
     faces = welds[0][mesh.faces]
     if len(np.unique(faces)) > 1.5 * len(faces):  # even welded, the faces do not hang together
         return coherence(*(_of_unit_area(one)[used] for one in (mesh, other))) >= _LEAST_COHERENCE
-    is_sampled = _lie_on_common_rays(*frames, difference) and any(_is_grid(one, faces) for one in (mesh, other))
+    is_sampled = _lie_on_common_rays(frames, difference) and any(_is_grid(one, faces) for one in (mesh, other))
     return not is_sampled or _is_bent(mesh, other, sample)
 
 
@@ -85,12 +85,13 @@ def _of_unit_area(mesh: Mesh) -> Floats:
     return mesh.vertices / (np.sqrt(np.linalg.norm(area_vectors(mesh.vertices, mesh.faces), axis=1).sum()) or 1)
 
 
-def _lie_on_common_rays(frame: Floats, other: Floats, difference: float) -> bool:
+def _lie_on_common_rays(frames: list[Floats], difference: float) -> bool:
     """Whether vertex i of both lies on one ray, once the meshes are laid over each other.
 
     Points a and b are on a ray through the origin if their cross product is 0: three equations that are linear in the
     products of their coordinates, in any frames. Parallel rays give three too, and rays from an axis two.
     """
+    frame, other = frames
     products = (frame[:, :, None] * other[:, None, :]).reshape(len(frame), -1) * np.sqrt(len(frame))
     return bool((np.linalg.svd(products, compute_uv=False) < _EXACT * difference).sum() >= 2)
 

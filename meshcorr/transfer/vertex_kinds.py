@@ -5,7 +5,7 @@ heading or their pattern on the mesh has to show which, and otherwise the user i
 """
 
 import re
-from itertools import pairwise, permutations
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -118,7 +118,8 @@ def _listed(columns: dict[str, Column], any_sums: bool) -> tuple[_Names, _Names]
     names, half = tuple(columns), len(columns) // 2
     headed = tuple(filter(_WEIGHT.search, names))
     splits = [(tuple(key for key in filter(_JOINT.search, names) if key not in headed), headed)]
-    splits += [*permutations((names[:half], names[half:])), *permutations((names[::2], names[1::2]))]
+    for one, other in ((names[:half], names[half:]), (names[::2], names[1::2])):
+        splits += [(one, other), (other, one)]
     for place, (joints, weights) in enumerate(splits):
         is_typed = all(_is_whole(columns[key]) for key in joints) and all(columns[k].dtype.kind != "U" for k in weights)
         if (

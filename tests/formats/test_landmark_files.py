@@ -127,6 +127,7 @@ def test_markups_each_keep_their_space(tmp_path):
         ("t.fcsv", FCSV.replace("System = 0", "System = 2"), "expected LPS or RAS"),
         ("t.fcsv", FCSV + "c,1,2\n", "line 6"),
         ("t.mrk.json", '{"markups": [', "damaged"),
+        ("t.mrk.json", '{"markups": [{"controlPoints": [{"positionStatus": "yes"}]}]}', "positionStatus 'yes'"),
         ("t.mrk.json", "[]", "no `markups`"),
         ("t.mrk.json", '{"markups": [{"type": "ROI"}]}', "holds a ROI"),
         ("t.mrk.json", '{"markups": [{"controlPoints": [{"position": [1, 2]}]}]}', "expected 3 numbers"),

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.formats.landmarks.pins import encode_pins, read_landmark_pairs
 from tests.shapes import blob, moved
 
@@ -44,6 +44,8 @@ def test_as_people_save_it(text, tmp_path):
         ("name mesh other\ntoe 2 0 7\ntail 1 30", "line 2"),
         ("name,mesh,other,age\nnose,0,7,40\ntail,1,,41", "line 3"),
         ("0 7\n" * 1001, "past the limit"),
+        ("name,a,b\nnose,#REF!,7\ntail,1,30", "line 2"),
+        ('"3,000",7', "vertex 3000,"),
         ("0 240", "vertices 0 to 239"),
         ("0.5 1", "vertex 0.5"),
         (" ".join(map(str, np.roll(POINTS[0], 3))), "those of MESH first"),
@@ -72,6 +74,7 @@ NAMES, (OURS, THEIRS) = ["nose", "left paw", "=tail"], PAIRS.T
         table("# name,other,mesh", NAMES, THEIRS, OURS),
         table("target,source", NAMES, THEIRS, OURS),
         table("age,other mesh,Landmark name,mesh", [40, 41, 42], THEIRS, NAMES, OURS),
+        table("name,other,mesh\n,-,-", NAMES, THEIRS, OURS),
         table("name,mesh A,mesh B", NAMES, OURS, THEIRS),
         table("name,z1,y1,x1,z2,y2,x2,age", NAMES, *POINTS.T[[2, 1, 0, 5, 4, 3]], [40, 41, 42]),
         table("name,otherX,meshX,meshY,otherY,otherZ,meshZ", NAMES, *POINTS.T[[3, 0, 1, 4, 5, 2]]),
@@ -83,6 +86,11 @@ def test_headings_decide_the_direction_and_other_columns_are_left_out(text, tmp_
     assert pins.names == tuple(NAMES)
     assert np.array_equal(pins.vertices, PAIRS)
     assert np.array_equal(pins.positions.reshape(-1, 6), POINTS)
+
+
+def test_a_row_of_totals_is_no_pin(tmp_path):
+    with pytest.warns(MeshcorrWarning, match="is no pin"):
+        assert read("nose,0,7\ntail,1,30\nTotal,1,37", tmp_path).names == ("nose", "tail")
 
 
 def test_a_comment_that_mentions_one_mesh_is_no_heading(tmp_path):

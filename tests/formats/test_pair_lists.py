@@ -41,6 +41,11 @@ def test_headings_decide_the_direction_and_other_columns_are_left_out(text, tmp_
     assert listed(text, tmp_path) == [("tr_reg_1", "tr_reg_2"), ("Cat.v2", "tr_reg_1")]
 
 
+def test_accents_may_be_stored_apart_from_their_letters(tmp_path):
+    (tmp_path / "pairs.txt").write_text("sch\u00e4del b", "utf-8")
+    assert read_pair_list(tmp_path / "pairs.txt", ["Scha\u0308del", "b"]) == [("Scha\u0308del", "b")]
+
+
 def test_a_heading_is_skipped_aloud_and_names_may_have_spaces(tmp_path):
     with pytest.warns(MeshcorrWarning, match="'cow,pig' .* heading"):
         assert listed("cow,pig\nmy dog,tr_reg_1\n", tmp_path) == [("my dog", "tr_reg_1")]

@@ -29,6 +29,7 @@ def read(text, tmp_path, name="t.csv", **choices):
     [
         lines("{},{}\n"),
         "\ufeffScan 12,\r\n,\r\nDepth,Part\r\n" + lines("{},{}\r\n,\r\n"),
+        "depth,part\n[mm],\n" + lines("{},{}\n"),
         "sep=;\ndepth;part\n" + lines("{};{}\n").replace(".", ","),
         "# made by a script\n" + lines('{} "{}"\n'),
         "\tdepth\tpart\t\n" + lines("\t{}\t{}\t\n"),

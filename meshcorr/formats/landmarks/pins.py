@@ -8,18 +8,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats, Ints
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.headings import words_of
 from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.tables.rows import Row, as_word
-from meshcorr.formats.tables.text import NUMBER, Style, Table, as_name, as_number, read_table
+from meshcorr.formats.tables.text import NUMBER, SUMMARY, THOUSANDS, Style, Table, as_name, as_number, read_table
 
 MOST_LANDMARKS = 1000
 _NAME_WORDS = ("name", "label", "landmark", "pin", "id")
 _REMARK_WORDS = {"weight", "confidence", "score", "error", "distance", "note", "notes", "remark", "remarks", "comment"}
 _REMARK_WORDS |= {"comments", "date", "year", "rater"}
 _ROLES = {"other": 1, "target": 1, "tgt": 1, "template": 1, "reference": 1, "source": 0, "src": 0, "mesh": 0}
+_COMMENT = r"#(?![A-Z][A-Z/0]*[!?]|N/A).*"  # but not a spreadsheet's #REF!
 _FARTHEST = 0.05  # of the mesh's diagonal
 _EXPECTED = "expected two vertex numbers from 0, or two points as x y z x y z, on each line, after an optional name"
 _ADVICE = "with more numbers than that, head the columns `mesh` and `other`, or `mesh_x` to `other_z`"
@@ -27,7 +28,7 @@ _ADVICE = "with more numbers than that, head the columns `mesh` and `other`, or 
 
 def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
     """The numbers of `source` come first, unless the headings name the meshes the other way round."""
-    table = read_table(path, "a table of landmarks", comment="#.*")
+    table = read_table(path, "a table of landmarks", comment=_COMMENT)
     rows = [row for row in table.rows[: 2 * MOST_LANDMARKS] if row.words]
     start = next((place for place, row in enumerate(rows) if len(_numbers(row)) > 1 and not _is_heading(row)), None)
     if start is None and (lone := [row for row in rows if _numbers(row)]):
@@ -36,6 +37,8 @@ def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
         raise MeshcorrError(f"{path}: holds no landmarks in UTF-8 text; {_EXPECTED}")
     above, body, meshes = rows[:start], rows[start:], (source, target)
     _check_count(len(table.rows) - start if len(body) > MOST_LANDMARKS else len(body), str(path))
+    while len(body) > 1 and SUMMARY.fullmatch(body[-1].words[0]):
+        warn(f"{path}: line {body[-1].line}, {' '.join(body.pop().words)[:60]!r}, is no pin and is left out")
     for row in above:  # a pin that lacks a number is no title
         if _numbers(row) and len(row.cells) == len(body[0].cells) and len(row.words) > 1 and not _is_heading(row):
             raise table.refusal(row, _EXPECTED)
@@ -55,9 +58,10 @@ def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
         if len(used) not in (2, 6) or len(used) != len(places[0]) or not set(used) <= set(_numbers(row)):
             raise table.refusal(row, _EXPECTED + f"; {_ADVICE}" * (len(used) > 2))
 
-    values = np.array(
-        [[as_number(as_word(row.cells[n])) for n in used] for row, used in zip(body, places, strict=True)]
-    )
+    cells = [as_word(row.cells[place]) for row, used in zip(body, places, strict=True) for place in used]
+    if len(places[0]) == 2 and any(map(str.isdigit, cells)):  # beside 93, vertex 3,000 is not vertex 3
+        cells = [cell[:-4] + cell[-3:] if THOUSANDS.fullmatch(cell) else cell for cell in cells]
+    values = np.reshape(list(map(as_number, cells)), (len(body), -1))
     if _is_other_first([headings[place] if place < len(headings) else "" for place in places[0]], meshes):
         values = np.roll(values, values.shape[1] // 2, axis=1)
     names = [

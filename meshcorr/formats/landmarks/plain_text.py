@@ -8,6 +8,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError, listed
+from meshcorr.core.headings import folded
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.formats.tables.rows import Row
 from meshcorr.formats.tables.text import as_number, is_value, read_text
@@ -73,7 +74,7 @@ def choose_specimen(path: Path, specimens: Sequence[Sequence[str]], wanted: str 
 
 
 def _folded(name: str) -> str:
-    return as_token(name).casefold()
+    return folded(as_token(name))
 
 
 def as_token(name: str) -> str:

@@ -39,7 +39,8 @@ def read_pts(path: Path) -> tuple[LandmarkSet, Pts]:
         lines = lines[1:]
     if lines and re.fullmatch(r"[0-9]{1,9}", lines[0].cells[0]):
         count, lines = int(lines[0].cells[0]), lines[1:]
-    names, numbers = [], []
+    names: list[str] = []
+    numbers: list[float] = []
     for row in lines:
         *name, x, y, z = tokens if len(tokens := text.tokens_of(row)) >= 3 else ["?"] * 3
         if not all(map(is_value, (x, y, z))) or (len(name) > 1 and is_value(name[0])):

@@ -30,6 +30,7 @@ _SCHEMA = (  # a name by which Slicer knows the file, and without which it refus
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
     "markups-schema-v1.0.3.json#"
 )
+_STATUSES = ("defined", "undefined", "preview", "missing")
 _POINT_MARKUPS = ("Fiducial", "Line", "Angle", "Curve", "ClosedCurve")
 
 
@@ -106,7 +107,7 @@ class MarkupsJson(NamedTuple):
 
     def encode(self, landmarks: LandmarkSet, path: Path) -> bytes:
         assert landmarks.confidence is not None
-        document = {"@schema": _SCHEMA} | copy.deepcopy(self.document)
+        document: dict[str, Any] = {"@schema": _SCHEMA} | copy.deepcopy(self.document)
         for markup in document["markups"]:
             markup.pop("measurements", None)  # the lengths and angles of the mesh that they came from
         for (markup, point), position, confidence in zip(
@@ -136,7 +137,9 @@ def read_markups_json(path: Path) -> tuple[LandmarkSet, MarkupsJson]:
         space, names, positions = _space(document["markups"][0]), [], []
         for place, (markup, point) in enumerate(_control_points(document), 1):
             names.append(str(point.get("label") or place))
-            is_defined = point.get("positionStatus", "defined") == "defined" and point.get("position")
+            if (status := str(point.get("positionStatus", "defined")).strip().lower()) not in _STATUSES:
+                raise MeshcorrError(f"{path}: {names[-1]} has the positionStatus {status!r}; expected `defined`")
+            is_defined = status == "defined" and point.get("position")
             position = np.array(point["position"] if is_defined else [np.nan] * 3, np.float64)
             if position.shape != (3,):
                 raise MeshcorrError(f"{path}: {names[-1]} has the position {point['position']}; expected 3 numbers")

@@ -9,7 +9,7 @@ import numpy as np
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import LandmarkSet
 from meshcorr.formats.tables.rows import Row, Rows, forms_of
-from meshcorr.formats.tables.text import NUMBER, Style, Table, as_name, as_numbers, is_value
+from meshcorr.formats.tables.text import NUMBER, SUMMARY, Style, Table, as_name, as_numbers, is_value
 
 _AXES = {"xyz": None, "lps": "LPS", "ras": "RAS"}
 _AXIS_HEADING = re.compile(
@@ -18,7 +18,6 @@ _AXIS_HEADING = re.compile(
 )
 _NAME_HEADINGS = ("label", "name", "landmark", r"(?<![a-z])id|(?<!val)id$")
 _DESCRIPTION_HEADINGS = ("description", "desc", "tag", "type")
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|count)\s*(:.*|\(.*\))?", re.IGNORECASE)
 _EXPECTED = "expected a landmark on each line, as x, y and z after an optional name"
 
 
@@ -94,7 +93,7 @@ def _split_footer(table: Table) -> tuple[Table, Rows]:
     while end and widths:
         last = rows[end - 1]
         is_note = not any(map(is_value, last.words)) and len(last.cells) not in widths
-        if not is_note and not any(map(_SUMMARY.fullmatch, last.words[:1])):
+        if not is_note and not any(map(SUMMARY.fullmatch, last.words[:1])):
             break
         end -= 1
     return table._replace(rows=rows[:end]), rows[end:]

@@ -50,7 +50,8 @@ def read_tps(path: Path, specimen: str | None = None) -> tuple[LandmarkSet, Tps]
     specimens = _specimens(path)
     names = [[e.value for key in ("ID", "IMAGE") for e in entries if e.key == key and e.value] for entries in specimens]
     place = text.choose_specimen(path, names, specimen)
-    counts, parts, scale = [], [], None
+    counts: list[tuple[str, int]] = []
+    parts, scale = [], None
     for entry in specimens[place]:
         if entry.key in (*_STARTS, "POINTS"):
             parts.append(_points(path, entry))

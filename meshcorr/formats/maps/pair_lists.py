@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import TypeAlias
 
 from meshcorr.core.errors import MeshcorrError, warn
-from meshcorr.core.headings import words_of
+from meshcorr.core.headings import folded, words_of
 from meshcorr.core.settings import MAP_FORMATS
 from meshcorr.formats.tables.text import read_text
 
@@ -23,13 +23,13 @@ def read_pair_list(path: Path, names: list[str]) -> list[Pair]:
 
     Other columns, a title, empty lines and `#` comments are skipped.
     """
-    known = {name.casefold(): name for name in names}
+    known = {folded(name): name for name in names}
     pairs: list[Pair] = []
     columns: list[int] = []
     heading, is_target_first = "", False
     for number, line in enumerate(read_text(path, "a list of pairs").removeprefix("\ufeff").split("\n"), 1):
         cells = _cells(re.sub(r"(^|\s)#.*", "", line))
-        found = [known.get(cell.casefold()) or known.get(PureWindowsPath(cell).stem.casefold()) for cell in cells]
+        found = [known.get(folded(cell)) or known.get(folded(PureWindowsPath(cell).stem)) for cell in cells]
         if not any(found) and not (pairs and any(cells)):
             roles = [bool(words & set(words_of(line))) for words in _ROLES]
             if not pairs and (all(roles) or (any(roles) and re.search(r"[\t;,|]", line) and any(cells))):
@@ -78,13 +78,13 @@ def find_map_files(folder: Path, names: list[str]) -> dict[Pair, Path]:
         raise MeshcorrError(
             f"{folder}: {'is a file' if folder.exists() else 'no such folder'}; expected a folder of maps"
         )
-    known = {name.casefold(): name for name in names}
+    known = {folded(name): name for name in names}
     files: dict[Pair, Path] = {}
     strangers = []
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() not in _MAP_SUFFIXES or path.name.startswith("."):
             continue
-        stem = path.stem.casefold()
+        stem = folded(path.stem)
         cuts = [(stem[: cut.start()], stem[cut.start() + 1 :]) for cut in re.finditer("_", stem)]
         cuts += [(first, second.removeprefix("to_")) for first, second in cuts]
         readings = {(known[first], known[second]) for first, second in cuts if first in known and second in known}

@@ -19,11 +19,14 @@ from meshcorr.formats.tables.rows import Row, Rows, forms_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|count)\s*(:.*|\(.*\))?", re.IGNORECASE)
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+"""A number that may be a fraction, or have its thousands set off."""
 NO_VALUE = "NaN"
 
 _NO_VALUES = {"", "nan", "-nan", "na", "n/a", "#n/a", "null"}
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_UNIT = re.compile(r"(in )?[(\[]?(-*|[mcuµμk]?m[23²³]?|px|deg|°|%)[)\]]?")
 _GROUPED = {  # numbers that show which mark sets off their thousands
     ",": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+|,\d{3})"),
     ".": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d+|\.\d{3})"),
@@ -110,7 +113,7 @@ class Table(NamedTuple):
         if "," not in numbers:
             return self.style
         commas = filter(_has_decimal_comma, cells)
-        if "." in numbers or (self.style.separator == "," and all(map(_THOUSANDS.fullmatch, commas))):
+        if "." in numbers or (self.style.separator == "," and all(map(THOUSANDS.fullmatch, commas))):
             row = rows[next(rows.having(1, _has_decimal_comma))]
             cell = next(filter(_has_decimal_comma, row.cells))
             raise self.refusal(row, f"{cell} may be a fraction or thousands; use one decimal mark, and no grouping")
@@ -139,7 +142,19 @@ def read_table(path: Path, what: str, comment: str = r"^[ \t\"]*#(?:[ \t].*)?$")
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
         rows = _ungrouped(Rows.of((reader.line_num, cells) for cells in reader))
-    return Table(path, rows[rows.are_filled()], Style(separator, byte_order_mark=mark), comments)
+    return Table(path, _without_units(rows[rows.are_filled()]), Style(separator, byte_order_mark=mark), comments)
+
+
+def _without_units(rows: Rows) -> Rows:
+    """Without a row of units between the headings and the numbers, which would pass for the headings."""
+    for place in range(1, min(len(rows) - 1, 5)):
+        above, row, below = rows[place - 1 : place + 2]
+        is_over_numbers = all(is_value(cell) for unit, cell in zip(row.cells, below.cells, strict=False) if unit)
+        if any(map(NUMBER.fullmatch, above.cells)):
+            break
+        if len(above.cells) == len(row.cells) > 1 and all(map(_UNIT.fullmatch, row.cells)) and is_over_numbers:
+            return rows[np.arange(len(rows)) != place] if len(above.words) >= len(row.words) else rows
+    return rows
 
 
 def _ungrouped(rows: Rows) -> Rows:

@@ -14,12 +14,21 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.vertex_data import Column, VertexData
 from meshcorr.formats.tables.rows import Row, Rows, forms_of
-from meshcorr.formats.tables.text import NO_VALUE, Style, Table, as_name, as_number, as_numbers, is_missing, is_value
+from meshcorr.formats.tables.text import (
+    NO_VALUE,
+    THOUSANDS,
+    Style,
+    Table,
+    as_name,
+    as_number,
+    as_numbers,
+    is_missing,
+    is_value,
+)
 
 _VERTEX_HEADING = re.compile(r"((vertex|vert|point|v)?[ _]?(id|index|idx|number|no\.?|#)?)", re.IGNORECASE)
 _INTEGER = re.compile(r"[-+]?\d{1,18}")
 _CODE = re.compile(r"0\d+|\d{19,}")  # digits that a number would not keep
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _MEASURE = re.compile(r"[-+(<>$€£]*\d[\d,.' ]*?(?:[.,]\d+\)?|[ ]?(?:%|°|[mcuµk]?m[23²³]?))")  # no name, and no number
 _CUT_AT_COMMA = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
 _SAMPLED_ROWS = 200
@@ -176,7 +185,7 @@ def _column(table: Table, body: Rows, place: int, are_labels: bool) -> Column:
             raise table.refusal(row, expected)
         return _names(cells)
     if not are_labels and _may_be_grouped(cells, forms):
-        row = body[next(row for row, cell in enumerate(cells) if _THOUSANDS.fullmatch(cell))]
+        row = body[next(row for row, cell in enumerate(cells) if THOUSANDS.fullmatch(cell))]
         raise table.refusal(row, f"column {place + 1} may hold fractions or thousands; save it without grouping")
     if any(map(_CODE.fullmatch, forms)) and any(map(_CODE.fullmatch, cells)):
         return _names(cells)
@@ -191,7 +200,7 @@ def _may_be_grouped(cells: list[str], forms: set[str]) -> bool:
     if not marked or not forms & {"000", "-000"} or not all(re.fullmatch(r"[-+]?0{1,3}[.,]000", f) for f in marked):
         return False
     plain = {cell for cell in cells if _INTEGER.fullmatch(cell)}
-    return len(plain) > 1 and all(_THOUSANDS.fullmatch(cell) or is_missing(cell) for cell in set(cells) - plain)
+    return len(plain) > 1 and all(THOUSANDS.fullmatch(cell) or is_missing(cell) for cell in set(cells) - plain)
 
 
 def _names(cells: list[str]) -> Column:
