@@ -75,7 +75,7 @@ index_base = click.option(
 truth = click.option(
     "--truth",
     type=click.Choice(TRUTHS),
-    help="auto (the default) takes truth files or equal faces; identity asserts that vertex i is vertex i.",
+    help="auto (the default) takes truth files or a shared numbering; identity asserts that vertex i is vertex i.",
 )
 jobs = click.option(
     "--jobs",

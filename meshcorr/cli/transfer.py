@@ -58,7 +58,7 @@ def transfer(
 
     The data may be scalars, labels, skin weights or colours. Landmarks come out in each mesh's own frame and units,
     with a confidence; --out-dir also gets all_landmarks.csv, with a row for each mesh. MESH may be a folder.
-    Without --map, meshes whose triangles differ are matched as by `meshcorr match`.
+    Without --map, meshes that are not numbered alike are matched as by `meshcorr match`.
 
     \b
     Example:

@@ -6,8 +6,11 @@ import pytest
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 from meshcorr.formats.landmarks.slicer import read_fcsv, read_markups_json
-from meshcorr.formats.landmarks.tables import SpecimenTable, holds_points, read_landmark_table
+from meshcorr.formats.landmarks.specimens import SpecimenTable
+from meshcorr.formats.landmarks.tables import holds_points, read_landmark_table
+from meshcorr.formats.output import write_files
 from meshcorr.formats.tables.text import Style, read_table
+from tests.shapes import blob
 
 POSITIONS = [[1.5, -2, 3], [4, 5, -6.25]]
 FCSV = (
@@ -73,10 +76,10 @@ def test_an_empty_cell_holds_its_place_between_spaces():
 def test_the_table_of_specimens_has_one_decimal_mark(tmp_path):
     landmarks, _ = read("a,1.5,-2,3\n", tmp_path)
     for specimen, style in (("first.v2", Style(";", ",")), ("second", Style())):
-        table = SpecimenTable(tmp_path / "all.csv", landmarks, style, overwrite=False)
-        table.add(specimen, landmarks)
-        table.write()
-    assert (tmp_path / "all.csv").read_text() == "specimen,a_x,a_y,a_z\nfirst.v2,1.5,-2,3\nsecond,1.5,-2,3\n"
+        table = SpecimenTable(tmp_path, landmarks, None, blob(), style, [], overwrite=False)
+        write_files(table.with_row(replace(blob(), name=f"{specimen}.ply"), landmarks, is_kept=False))
+    expected = "specimen,a_x,a_y,a_z\nfirst.v2,1.5,-2,3\nsecond,1.5,-2,3\n"
+    assert (tmp_path / "all_landmarks.csv").read_text() == expected
 
 
 def test_the_oldest_fcsv_has_its_names_first(tmp_path):

@@ -9,7 +9,8 @@ from meshcorr.core.maps import MeshIdentity, PointMap, shares_triangles
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.maps.files import check_map
 from meshcorr.geometry.numbering import is_numbered_as, same_numbering
-from tests.shapes import blob, cylinder, moved, plane, untidy
+from meshcorr.workflows import transfer
+from tests.shapes import blob, cylinder, gaps, knobbly, moved, plane, save_all, untidy
 
 U, V = np.mgrid[-1:1:20j, -1:1:20j].reshape(2, -1)
 GRID, DELAUNAY = plane(20).faces, Delaunay(np.column_stack([U, V])).simplices.astype(np.int64)
@@ -109,3 +110,16 @@ def test_an_identity_that_was_stored_without_seams_serves_its_own_mesh():
     mesh = soup(blob())
     stored = replace(known := MeshIdentity.of(mesh), numbering=known.triangles)
     assert is_numbered_as(mesh, stored) and not is_numbered_as(soup(blob(), ORDER), stored)
+
+
+def test_transfer_matches_unwelded_meshes_and_says_when_it_does_not(caplog):
+    other, places, expected = soup(knobbly()), knobbly().vertices[::30], knobbly(1).vertices[::30]
+    (matched,) = transfer(soup(knobbly(1), ORDER), other, places)
+    assert gaps(matched.positions, expected).mean() < 0.15 and "nothing is matched" not in caplog.text
+    (copied,) = transfer(soup(knobbly(1)), other, places)
+    assert gaps(copied.positions, expected).max() < 1e-9 and "nothing is matched" in caplog.text
+
+
+def test_an_accident_makes_no_truth(tmp_path, refused):
+    save_all([soup(blob()), soup(blob(1), ORDER)], tmp_path / "set")
+    assert "by accident" in refused("eval", tmp_path / "set", "--method", "spectral", "--pairs", "all")
