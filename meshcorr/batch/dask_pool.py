@@ -119,7 +119,16 @@ class DaskPool(Pool):
 
     def _is_under_way(self, worker: str, task: Any) -> bool:
         """A paused worker finishes the call that it has begun, and begins no other."""
-        return worker in self._client.nthreads() and bool(self._client.call_stack([task]) or task.done())
+        key = task.key
+
+        # Only the worker knows: for a moment after a call ends, the scheduler has it neither running nor done.
+        def has_begun(dask_worker: Any) -> bool:
+            own = dask_worker.state.tasks.get(key)
+            return own is not None and own.state in ("executing", "long-running", "memory", "error")
+
+        if worker not in self._client.nthreads():
+            return False
+        return any(self._client.run(has_begun, workers=[worker], on_error="ignore").values())
 
     def _stop(self) -> None:
         """Each `_ask` looks for itself. The workers are not ours to stop."""

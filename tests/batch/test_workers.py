@@ -282,11 +282,12 @@ def test_a_paused_worker_holds_nothing_up(moment, tmp_path, monkeypatch):
     def work(number):
         if (worker := distributed.get_worker()).address == first and moment == "during a call":
             worker.loop.add_callback(setattr, worker, "status", distributed.core.Status.paused)
-            time.sleep(0.8)
+            time.sleep(0.2)
         return worker.address
 
     plain_answer = dask_pool.DaskPool._answer
     monkeypatch.setattr(dask_pool.DaskPool, "_answer", answer)
+    monkeypatch.setattr(dask_pool, "_SECONDS_BETWEEN_LOOKS", 0.001)  # so that it also looks just as a call ends
     options = {"n_workers": 2, "processes": False, "protocol": "tcp://", "memory_limit": None}
     with loopback_cluster(tmp_path, **options) as cluster, distributed.Client(cluster) as client:
         first = cluster.workers[0].address
