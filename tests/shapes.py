@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import trimesh
 from PIL import Image
-from scipy.spatial import ConvexHull
+from scipy.spatial import ConvexHull, KDTree
 from scipy.spatial.transform import Rotation
 
 from meshcorr.core.mesh import Material, Mesh, Texture
@@ -124,9 +125,29 @@ def shuffled(mesh, seed=0):
     return mesh.renumbered(order), order
 
 
-def moved(mesh):
+def moved(mesh, seed=3):
     """The mesh turned, in other units and far from the origin."""
-    return replace(mesh, vertices=1000 * Rotation.random(rng=3).apply(mesh.vertices) + [5000, -300, 70])
+    return replace(mesh, vertices=1000 * Rotation.random(rng=seed).apply(mesh.vertices) + [5000, -300, 70])
+
+
+def twisted(mesh, amount=1.0):
+    """A blob wrung about its long axis, so that no rigid motion lays it on the others."""
+    return replace(
+        mesh, vertices=Rotation.from_rotvec(mesh.vertices[:, :1] * [0.4 * amount, 0, 0]).apply(mesh.vertices)
+    )
+
+
+def undeformed(points, expected):
+    """The (P, 3) `points` after the similarity that brings them nearest to where they are `expected`.
+
+    No method that only aligns can do better, so a test of accuracy must beat this, or `nearest_in_space`.
+    """
+    return trimesh.registration.procrustes(points, expected, reflection=False)[1]
+
+
+def nearest_in_space(points, expected, target):
+    """(P, 3) the vertices of `target` that are nearest to the `points` when those are aligned as well as can be."""
+    return target.vertices[KDTree(target.vertices).query(undeformed(points, expected))[1]]
 
 
 def joined(*meshes):

@@ -6,11 +6,11 @@ from PIL import Image
 from meshcorr import workflows
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
-from tests.shapes import blob, gaps, save
+from tests.shapes import blob, gaps, moved, save
 
 
 def test_a_model_labels_each_point_of_a_cloud_as_it_does_the_mesh(diffusion_model, run, tmp_path):
-    mesh, target = blob(6), blob(0)
+    mesh, target = moved(blob(6)), blob(0)
     save(mesh, tmp_path / "mesh.ply"), save(target, tmp_path / "target.ply")
     rows = np.random.default_rng(0).permutation(np.arange(len(mesh.vertices) + 20) % len(mesh.vertices))
     np.savetxt("cloud.xyz", mesh.vertices[rows])

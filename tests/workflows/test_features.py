@@ -9,9 +9,9 @@ from meshcorr.formats.meshes import read_mesh
 from tests.shapes import gaps, moved, save, sphere
 
 
-def save_marked(mesh, path):
+def save_marked(mesh, path, seed=3):
     """With each vertex's place on the unit sphere as a `Charge` of two numbers and a `depth`."""
-    turned = moved(mesh)
+    turned = moved(mesh, seed)
     data = pyvista.PolyData.from_regular_faces(turned.vertices, turned.faces)
     data["Charge"], data["depth"] = mesh.vertices[:, :2], 500 + 30 * mesh.vertices[:, 2]
     path.parent.mkdir(exist_ok=True)
@@ -26,7 +26,7 @@ def test_attributes_tell_apart_what_shape_cannot(cached, tmp_path, run, refused)
         workflows.preprocess(data, data := tmp_path / "cache")
     run("train", "--features", "depth", "charge", data, "-o", "m.model", "--epochs", 100)
     dense = sphere(900, 1)
-    (found,) = workflows.predict(save_marked(dense, tmp_path / "dense.vtp"), model="m.model")
+    (found,) = workflows.predict(save_marked(dense, tmp_path / "dense.vtp", seed=4), model="m.model")
     assert gaps(sphere(240).vertices[found.vertices], dense.vertices).mean() < 0.2
     bare = save(dense, tmp_path / "bare.ply")
     assert "no vertex attribute 'charge'" in refused("predict", bare, "--model", "m.model", "--out-dir", "maps")

@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from meshcorr import workflows
 from meshcorr.core.maps import GroundTruth
@@ -10,22 +9,37 @@ from meshcorr.datasets.collection import ShapeCollection
 from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.train.labelled_shapes import examples_for
-from tests.shapes import blob, gaps, save, save_all, save_numbers, shuffled, true_map
+from tests.shapes import (
+    blob,
+    gaps,
+    moved,
+    nearest_in_space,
+    save,
+    save_all,
+    save_numbers,
+    shuffled,
+    true_map,
+    twisted,
+    undeformed,
+)
 
 
 def test_a_fine_shape_is_learnt_from_a_coarser_copy_with_its_truth(diffusion_model, tmp_path, monkeypatch):
     monkeypatch.setattr("meshcorr.train.labelled_shapes.MOST_UNCHANGED_VERTICES", 500)
+    fine = moved(twisted(blob(0, 3000, 1)))
     for name in ("a", "b"):
-        save(blob(0, 3000, 1), tmp_path / f"{name}.ply")
+        save(fine, tmp_path / f"{name}.ply")
         save_numbers(true_map(3000, 1), tmp_path / f"{name}.txt")
     model = read_model(diffusion_model)
     model = replace(model, training=replace(model.training, augment=False))
     _, (example,) = examples_for(model, ShapeCollection(tmp_path), ["a"], ["b"], silent)
-    surface, reference = example.shape.surface, clean(model.reference)
+    surface, reference = example.shape.surface, model.reference
     assert len(surface.vertices) == len(example.rows) == 500
-    # The reference is the same shape, so each label is about the nearest of its vertices.
-    gaps = np.linalg.norm(surface.vertices[example.rows] - reference.vertices[example.labels[:, 0]], axis=1)
-    assert gaps.mean() < 0.6 / np.sqrt(len(reference.vertices))
+    # The copy has its own frame, and the same shape as `fine`.
+    points, whole = surface.vertices[example.rows], clean(fine)
+    expected = blob(0, 3000, 1).vertices[gaps(points[:, None], whole.vertices).argmin(axis=1)]
+    error = gaps(reference.vertices[example.labels[:, 0]], expected).mean()
+    assert error < 0.6 * gaps(nearest_in_space(points, expected, reference), expected).mean()
 
 
 def test_a_shape_that_self_labelling_left_out_gives_its_turn_to_a_whole_other_one(blob_model, blob_cache, monkeypatch):
@@ -41,21 +55,25 @@ def test_a_shape_that_self_labelling_left_out_gives_its_turn_to_a_whole_other_on
 def test_a_fine_reference_is_learnt_on_a_stand_in_and_answers_in_its_own_vertices(tmp_path, monkeypatch):
     monkeypatch.setattr("meshcorr.train.labelled_shapes.MOST_UNCHANGED_VERTICES", 500)
     monkeypatch.setattr("meshcorr.train.plans._STAND_IN_VERTICES", 300)
-    meshes, numbers = [blob(pose, 1200) for pose in range(5)], np.arange(1200)
+    amounts, numbers = [0, 0.6, 1.2, 1.5, 1], np.arange(1200)
+    meshes = [moved(twisted(blob(pose, 1200), amount), seed=pose) for pose, amount in enumerate(amounts)]
     data, path = save_all(meshes, tmp_path / "data"), tmp_path / "fine.model"
     workflows.train(data, path, shapes="0-3", validation="none", epochs=30, device="cpu")
     model, (other, order) = read_model(path), shuffled(meshes[4])
     assert len(model.weights["head.bias"]) == len(model.stand_in.vertices) == 300
     reference = workflows.reference(model=path)
-    np.testing.assert_allclose(reference.vertices, meshes[0].vertices, atol=1e-6)
+    np.testing.assert_allclose(reference.vertices, meshes[0].vertices, atol=1e-3)
 
     found, itself = workflows.predict([other, reference], model=path)
-    error = gaps(reference.vertices[found.vertices], reference.vertices[order]).mean()
-    assert error < 0.15 and len(set(found.vertices)) > 800  # far more than the stand-in has
+    expected = reference.vertices[order]
+    error = gaps(reference.vertices[found.vertices], expected).mean()
+    assert error < 0.7 * gaps(nearest_in_space(other.vertices, expected, reference), expected).mean()
+    assert len(set(found.vertices)) > 800  # far more than the stand-in has
     np.testing.assert_array_equal(itself.vertices, numbers)
     scored = workflows.evaluate(data, path, shapes="4", normalize="area").results[1].overall
-    assert scored.mean_error == pytest.approx(error / clean(reference).scale, rel=0.3)
-    assert gaps(workflows.register(other, model=path)[0].vertices, meshes[4].vertices).mean() < 0.15
+    assert 0.5 < scored.mean_error / (error / clean(reference).scale) < 2  # it shuffles otherwise, and goes round bumps
+    registered, true = workflows.register(other, model=path)[0].vertices, meshes[4].vertices
+    assert gaps(registered, true).mean() < 0.7 * gaps(undeformed(reference.vertices, true), true).mean()
 
     for new_reference in ("blob0", "blob1"):
         options = {"init": path, "shapes": "0-3", "reference": new_reference, "epochs": 1, "overwrite": True}

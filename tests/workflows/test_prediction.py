@@ -21,19 +21,37 @@ from tests.shapes import (
     joined,
     loose_triangle,
     moved,
+    nearest_in_space,
     plane,
     save,
+    save_all,
     shuffled,
     sphere,
     true_map,
+    twisted,
 )
 
 
+@pytest.fixture(scope="module")
+def supple_model(tmp_path_factory):
+    """Of the default architecture, fitted to blobs that are twisted either way, and to none as the tests twist them."""
+    folder = tmp_path_factory.mktemp("supple")
+    save_all(
+        (twisted(blob(pose), amount) for pose, amount in enumerate([0, -0.6, 0.5, 0.8, 1.2, 1.4])), folder / "data"
+    )
+    return workflows.train(folder / "data", folder / "model", validation="none", epochs=30, device="cpu")
+
+
+def baseline(mesh, expected):
+    """The mean error of labels that only take the reference's nearest vertex."""
+    return gaps(nearest_in_space(mesh.vertices, expected, blob()), expected).mean()
+
+
 def test_a_row_for_each_vertex_in_the_files_order_refined_by_default(blob_model, tmp_path, run):
-    mesh, order = shuffled(blob(7))
+    mesh, order = shuffled(moved(twisted(blob(7), 0.5)))
     run("predict", save(mesh, tmp_path / "a.b.off"), "--model", blob_model, "--out-dir", "new/maps")
     assert np.array_equal(np.loadtxt("new/maps/a.b.txt", int), order)
-    assert 0.5 < (predict(mesh, model=blob_model, refine="none")[0].vertices == order).mean() < 1
+    assert 0.3 < (predict(mesh, model=blob_model, refine="none")[0].vertices == order).mean() < 1
 
 
 @pytest.mark.parametrize("suffix", ["txt", "npy", "mat", "h5"])
@@ -58,11 +76,12 @@ def test_moving_turning_rescaling_and_renumbering_keep_the_mean_error(blob_model
 
 
 def test_holes_small_components_empty_faces_and_unused_vertices_are_worked_through(blob_model):
-    body = blob(7)
+    body, reference = twisted(blob(7), 0.7), blob()
     damaged = Mesh(np.vstack([body.vertices, [9, 9, 9]]), np.vstack([body.faces[2:], body.faces[5], [1, 1, 2]]))
-    labels = predict(joined(loose_triangle(), damaged), model=blob_model)[0].vertices
+    labels = predict(moved(joined(loose_triangle(), damaged)), model=blob_model)[0].vertices
     assert len(labels) == BLOB_VERTICES + 4 and labels.min() >= 0
-    assert np.median(np.linalg.norm(body.vertices[labels[3:-1]] - body.vertices, axis=1)) < 0.3  # about one edge
+    error = gaps(reference.vertices[labels[3:-1]], reference.vertices).mean()
+    assert error < 0.9 * baseline(body, reference.vertices)
 
 
 def test_bad_input_leaves_no_map(blobs, blob_model, blob_cache, tmp_path, refused):
@@ -78,14 +97,14 @@ def errors_of(point_map, expected):
     return gaps(point_map.points.interpolate(blob().faces, blob().vertices), expected)
 
 
-def test_the_default_model_labels_another_sampling_however_it_is_placed(diffusion_model):
-    model = read_model(diffusion_model)
+def test_the_default_model_labels_another_sampling_however_it_is_placed(supple_model):
+    model = supple_model
     assert (model.arch, model.training.augment) == ("diffusion", True)
-    mesh, expected = blob(7, 280, sampling=1), blob(0, 280, sampling=1).vertices
+    mesh, expected = twisted(blob(7, 280, sampling=1)), blob(0, 280, sampling=1).vertices
     other, order = shuffled(moved(mesh))
     plain, placed = predict([mesh, other], model=model)
     error = errors_of(plain, expected).mean()
-    assert error < 0.12  # about what rounding the truth to vertices would cost
+    assert error < 0.8 * baseline(mesh, expected)
     assert errors_of(placed, expected[order]).mean() == pytest.approx(error, rel=0.05)
     assert errors_of(predict(mesh, model=model, refine="none")[0], expected).mean() > error
 
@@ -135,7 +154,7 @@ def test_a_bound_model_labels_another_sampling_to_within_an_edge_or_not_at_all(b
     counts, errors = (120, BLOB_VERTICES, 400, 600, 1000), []
     for count in counts:
         try:
-            (point_map,) = workflows.predict(blob(7, count, sampling=1), model=blob_model)
+            (point_map,) = workflows.predict(moved(blob(7, count, sampling=1)), model=blob_model)
         except MeshcorrError as error:
             assert "cannot label it" in str(error)
         else:
@@ -149,6 +168,7 @@ def test_the_default_model_refuses_another_kind_of_shape(mesh, diffusion_model):
         workflows.predict(mesh, model=diffusion_model)
 
 
-def test_a_model_trained_on_coarse_meshes_labels_a_dense_one(diffusion_model):
-    (point_map,) = workflows.predict(blob(7, 3000, sampling=1), model=diffusion_model)
-    assert gaps(blob().vertices[point_map.vertices], blob().vertices[true_map(3000, 1)]).mean() < 0.15  # half an edge
+def test_a_model_trained_on_coarse_meshes_labels_a_dense_one(supple_model):
+    mesh, expected = moved(twisted(blob(7, 3000, sampling=1))), blob(0, 3000, sampling=1).vertices
+    (point_map,) = workflows.predict(mesh, model=supple_model)
+    assert errors_of(point_map, expected).mean() < 0.8 * baseline(mesh, expected)

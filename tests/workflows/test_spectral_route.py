@@ -13,7 +13,21 @@ from meshcorr.core.errors import BatchError, MeshcorrError, MeshcorrWarning
 from meshcorr.core.mesh import Mesh
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.matching.methods import spectral as pairwise
-from tests.shapes import cylinder, gaps, joined, knobbly, mirrored, moved, part_of, save, save_all, shuffled, sphere
+from tests.shapes import (
+    cylinder,
+    gaps,
+    joined,
+    knobbly,
+    mirrored,
+    moved,
+    nearest_in_space,
+    part_of,
+    save,
+    save_all,
+    shuffled,
+    sphere,
+    twisted,
+)
 
 BODIES = Path(__file__).parents[2] / "sample_data/bodies"
 SOURCE, TARGET = knobbly(7, 900, sampling=1), moved(knobbly(6, 1000, sampling=2))
@@ -34,6 +48,12 @@ def test_the_default_turns_to_it_where_the_human_model_fails():
     (found,) = workflows.match(SOURCE, TARGET)
     assert [(verdict.method, verdict.grade) for verdict in found.verdicts] == [("spectral", "good")]
     assert error_of(found) < 0.4 * EDGE
+
+
+def test_it_follows_a_twist_that_no_alignment_can():
+    source = twisted(SOURCE, 1.5)
+    (found,) = workflows.match(source, TARGET, method="spectral")
+    assert error_of(found) < 0.75 * gaps(nearest_in_space(source.vertices, EXPECTED, TARGET), EXPECTED).mean()
 
 
 def test_a_symmetric_shape_in_another_pose_keeps_left_and_right():
@@ -107,7 +127,7 @@ def test_a_failed_batch_hands_over_what_was_done_and_a_foreign_table_is_kept(tmp
 
 
 def test_eval_scores_the_route(tmp_path, run):
-    save_all([knobbly(pose, 700) for pose in (0, 1)], tmp_path)
+    save_all([knobbly(0, 700), moved(knobbly(1, 700))], tmp_path)
     (result,) = json.loads(run("eval", ".", "--method", "spectral", "--json").stdout)["results"]
     assert result["model"] == "spectral" and result["mean_error"] < 0.02  # half an edge
 

@@ -14,7 +14,7 @@ from meshcorr.formats.stored.model_file import read_model, write_model
 from meshcorr.formats.stored.privacy import stem_digest
 from meshcorr.train import loader as feed
 from meshcorr.workflows import evaluate, predict, train
-from tests.shapes import BLOB_VERTICES, blob, save
+from tests.shapes import BLOB_VERTICES, blob, moved, save
 
 SHORT = {"arch": "monet", "shapes": "0-2", "epochs": 2, "seed": 5, "device": "cpu"}
 
@@ -49,11 +49,12 @@ def test_validation_accuracy_is_reported_as_it_rises(blob_model, blob_cache):
 
 
 @pytest.mark.parametrize("arch", ["gcnn", "acnn"])
-def test_the_other_architectures_learn(arch, blob_cache, run):
+def test_the_other_architectures_learn(arch, blob_cache, run, tmp_path):
     result = run("train", blob_cache, "-o", "m", "--arch", arch, "--train", "0-5", "--epochs", 12)
     assert f"m: {arch}, 60 steps on 5 shapes" in result.stdout
     assert re.search(r"on 1 held out, [\d.]+% exact, mean error", result.stdout)
-    assert evaluate(blob_cache, "m", refine="none").results[0].overall.accuracy > 0.3
+    unseen = save(moved(blob(7)), tmp_path / "unseen" / "blob7.ply").parent
+    assert evaluate(unseen, "m", refine="none").results[0].overall.accuracy > 0.3
 
 
 def test_resuming_gives_the_weights_of_an_unbroken_run(blob_cache, tmp_path):

@@ -241,9 +241,9 @@ def test_a_batch_finishes_past_a_bad_mesh_and_gets_one_table(run):
 
 
 def test_by_a_model(blobs, blob_model):
-    other, mesh = read_mesh(blobs / "blob1.ply"), read_mesh(blobs / "blob2.ply")
-    (result,) = transfer(mesh, other, PLACES.interpolate(other.faces, other.vertices), model=blob_model)
-    assert np.median(gaps(result.positions, PLACES.interpolate(mesh.faces, mesh.vertices))) < 0.1
+    other, mesh = read_mesh(blobs / "blob1.ply"), moved(read_mesh(blobs / "blob2.ply"))
+    (result,) = transfer(shuffled(mesh)[0], other, PLACES.interpolate(other.faces, other.vertices), model=blob_model)
+    assert np.median(gaps(result.positions, PLACES.interpolate(mesh.faces, mesh.vertices))) < 100
 
 
 def test_refusals_change_nothing(refused):

@@ -8,7 +8,7 @@ import pytest
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.workflows import evaluate, predict, preprocess, train
-from tests.shapes import BLOB_VERTICES, COARSE, blob, gaps, save_all, save_numbers, shuffled, true_map
+from tests.shapes import BLOB_VERTICES, COARSE, blob, gaps, moved, save_all, save_numbers, shuffled, true_map
 
 
 def raw_accuracy(data, model, **options):
@@ -44,7 +44,7 @@ def test_label_files_are_used_and_checked(blob_model, blobs, tmp_path):
 def test_vts_files_teach_a_model_across_numberings(tmp_path):
     data, samples = tmp_path / "data", np.random.default_rng(0).integers(BLOB_VERTICES, size=400)
     for pose in range(4):
-        mesh, order = shuffled(blob(pose), seed=pose)
+        mesh, order = shuffled(moved(blob(pose), seed=pose), seed=pose)
         save_all([mesh], data / "off")
         save_numbers(np.argsort(order)[samples] + 1, data / f"corres/blob{pose}.vts")
     preprocess(data, tmp_path / "cache", settings=COARSE)
@@ -67,7 +67,7 @@ def test_the_default_architecture_learns_from_truth_files_on_different_samplings
             save_numbers(true_map(count, pose, 120, 0), data / f"corres/blob{pose}.txt")
     reference = save_all([blob(9, 120)], tmp_path) / "blob9.ply" if "outside" in kind else None
     model = train(data, tmp_path / "m", reference=reference, epochs=25, device="cpu")
-    (found,) = predict(blob(7, 130, sampling=5), model=model)
+    (found,) = predict(moved(blob(7, 130, sampling=5)), model=model)
     errors = gaps(blob(0, 120).vertices[found.vertices], blob(0, 130, sampling=5).vertices)
     assert errors.mean() < 0.4  # about one edge; a guess is 1.6 off
 
