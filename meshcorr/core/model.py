@@ -23,6 +23,8 @@ class Budget:
 
 @dataclass(frozen=True)
 class Validation:
+    """How well a network did at one moment of its training."""
+
     step: int
     seconds: float
     loss: float
@@ -39,6 +41,8 @@ class Validation:
 
 @dataclass(frozen=True)
 class Training:
+    """What a model was trained on and how far it got, so that training can go on and tests can avoid its shapes."""
+
     shapes: tuple[MeshIdentity, ...] = ()
     """Those that the weights were fitted to."""
     validation_shapes: tuple[MeshIdentity, ...] = ()
@@ -79,6 +83,8 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A network's weights with the reference that it labels shapes on: what a model file holds."""
+
     arch: str
     settings: ShapeSettings
     reference: Mesh

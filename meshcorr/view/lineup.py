@@ -31,6 +31,8 @@ _MOST_PATCH_VERTICES = 20_000
 
 
 class Mapped(NamedTuple):
+    """A mesh to show, with its map to the target."""
+
     source: PreparedMesh
     point_map: PointMap
 

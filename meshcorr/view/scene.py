@@ -36,6 +36,8 @@ class FaceGroup(NamedTuple):
 
 
 class Legend(NamedTuple):
+    """The colour bar that says what a scene's colours mean."""
+
     title: str
     colormap: str
     """Its name in matplotlib."""
