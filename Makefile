@@ -11,12 +11,13 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test faults fuzz lint demo pictures reference sample-data human-model bench gpu-check
+.PHONY: help test quick faults fuzz lint demo pictures reference sample-data human-model bench gpu-check
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo         match and retexture sample bodies, then train and evaluate MoNet, into demo/'
 	@echo 'make test         run the tests'
+	@echo 'make quick        run the tests of the stages, and a few of whole commands, in under a minute'
 	@echo 'make faults       run the tests of faults, with 50 kills of each command'
 	@echo 'make fuzz         feed each parser random input for ten minutes [ONLY=obj]'
 	@echo 'make lint         check style, types and the layering of imports'
@@ -29,6 +30,15 @@ help:
 
 test: $(call installed,dev)
 	$(PY) -m pytest
+
+# What is left out starts processes, trains for long or draws.
+QUICK := $(addprefix tests/,core evaluate formats functional_maps geometry graphs preprocess refine transfer) \
+	$(addprefix tests/models/test_,$(addsuffix .py,diffusion graph_operators loss operators)) \
+	$(addprefix tests/workflows/test_,$(addsuffix .py,info matching registration scoring)) tests/test_docs.py \
+	$(addprefix --ignore=tests/,core/test_jit.py formats/meshes/test_limits.py geometry/test_numbering.py)
+
+quick: $(call installed,dev)
+	$(PY) -m pytest $(QUICK)
 
 faults: $(call installed,dev)
 	KILLS=50 $(PY) -m pytest tests/faults -rP
