@@ -19,14 +19,21 @@ import meshcorr
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
 
 WORK = Path("build/specimens")
-TOOLS = {"meshcorr": "meshcorr", "icp": "ICP alone", "cpd": "ICP and `cpdalp`", "meshmonk": "ICP and `meshmonk`"}
-SLOW_TOOLS = {"amberg": "ICP and `nricp_amberg`"}
+TOOLS = {
+    "meshcorr": "meshcorr",
+    "icp": "ICP alone",
+    "cpd": "ICP and `cpdalp`",
+    "meshmonk": "ICP and `meshmonk`",
+    "amberg": "ICP and `nricp_amberg`",
+}
 
 
 def run(data, work=WORK, sets=(), tools=tuple(TOOLS), half="held-out", count=None, label=None):
     known, label = all_sets(data, work), label or code_digest()
-    if unknown := sorted({*sets} - {*known}) + sorted({*tools} - {*TOOLS, *SLOW_TOOLS}):
-        raise MeshcorrError(f"unknown: {', '.join(unknown)}; the sets are {','.join(known)}")
+    if unknown := sorted({*sets} - {*known}) + sorted({*tools} - {*TOOLS}):
+        raise MeshcorrError(
+            f"unknown: {', '.join(unknown)}; the sets are {','.join(known)}, and the tools {','.join(TOOLS)}"
+        )
     for name in sets or known:
         if missing := [folder for folder in known[name].needs if not folder.is_dir()]:
             yield name, f"not measured, as there is no {missing[0]}"
@@ -35,7 +42,7 @@ def run(data, work=WORK, sets=(), tools=tuple(TOOLS), half="held-out", count=Non
         for tool in (tool for tool in known[name].tools if tool in tools):
             out = work / name / (f"meshcorr-{label}" if tool == "meshcorr" else tool)
             records = {case: record_of(known[name], tool, case, out) for case in cases}
-            yield f"{name}, {len(cases)} {half}: {(TOOLS | SLOW_TOOLS)[tool]}", summary(known[name], out, records)
+            yield f"{name}, {len(cases)} {half}: {TOOLS[tool]}", summary(known[name], out, records)
 
 
 def record_of(one_set, tool, case, out):
@@ -76,7 +83,7 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds the sets: mice/, femora/ and so on")
     parser.add_argument("--work", type=Path, default=WORK, help=f"where results are kept (default: {WORK})")
     parser.add_argument("--sets", type=names, default=(), help=f"some of {','.join(all_sets(WORK, WORK))}")
-    parser.add_argument("--tools", type=names, default=tuple(TOOLS), help=f"some of {','.join(TOOLS | SLOW_TOOLS)}")
+    parser.add_argument("--tools", type=names, default=tuple(TOOLS), help=f"some of {','.join(TOOLS)}")
     parser.add_argument("--half", choices=HALVES, default="held-out", help="choose settings on the tuning half only")
     parser.add_argument("--count", type=int, help="how many cases of each set, in place of a handful")
     parser.add_argument("--label", help="keep meshcorr's results under this name, or show those kept under it")
