@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import area_vectors
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
 from tests.shapes import AWKWARD, SOUND_FILES, blob, moved, plane, sphere
@@ -74,3 +76,45 @@ def test_a_shallow_sheet_keeps_its_winding_whichever_way_it_bends(bend):
     across = sheet.vertices[:, :1] / np.ptp(sheet.vertices[:, 0])
     bent = Mesh(sheet.vertices + bend * np.ptp(sheet.vertices) * across**2 * [0, 0, 1], sheet.faces)
     assert np.array_equal(clean(bent).faces, sheet.faces)
+
+
+def side_by_side(*parts):
+    """One mesh of the (vertices, faces) of each, and no vertex shared."""
+    starts = np.cumsum([0] + [len(vertices) for vertices, _ in parts])
+    faces = [faces + start for (_, faces), start in zip(parts, starts, strict=False)]
+    return Mesh(np.vstack([vertices for vertices, _ in parts]), np.vstack(faces))
+
+
+def rewound(mesh, is_flipped):
+    return Mesh(mesh.vertices, np.where(is_flipped[:, None], mesh.faces[:, ::-1], mesh.faces))
+
+
+def same_winding(mesh, right):
+    return (np.einsum("fi,fi->f", clean(mesh).face_vectors, area_vectors(right.vertices, right.faces)) > 0).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_patches_are_wound_as_the_neighbours_that_they_continue(seed):
+    whole, random = blob(), np.random.default_rng(seed)
+    centroids = whole.vertices[whole.faces].mean(axis=1)
+    patches = KDTree(random.choice(centroids, 40, replace=False)).query(centroids)[1]
+    shifts = random.normal(size=(40, 3)) * 1e-3 * clean(whole).scale
+    cracked = side_by_side(*((whole.vertices + shifts[n], whole.faces[patches == n]) for n in range(40)))
+    assert same_winding(rewound(cracked, (random.random(40) < 0.5)[np.sort(patches)]), cracked)
+
+
+def test_layers_with_a_common_hem_do_not_continue_each_other():
+    ball = sphere(2000)
+    bowl = ball.faces[ball.vertices[ball.faces].mean(axis=1)[:, 2] < 0.6]
+    layers = side_by_side((ball.vertices, bowl), (1.005 * ball.vertices, bowl))
+    for is_flipped in (False, False), (False, True):
+        assert same_winding(rewound(layers, np.repeat(is_flipped, len(bowl))), layers)
+
+
+@pytest.mark.parametrize(("size", "lowest", "shift"), [(1.2, 0.9, 0), (0.1, 0, 1)], ids=["cape", "eye"])
+def test_a_lone_sheet_faces_away_from_a_closed_body(size, lowest, shift):
+    ball = sphere(400)
+    cap = ball.faces[ball.vertices[ball.faces].mean(axis=1)[:, 2] > lowest]
+    dressed = side_by_side((ball.vertices, ball.faces), (size * ball.vertices + [0, 0, shift], cap))
+    is_cap = np.arange(len(dressed.faces)) >= len(ball.faces)
+    assert same_winding(dressed, dressed) and same_winding(rewound(dressed, is_cap), dressed)
