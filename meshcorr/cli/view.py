@@ -13,6 +13,7 @@ from meshcorr.core.views import SUBJECTS, UP_AXES
 @click.command()
 @click.argument("meshes", metavar="[MESH]...", nargs=-1, type=options.PATH)
 @click.option("--screenshot", metavar="FILE", type=options.PATH, help="Write a .png and open no window.")
+@click.option("--save-pins", metavar="FILE", type=options.PATH, help="Click pairs of points, and write them as a .csv.")
 @click.option("--show", type=click.Choice(SUBJECTS), help="What to paint.  [default: colors; texture for one mesh]")
 @click.option(
     "--map", "maps", metavar="MAP", type=options.PATH, multiple=True, help="To the last MESH: one for each other."
@@ -35,11 +36,13 @@ def view(meshes: tuple[Path, ...], screenshot: Path | None, **choices: Any) -> N
 
     Each MESH corresponds to the last: by --map, by having its triangles, or by being matched as by `meshcorr match`.
     In the window, drag to turn the meshes, click a point to see its match, and press q to leave.
+    With --save-pins, click a point on each of two meshes to pin them together, and press u to undo.
 
     \b
     Example:
       meshcorr view scan.ply hero.obj
       meshcorr view scan.ply hero.obj --show texture --screenshot textured.png
+      meshcorr view scan.ply hero.obj --save-pins pins.csv
       meshcorr view a.ply b.ply --map a_to_b.txt --show error --screenshot error.png
       meshcorr view --show kernels --model monet.model --screenshot kernels.png
     """
@@ -47,4 +50,4 @@ def view(meshes: tuple[Path, ...], screenshot: Path | None, **choices: Any) -> N
         raise click.UsageError("give a MESH or more, or --show kernels")
     from meshcorr.workflows import view as run
 
-    run_matching(run, screenshot or "", False, meshes, screenshot, **choices)
+    run_matching(run, screenshot or choices["save_pins"] or "", False, meshes, screenshot, **choices)

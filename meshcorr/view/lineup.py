@@ -1,6 +1,7 @@
 """The scenes that `view` shows."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import MeshcorrError, printable
+from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.maps import GroundTruth, PointMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED
@@ -25,6 +27,7 @@ from meshcorr.view.colors import CONFIDENCE, ERROR, error_colors, position_color
 from meshcorr.view.materials import own_face_groups
 from meshcorr.view.orientation import like
 from meshcorr.view.patch import patch_scene
+from meshcorr.view.pinning import Pin, Pinboard
 from meshcorr.view.scene import PLAIN, FaceGroup, Legend, Panel, Posed, Scene
 
 _MOST_PATCH_VERTICES = 20_000
@@ -55,13 +58,12 @@ class Lineup:
             to_scale(Posed(source.mesh, source.surface, like(source.surface, labels, target.surface, target.rotation)))
             for (source, _), labels in zip(mapped, self._labels, strict=True)
         ]
-        names = [Path(posed.mesh.name) for posed in (*self._sources, target)]
-        is_clear = len({name.name for name in names}) == len(set(names))
-        self._titles = [printable(name.name if is_clear else str(Path(*name.parts[-2:]))) for name in names]
+        self.posed = [*self._sources, target]
+        self._titles = _titles(self.posed)
         self._places = [*map(self._places_of, self._maps), target.positions]
 
     def colors(self) -> Scene:
-        everyone = zip([*self._sources, self._target], self._places, strict=True)
+        everyone = zip(self.posed, self._places, strict=True)
         return self._scene([posed.in_colors(position_colors(places, self._places[-1])) for posed, places in everyone])
 
     def textures(self, retarget: Callable[[Mesh, Mesh, PointMap], Mesh], progress: Progress) -> Scene:
@@ -97,7 +99,7 @@ class Lineup:
         self, face_groups: Sequence[tuple[FaceGroup, ...]], legend: Legend | None = None, notes: Sequence[str] = ()
     ) -> Scene:
         panels: list[Panel] = []
-        for position, posed in enumerate([*self._sources, self._target]):
+        for position, posed in enumerate(self.posed):
             is_used = np.bincount(posed.faces.ravel(), minlength=len(posed.mesh.vertices)) > 0
             title = self._titles[position] + (notes[position] if position < len(notes) else "")
             panels.append(
@@ -109,6 +111,34 @@ class Lineup:
         positions, points = self._target.positions, point_map.points
         places = points.interpolate(self._target.mesh.faces, positions) if points else positions[point_map.vertices]
         return np.where((point_map.vertices == UNMATCHED)[:, None], np.nan, places)
+
+
+def _titles(everyone: Sequence[Posed]) -> list[str]:
+    names = [Path(posed.mesh.name) for posed in everyone]
+    is_clear = len({name.name for name in names}) == len(set(names))
+    return [printable(name.name if is_clear else str(Path(*name.parts[-2:]))) for name in names]
+
+
+def own_looks(pair: Sequence[Posed]) -> Scene:
+    """Meshes with no map between them, each in its own materials."""
+    titled = zip(pair, _titles(pair), strict=True)
+    return Scene(tuple(posed.panel(title, own_face_groups(posed)) for posed, title in titled))
+
+
+def with_pins(scene: Scene, pair: Sequence[Posed], pins: PinPairs | None, is_editable: bool) -> Scene:
+    given = []
+    if pins:
+        points = np.stack([posed.in_view(pins.positions[:, side]) for side, posed in enumerate(pair)], axis=1)
+        given = list(map(Pin, map(printable, pins.names), points.tolist()))
+    return replace(scene, pins=Pinboard(given, is_editable))
+
+
+def all_pins(pair: Sequence[Posed], given: PinPairs | None, clicked: Sequence[Pin]) -> tuple[list[str], Floats]:
+    """The names and the (P, 2, 3) points in the frames of the two files."""
+    points = np.reshape([pin.points for pin in clicked], (-1, 2, 3))
+    points = np.stack([posed.in_file(points[:, side]) for side, posed in enumerate(pair)], axis=1)
+    names = [pin.name for pin in clicked]
+    return ([*given.names, *names], np.concatenate([given.positions, points])) if given else (names, points)
 
 
 def check_vertex(mesh: Mesh, vertex: int) -> None:

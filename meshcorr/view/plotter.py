@@ -1,7 +1,12 @@
-"""The child process that draws a scene with pyvista. It reads its task from stdin and writes a PNG to stdout."""
+"""The child process that draws a scene with pyvista. It reads its task from stdin and writes a PNG to stdout.
 
+A window that takes pins writes a line of JSON there instead whenever they change.
+"""
+
+import json
 import pickle
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import matplotlib
@@ -11,6 +16,7 @@ from PIL import Image
 from vtkmodules.vtkRenderingCore import vtkCellPicker, vtkTextRenderer
 
 from meshcorr.view.picking import matches_of
+from meshcorr.view.pinning import Pinboard
 from meshcorr.view.rendering import NO_WINDOW
 from meshcorr.view.scene import FaceGroup, Legend, Panel, Scene
 
@@ -47,6 +53,8 @@ def draw(scene: Scene, size: tuple[int, int] | None, in_window: bool) -> pyvista
         plotter.subplot(*divmod(position, len(widths)))
         _add_panel(plotter, panel, zoom)
         _add_title(plotter, panel.title, zoom, width * widths[position % len(widths)] / widths.sum())
+    if scene.pins:
+        _add_pins(plotter, scene, scene.pins, zoom)
     if scene.legend:
         plotter.subplot(rows, 0)
         _add_legend(plotter, scene.legend, zoom)
@@ -108,6 +116,32 @@ def _add_title(plotter: pyvista.Plotter, title: str, zoom: int, width: float) ->
         text.prop.justification_horizontal = "center"
 
 
+def _add_pins(plotter: pyvista.Plotter, scene: Scene, pins: Pinboard, zoom: int) -> None:
+    """The mesh hides the dots on its far side, but not their names."""
+    for side in range(2):
+        plotter.subplot(*divmod(side, len(scene.grid[1])))
+        for color, marks in pins.marks(side).items():
+            plotter.renderer.remove_actor(color, render=False)
+            if marks:
+                plotter.add_point_labels(
+                    np.array([point for _, point in marks]),
+                    [f" {name}" for name, _ in marks],
+                    name=color,
+                    font_file=_FONT,
+                    font_size=zoom * _TEXT_HEIGHT,
+                    text_color=color,
+                    point_color=color,
+                    point_size=9 * zoom,
+                    render_points_as_spheres=True,
+                    shape_color="white",
+                    shape_opacity=0.6,
+                    margin=0,
+                    always_visible=True,
+                    reset_camera=False,
+                    render=False,
+                )
+
+
 def _add_legend(plotter: pyvista.Plotter, legend: Legend, zoom: int) -> None:
     mapper = pyvista.DataSetMapper()
     mapper.lookup_table = pyvista.LookupTable(legend.colormap, scalar_range=(0, legend.top))
@@ -132,10 +166,41 @@ def _add_legend(plotter: pyvista.Plotter, legend: Legend, zoom: int) -> None:
 
 
 def enable_picking(plotter: pyvista.Plotter, scene: Scene) -> None:
-    """A click marks the nearest vertex and its match on each mesh with their numbers, and a drag still turns them."""
+    """A click marks the nearest vertex and its match on each mesh with their numbers."""
     places = [panel.places for panel in scene.panels if panel.places is not None]
-    if not places:
-        return
+
+    def mark(position: int, picker: vtkCellPicker) -> None:
+        vertex = int(pyvista.wrap(picker.GetDataSet())["vertex"][picker.GetPointId()])
+        _mark(plotter, scene, matches_of(places, position, vertex))
+
+    if places:
+        _on_click(plotter, mark)
+
+
+def enable_pinning(plotter: pyvista.Plotter, scene: Scene, pins: Pinboard) -> None:
+    def tell() -> None:
+        print(json.dumps(pins.clicked), flush=True)
+        _add_pins(plotter, scene, pins, 1)
+        plotter.render()
+        plotter.render_window.SetWindowName(f"meshcorr: {pins}")
+
+    def click(side: int, picker: vtkCellPicker) -> None:
+        if side < 2:  # not the legend
+            pins.click(side, list(picker.GetPickPosition()))
+            tell()
+
+    def undo() -> None:
+        pins.undo()
+        tell()
+
+    _on_click(plotter, click)
+    for key in ("u", "U", "BackSpace"):
+        plotter.add_key_event(key, undo)
+    plotter.title = f"meshcorr: {pins}"
+
+
+def _on_click(plotter: pyvista.Plotter, act: Callable[[int, vtkCellPicker], None]) -> None:
+    """`act` gets the number of the panel and what was hit. A drag still turns the meshes."""
     picker, pressed = vtkCellPicker(tolerance=0), np.zeros(2)
 
     def press(*_: object) -> None:
@@ -145,8 +210,7 @@ def enable_picking(plotter: pyvista.Plotter, scene: Scene) -> None:
         x, y = plotter.iren.get_event_position()
         renderer = plotter.iren.get_poked_renderer()
         if np.abs(pressed - (x, y)).max() <= _CLICK_SLACK and picker.Pick(x, y, 0, renderer):
-            vertex = int(pyvista.wrap(picker.GetDataSet())["vertex"][picker.GetPointId()])
-            _mark(plotter, scene, matches_of(places, list(plotter.renderers).index(renderer), vertex))
+            act(list(plotter.renderers).index(renderer), picker)
 
     plotter.iren.add_observer("LeftButtonPressEvent", press)
     plotter.iren.add_observer("LeftButtonReleaseEvent", release)
@@ -176,7 +240,10 @@ def main() -> None:
     elif plotter.render_window.GetClassName() in ("vtkEGLRenderWindow", "vtkOSOpenGLRenderWindow"):
         sys.exit(NO_WINDOW)  # VTK has fallen back on drawing off screen, and would wait there for ever
     else:
-        enable_picking(plotter, scene)
+        if scene.pins and scene.pins.is_editable:
+            enable_pinning(plotter, scene, scene.pins)
+        else:
+            enable_picking(plotter, scene)
         plotter.show()
 
 

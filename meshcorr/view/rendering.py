@@ -1,11 +1,16 @@
 """Showing a scene through a child process, because VTK crashes where it finds nothing to render with."""
 
+import json
 import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable
+from tempfile import TemporaryFile
+from typing import IO
 
 from meshcorr.core.errors import MeshcorrError
+from meshcorr.view.pinning import Pin
 from meshcorr.view.scene import Scene
 
 NO_WINDOW = 3
@@ -34,12 +39,33 @@ def show(scene: Scene, size: tuple[int, int] | None = None) -> None:
     _in_child(scene, size, in_window=True)
 
 
-def _in_child(scene: Scene, size: tuple[int, int] | None, *, in_window: bool) -> bytes:
+def take_pins(scene: Scene, size: tuple[int, int] | None, keep: Callable[[list[Pin]], None]) -> None:
+    """Open a window. However that ends, even by Ctrl-C or a crash, `keep` gets the pairs that were clicked."""
+    with TemporaryFile() as changes:
+        try:
+            _in_child(scene, size, in_window=True, stdout=changes)
+        except BaseException:
+            if clicked := _last_pins(changes):
+                keep(clicked)
+            raise
+        keep(_last_pins(changes))
+
+
+def _last_pins(changes: IO[bytes]) -> list[Pin]:
+    changes.seek(0)
+    lines = [b"[]", *(line for line in changes if line.startswith(b"[") and line.endswith(b"\n"))]
+    return [Pin(*pin) for pin in json.loads(lines[-1])]
+
+
+def _in_child(
+    scene: Scene, size: tuple[int, int] | None, *, in_window: bool, stdout: int | IO[bytes] = subprocess.PIPE
+) -> bytes:
     child = subprocess.run(
         [sys.executable, "-P", "-m", f"{__package__}.plotter"],
         input=pickle.dumps((scene, size, in_window)),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        capture_output=True,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
         check=False,
     )
     if child.returncode == 0:

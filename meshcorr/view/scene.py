@@ -9,6 +9,7 @@ import numpy as np
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.surface import Surface, area_vectors
+from meshcorr.view.pinning import Pinboard
 
 PLAIN = (0.8, 0.8, 0.8)
 UNKNOWN = (0.45, 0.52, 0.62)
@@ -67,6 +68,7 @@ class Scene:
 
     panels: tuple[Panel, ...]
     legend: Legend | None = None
+    pins: Pinboard | None = None
 
     @property
     def extents(self) -> Floats:
@@ -101,8 +103,20 @@ class Posed(NamedTuple):
     @property
     def positions(self) -> Floats:
         """(N, 3) at the surface's scale, centred. Unused vertices lie on the surface, and so do not widen the view."""
+        return (self.surface.vertices @ self.rotation.T - self._middle)[self.surface.from_file]
+
+    @property
+    def _middle(self) -> Floats:
         turned = self.surface.vertices @ self.rotation.T
-        return (turned - (turned.min(axis=0) + turned.max(axis=0)) / 2)[self.surface.from_file]
+        return (turned.min(axis=0) + turned.max(axis=0)) / 2
+
+    def in_view(self, points: Floats) -> Floats:
+        """(P, 3) from the file's frame."""
+        return (points - self.surface.center) / self.surface.scale @ self.rotation.T - self._middle
+
+    def in_file(self, points: Floats) -> Floats:
+        """(P, 3) from the view's frame."""
+        return self.surface.in_file((points + self._middle) @ self.rotation)
 
     @property
     def normals(self) -> Floats:

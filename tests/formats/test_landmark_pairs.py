@@ -101,7 +101,7 @@ def test_a_comment_that_mentions_one_mesh_is_no_heading(tmp_path):
 
 def test_written_pins_keep_their_names_and_exact_points(tmp_path):
     pins = read(table("", ["12", "id", "-a"], *(POINTS + 1e-3 / 3).T).replace("12,", "L12,", 1), tmp_path)
-    again = read(encode_pins(replace(pins, names=("12", "a, #b", "-a"))).decode(), tmp_path)
+    again = read(encode_pins(("12", "a, #b", "-a"), pins.positions).decode(), tmp_path)
     assert again.names == ("12", "a, _b", "-a")
     assert np.array_equal(again.positions.reshape(-1, 6), POINTS + 1e-3 / 3)
     assert np.array_equal(again.vertices, PAIRS)

@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
+from meshcorr.core.mesh import Mesh
+from meshcorr.formats.landmarks.pins import read_landmark_pairs
 from meshcorr.geometry.cleaning import clean
 from meshcorr.view import rendering
 from meshcorr.view.colors import ERROR
@@ -102,3 +104,49 @@ def test_a_click_in_the_window_shows_the_match(display, tmp_path):
     assert (order[first], order[third]) == (second, fourth)
     assert BALL.mesh.vertices[second] == pytest.approx([0, 0, 1], abs=0.2)
     assert BALL.mesh.vertices[fourth] == pytest.approx([0.65, 0, 0.76], abs=0.2)
+
+
+def test_clicked_pairs_are_saved_after_the_given_pins(display, tmp_path):
+    meshes = Mesh(3 * BALL.mesh.vertices + [10, 0, 0], BALL.mesh.faces), BALL.mesh
+    paths = save(meshes[0], tmp_path / "a.ply"), save(meshes[1], tmp_path / "b.ply")
+    (tmp_path / "given.csv").write_text("name,a,b\ntip,5,7\n")
+    options = "--landmarks", "given.csv", "--save-pins", "pins.csv", "--up", "y", "--size", "400", "230"
+    command = [sys.executable, "-m", "meshcorr", "view", *paths, *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as viewer:
+
+        def until(title):
+            for _ in range(600):
+                if viewer.poll() is not None:
+                    message = viewer.stderr.read()
+                    assert "OpenGL" in message
+                    pytest.skip(message)
+                if xdotool("search", "--onlyvisible", "--name", title):
+                    return
+                time.sleep(0.1)
+            pytest.fail(f"the window never said {title}")
+
+        def pair(first, second, count):
+            xdotool("mousemove", *first, "click", 1)
+            until("partner")
+            xdotool("mousemove", *second, "click", 1)
+            until(f"pins: {count}; click")
+
+        try:
+            until("pins: 1")
+            pair((100, 100), (360, 100), 2)
+            pair((130, 130), (330, 130), 3)
+            xdotool("key", "u")
+            until("pins: 2")
+            pair((300, 100), (100, 40), 3)
+            xdotool("mousemove", 60, 100, "click", 1)
+            until("partner")
+            pixels = np.asarray(ImageGrab.grab().convert("RGB")).astype(int)
+        finally:
+            xdotool("key", "q")
+    assert viewer.returncode == 0
+    assert pixels[97:103, 357:363].max(axis=2).min() < 20 and pixels[125:135, 325:335].min() > 60
+    assert (pixels[97:103, 57:63] @ [1, -1, -1]).max() > 100, "the point that waits is red"
+    pins = read_landmark_pairs(tmp_path / "pins.csv", *meshes)
+    assert pins.names == ("tip", "2", "3") and pins.vertices[0].tolist() == [5, 7]
+    expected = [[[10, 0, 3], [0.65, 0, 0.75]], [[10, 1.95, 2.25], [0, 0, 1]]]
+    assert pins.positions[1:] == pytest.approx(np.array(expected), abs=0.1)

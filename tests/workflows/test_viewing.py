@@ -1,16 +1,20 @@
 """What `view` hands to the renderer, which is replaced here so that no test needs one."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from meshcorr.core.errors import MatchRejected, MeshcorrWarning
 from meshcorr.core.maps import PointMap
+from meshcorr.formats.landmarks.pins import read_landmark_pairs
 from meshcorr.formats.maps.files import write_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.stored.model_file import read_model
 from meshcorr.geometry.cleaning import clean
+from meshcorr.matching.matcher import Matcher
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.view import rendering
 from meshcorr.view.colors import CONFIDENCE, ERROR, scale_colors
@@ -156,3 +160,45 @@ def test_mistakes(arguments, cause, shown, refused, tmp_path):
     (tmp_path / "taken.png").touch()
     save(blob(count=100), tmp_path / "sub/d.ply")
     assert cause in refused("view", "--screenshot", "x.png", "--up", "y", *arguments.split())
+
+
+@pytest.fixture
+def clicking(monkeypatch):
+    """A window in which the user pins vertex 3 to vertex 4, and which then ends as `ending` says."""
+
+    def install(ending=None, pairs=1):
+        def window(scene, size, in_window, stdout):
+            points = [scene.panels[0].vertices[3].tolist(), scene.panels[1].vertices[4].tolist()]
+            stdout.write(json.dumps([["1", points]] * pairs).encode() + b"\n[[")
+            if ending:
+                raise ending
+
+        monkeypatch.setattr(rendering, "check_display", lambda: None)
+        monkeypatch.setattr(rendering, "_in_child", window)
+
+    return install
+
+
+def test_pins_are_saved_for_a_refused_pair_and_after_an_interruption(clicking, monkeypatch, tmp_path):
+    def refuse(*_):
+        raise MatchRejected("too unlike")
+
+    monkeypatch.setattr(Matcher, "match", refuse)
+    clicking(KeyboardInterrupt)
+    with pytest.warns(MeshcorrWarning, match="too unlike"), pytest.raises(KeyboardInterrupt):
+        view([OTHER, blob()], save_pins=tmp_path / "pins.csv", show="colors", up="z", turn=40)
+    pins = read_landmark_pairs(tmp_path / "pins.csv", OTHER, blob())
+    assert pins.positions[0] == pytest.approx(np.array([OTHER.vertices[3], blob().vertices[4]]))
+
+
+def test_saving_pins_destroys_nothing(shown, clicking, refused, tmp_path):
+    clicking(pairs=0)
+    (tmp_path / "old.csv").write_text("1,2\n")
+    saving = "view", "a.ply", "c.ply", "--up", "y", "--save-pins", "old.csv"
+    assert "--overwrite" in refused(*saving)
+    assert "one of the inputs" in refused(*saving, "--landmarks", "old.csv", "--overwrite")
+    assert "no pair" in refused(*saving, "--overwrite")
+    assert "two meshes" in refused(*saving, "b.ply")
+    assert (tmp_path / "old.csv").read_text() == "1,2\n"
+    scene = shown("a.ply", "c.ply", "--show", "pins", "--landmarks", "old.csv")
+    assert scene.pins.given[0].points[1] == pytest.approx(scene.panels[1].vertices[2])

@@ -71,13 +71,13 @@ def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
     return pin_pairs(values, source, target, str(path), names)
 
 
-def encode_pins(pins: PinPairs) -> bytes:
-    """A CSV file of names and points. In a name, `#` becomes `_`, as it would start a comment."""
+def encode_pins(names: Sequence[str], positions: Floats) -> bytes:
+    """A CSV file of names and (P, 2, 3) points. In a name, `#` becomes `_`, as it would start a comment."""
     style = Style()
     heading = ["name", *(f"{side}_{axis}" for side in ("mesh", "other") for axis in "xyz")]
     rows = (
         [name.replace("#", "_"), *style.numbers(map(str, points.ravel().tolist()))]
-        for name, points in zip(pins.names, pins.positions, strict=True)
+        for name, points in zip(names, positions, strict=True)
     )
     return style.encode([heading, *rows])
 
@@ -174,11 +174,14 @@ def _is_other_first(headings: list[str], meshes: Sequence[Mesh]) -> bool:
 def _vertices(columns: Floats, mesh: Mesh, name: str) -> Ints:
     if columns.shape[1] == 3:
         gaps, vertices = KDTree(mesh.vertices).query(columns)
-        if (is_far := gaps > _FARTHEST * np.linalg.norm(np.ptp(mesh.vertices, axis=0))).any():
-            raise MeshcorrError(
-                f"{name}: landmark {is_far.argmax() + 1} is {gaps[is_far][0]:.3g} from any vertex of {mesh.name}; "
-                "give the points in each mesh's own frame and units, those of MESH first"
-            )
+        reach = _FARTHEST * np.linalg.norm(np.ptp(mesh.vertices, axis=0))
+        for row in np.flatnonzero(gaps > reach):  # it may still be in the middle of a large face
+            steps = mesh.vertices[mesh.faces] - columns[row]
+            if np.maximum(steps.min(axis=1), -steps.max(axis=1)).max(axis=1).min() > reach / 100:
+                raise MeshcorrError(
+                    f"{name}: landmark {row + 1} is {gaps[row]:.3g} from any vertex of {mesh.name}; "
+                    "give the points in each mesh's own frame and units, those of MESH first"
+                )
         return vertices
     vertices = columns[:, 0]
     if (is_wrong := (vertices < 0) | (vertices >= len(mesh.vertices)) | (vertices % 1 != 0)).any():
