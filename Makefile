@@ -11,7 +11,7 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test quick faults fuzz lint demo pictures reference sample-data human-model bench gpu-check
+.PHONY: help test quick faults fuzz lint demo pictures reference sample-data human-model head-model hand-model bench gpu-check
 .NOTPARALLEL:
 
 help:
@@ -27,6 +27,7 @@ help:
 	@echo 'make reference    write docs/cli.md from the help of the commands'
 	@echo 'make sample-data  generate sample_data/ again'
 	@echo 'make human-model  train the shipped model again; ten minutes on an H100, and goes on where it stopped'
+	@echo 'make head-model   likewise, with ICT= (the folder of ICT-FaceKit); and hand-model'
 
 test: $(call installed,dev)
 	$(PY) -m pytest
@@ -81,6 +82,25 @@ human-model: $(HUMAN)/bodies/body_1999.ply
 	$(MESHCORR) train $(HUMAN) -o $(HUMAN).model --arch diffusion-large --reference $(HUMAN)/textured/reference.obj \
 		--parts --batch 8 --epochs 98 --resume
 	cp $(HUMAN).model meshcorr/data/human.model
+
+# $(call trained,NAME,EPOCHS) trains on the shapes in build/NAME, and ships the result.
+define trained
+$(MESHCORR) train build/$(1) -o build/$(1).model --arch diffusion-compact --parts --batch 8 --epochs $(2) \
+	--validation none --resume
+$(PY) -m meshcorr.train.shipping build/$(1).model meshcorr/data/$(1).model
+endef
+
+build/head/shapes/head_2189.ply: | $(call installed,bodies)
+	$(MESHCORR) synthesize heads -o build/head --source "$(ICT)" --count 2190 --seed 1 --overwrite
+
+head-model: build/head/shapes/head_2189.ply
+	$(call trained,head,38)
+
+build/hand/shapes/hand_3521.ply: | $(call installed,bodies)
+	$(MESHCORR) synthesize hands -o build/hand --count 3522 --seed 1 --overwrite
+
+hand-model: build/hand/shapes/hand_3521.ply
+	$(call trained,hand,23)
 
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
 bench: $(call installed,bench)

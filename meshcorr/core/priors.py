@@ -39,3 +39,5 @@ class Priors:
     """How far an unseen place must be from all seen ones for its position to be in doubt."""
     limb_swing: float = 1.2
     """How far it may then be from the fit, in multiples of that distance."""
+    either_side: bool = False
+    """Whether a shape and its mirror image get the same labels, as left and right hands do."""

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from meshcorr.core.surface import area_vectors
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.coherence import orientation
 from meshcorr.geometry.topology import boundary_vertices
 from meshcorr.synthesize.hand_poses import possible_pose
 from meshcorr.synthesize.hand_puppets import puppet_skeleton
 from meshcorr.synthesize.hand_rig import DIGITS, FOREARM, PARENTS, HandRig
 from meshcorr.synthesize.hands import HandSampler
-from meshcorr.synthesize.solids import Grid, Piece, capsule, joined
+from meshcorr.synthesize.solids import Grid, capsule, joined
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +50,11 @@ def test_a_hand_follows_from_its_seed_and_number(sampler, hands):
 
 
 def test_labels_lie_mirrored_on_the_reference_for_right_hands_alone(sampler, hands):
-    reference = sampler.reference
-    normals = Piece(reference.vertices, reference.faces).normals()
+    reference = clean(sampler.reference)
     for number, (hand, labels) in enumerate(hands):
-        facing = np.vecdot(area_vectors(reference.vertices[labels], hand.faces), normals[labels[hand.faces[:, 0]]])
-        assert (-1) ** number * facing.sum() > 0.8 * np.abs(facing).sum()
+        surface = clean(hand)
+        images = reference.vertices[reference.from_file[labels[surface.to_file]]]
+        assert (-1) ** number * orientation(surface, images, np.ones(len(images)), reference) > 0.7
 
 
 def test_some_hands_are_capped_and_some_open(hands):
