@@ -44,6 +44,9 @@ class Destination(NamedTuple):
 class Job(Generic[Result]):
     """A command's own part of a batch. It is pickled for the workers, which only make results."""
 
+    carries_back = True
+    """Whether something goes from the target to each mesh, so that a pins file may call either one the source."""
+
     def __init__(self, target: Mesh, known: KnownMaps | None = None, recipe: Any = None) -> None:
         """`recipe` is what the results follow from besides the meshes and the options of matching."""
         self.target, self._known, self.recipe = target, known, recipe

@@ -43,7 +43,8 @@ def run_batch(
     def load(position: int) -> Loaded:
         mesh = as_mesh(sources[position])
         is_template = len(sources) > 1 and mesh.fingerprint == target.fingerprint
-        return Loaded(mesh, None if is_template else pins_for(options.landmarks, mesh, target), job.known_map(mesh))
+        pins = None if is_template else pins_for(options.landmarks, mesh, target, job.carries_back)
+        return Loaded(mesh, pins, job.known_map(mesh))
 
     def done(position: int, result: Result, fitted: Fitted) -> None:
         results[position] = result

@@ -43,10 +43,13 @@ class Matcher:
             methods.append(SpectralMethod(is_asked_for=options.method == "spectral", tried=AUTOMATIC_MODELS))
         return methods
 
-    def match_meshes(self, mesh: Mesh, target: Mesh, progress: Progress, report: Report) -> Correspondence:
+    def match_meshes(
+        self, mesh: Mesh, target: Mesh, progress: Progress, report: Report, carries_back: bool = True
+    ) -> Correspondence:
         """One pair, with the pins that the options name."""
         progress("Matching", 0, "")
-        found = self.match(PreparedMesh(mesh), PreparedMesh(target), pins_for(self.options.landmarks, mesh, target))
+        pins = pins_for(self.options.landmarks, mesh, target, carries_back)
+        found = self.match(PreparedMesh(mesh), PreparedMesh(target), pins)
         found.tell(once_each(report))
         progress("Matching", 1, "")
         return found

@@ -17,7 +17,7 @@ from meshcorr.core.headings import words_of
 from meshcorr.core.vertex_data import Column, VertexData, color_columns
 
 _Names: TypeAlias = tuple[str, ...]
-_FEW_CLASSES, _MOST_CLASSES, _VERTICES_PER_CLASS = 8, 256, 10
+_FEW_CODES, _MOST_CLASSES, _VERTICES_PER_CLASS = 8, 256, 10
 _ROUNDING = 0.02  # of a sum of weights that were saved with two decimals
 _LABEL = re.compile(r"(label|part|seg\w*|class|id|index|region|group|material|joint|bone|component|cluster|code)(e?s)?")
 _MEASURE = re.compile(r"thick\w*|counts?|dist\w*|depth|height|length|area|\w+sity|weights?|[mcuk]m|[dnv]?[xyz]")
@@ -78,7 +78,8 @@ def _told(columns: dict[str, Column], name: str, faces: Ints) -> Kinds:
     stems = {key: re.sub(r"\d+", "#", key) for key in kinds if len(columns) == 3 or not key.startswith("column ")}
     blended = {stem for key, stem in stems.items() if kinds[key] == "scalars"}
     for key in (key for key, stem in stems.items() if stem in blended and rest[key].dtype.kind != "U"):
-        kinds[key] = "" if kinds[key] == "labels" and np.ptp(rest[key] * 1.0) else "scalars"
+        is_sure = kinds[key] == "scalars" or not (kinds[key] or key.startswith("column "))
+        kinds[key] = "scalars" if is_sure or not np.ptp(rest[key] * 1.0) else ""
     scalars, labels, unknown = (tuple(key for key in kinds if kinds[key] == one) for one in ("scalars", "labels", ""))
     if not joints and len(scalars + weights) > 1 and any(_are_joints(rest, pair) for pair in pairwise(labels)):
         raise MeshcorrError(f"{name}: may list joints and weights; pick columns with --field, and pass --kind")
@@ -104,7 +105,9 @@ def _kind(column: Column, heading: str, faces: Ints) -> str:
     if any(map(_MEASURE.fullmatch, words)):
         return "scalars"
     values, ranks = np.unique(column, return_inverse=True)
-    if len(values) <= _FEW_CLASSES or np.array_equal(values - values[0], np.arange(len(column))):
+    if len(values) <= (2 if _is_whole(column) else _FEW_CODES) or np.array_equal(
+        values - values[0], np.arange(len(column))
+    ):
         return "labels"
     # Labels fill patches, in no order. A rounded measurement lies in thin bands, or in one after another.
     starts, steps = ranks[faces].ravel(), np.abs(ranks[faces] - ranks[np.roll(faces, 1, axis=1)]).ravel()

@@ -35,7 +35,7 @@ class Pinboard:
     def marks(self, side: int) -> dict[str, list[tuple[str, list[float]]]]:
         """The names and points to draw on one mesh, by colour."""
         paired = [(pin.name, pin.points[side]) for pin in self.given + self.clicked]
-        return {"black": paired, "red": [(self._next_name(), self.waiting[side])] if side in self.waiting else []}
+        return {"blue": paired, "red": [(self._next_name(), self.waiting[side])] if side in self.waiting else []}
 
     def __str__(self) -> str:
         step = "now click its partner" if self.waiting else "click a point on each mesh"

@@ -8,12 +8,15 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 import pyvista
 from PIL import Image
-from vtkmodules.vtkRenderingCore import vtkCellPicker, vtkTextRenderer
+from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkRenderingCore import vtkActor2D, vtkCellPicker, vtkTextRenderer
+from vtkmodules.vtkRenderingLabel import vtkLabeledDataMapper
 
 from meshcorr.view.picking import matches_of
 from meshcorr.view.pinning import Pinboard
@@ -121,25 +124,26 @@ def _add_pins(plotter: pyvista.Plotter, scene: Scene, pins: Pinboard, zoom: int)
     for side in range(2):
         plotter.subplot(*divmod(side, len(scene.grid[1])))
         for color, marks in pins.marks(side).items():
-            plotter.renderer.remove_actor(color, render=False)
-            if marks:
-                plotter.add_point_labels(
-                    np.array([point for _, point in marks]),
-                    [f" {name}" for name, _ in marks],
-                    name=color,
-                    font_file=_FONT,
-                    font_size=zoom * _TEXT_HEIGHT,
-                    text_color=color,
-                    point_color=color,
-                    point_size=9 * zoom,
-                    render_points_as_spheres=True,
-                    shape_color="white",
-                    shape_opacity=0.6,
-                    margin=0,
-                    always_visible=True,
-                    reset_camera=False,
-                    render=False,
-                )
+            points = pyvista.PolyData(np.reshape([point for _, point in marks], (-1, 3)))
+            keys = [f"{color} {part} {side}" for part in ("names", "dots")]  # pyvista's are shared by all panels
+            plotter.remove_actor(keys, render=False)
+            if not marks:
+                continue
+            labels = vtkStringArray(name="names")  # pyvista's own arrays take only ASCII
+            for name, _ in marks:
+                labels.InsertNextValue(f" {name} ")
+            points.GetPointData().AddArray(labels)
+            names, actor = vtkLabeledDataMapper(), vtkActor2D()
+            names.SetInputData(points)
+            names.SetLabelModeToLabelFieldData()
+            names.SetFieldDataName("names")
+            text = pyvista.TextProperty(color=color, font_file=_FONT, background_color="white", background_opacity=0.7)
+            text.font_size, text.justification_vertical = zoom * _TEXT_HEIGHT, "bottom"
+            names.SetLabelTextProperty(text)
+            actor.SetMapper(names)
+            quietly: dict[str, Any] = {"pickable": False, "reset_camera": False, "render": False}
+            plotter.add_actor(actor, name=keys[0], **quietly)
+            plotter.add_points(points, color=color, name=keys[1], point_size=9 * zoom, lighting=False, **quietly)
 
 
 def _add_legend(plotter: pyvista.Plotter, legend: Legend, zoom: int) -> None:

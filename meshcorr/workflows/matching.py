@@ -48,7 +48,7 @@ def match(
         return run_batch(MapJob(as_mesh(other)), sources, options, destination, workers, progress, report)
     destination.check()
     target, mesh = as_mesh(other), as_mesh(sources[0])
-    point_map = Matcher(options).match_meshes(mesh, target, progress, report).point_map(mesh)
+    point_map = Matcher(options).match_meshes(mesh, target, progress, report, MapJob.carries_back).point_map(mesh)
     if output is not None:
         write_map(point_map, Path(output))
     return [point_map]
@@ -56,6 +56,8 @@ def match(
 
 class MapJob(Job[PointMap]):
     """Writes each match as a map."""
+
+    carries_back = False
 
     def from_map(self, mesh: Mesh, point_map: PointMap) -> PointMap:
         return point_map

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from meshcorr.core.errors import MeshcorrError, MeshcorrWarning
-from meshcorr.formats.landmarks.pins import encode_pins, read_landmark_pairs
-from tests.shapes import blob, moved
+from meshcorr.formats.landmarks.pins import encode_pins, pin_pairs, read_landmark_pairs
+from tests.shapes import blob, moved, sphere
 
 SOURCE, TARGET = replace(blob(), name="scans/cat.ply"), replace(moved(blob(1)), name="cat_2.obj")
 PAIRS = np.array([[0, 7], [1, 30], [200, 239]])
@@ -105,3 +105,25 @@ def test_written_pins_keep_their_names_and_exact_points(tmp_path):
     assert again.names == ("12", "a, _b", "-a")
     assert np.array_equal(again.positions.reshape(-1, 6), POINTS + 1e-3 / 3)
     assert np.array_equal(again.vertices, PAIRS)
+
+
+@pytest.mark.parametrize("heading", ["source,target", "target,source", "source mesh,target mesh"])
+def test_where_either_mesh_may_be_the_source_the_meshes_decide(heading, tmp_path):
+    def carried(*columns, target=TARGET):
+        (tmp_path / "pins.csv").write_text(table(heading, *columns))
+        return read_landmark_pairs(tmp_path / "pins.csv", SOURCE, target, carries_back=True).vertices.tolist()
+
+    with pytest.raises(MeshcorrError, match=r"fit both ways; head the columns `mesh` for cat\.ply"):
+        carried(OURS, THEIRS)
+    assert carried([3, 4], [3, 4]) == [[3, 3], [4, 4]]
+    assert carried([3], [399], target=sphere(400)) == carried([399], [3], target=sphere(400)) == [[3, 399]]
+
+
+def test_the_template_is_the_other_mesh_even_beside_a_target(tmp_path):
+    assert np.array_equal(read(table("template,target", THEIRS, OURS), tmp_path).vertices, PAIRS)
+
+
+def test_a_pin_may_lie_in_the_middle_of_a_large_face():
+    ball = sphere(8)
+    middle = ball.vertices[ball.faces[0]].mean(axis=0)
+    assert np.array_equal(pin_pairs(np.tile(middle, (1, 2)), ball, ball, "pins").positions[0], [middle, middle])

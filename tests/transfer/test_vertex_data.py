@@ -34,7 +34,7 @@ def test_scalars_are_linear_and_a_missing_one_does_not_spread():
 
 def test_labels_go_by_vote_and_the_unmatched_get_one_not_in_use():
     assert carried(a=np.array([1, 9, 9], np.uint8)).tolist() == [9, 9, -1]
-    assert carried(a=[-1, 5, 9]).tolist() == [-1, 5, -2]
+    assert carried(part=[-1, 5, 9]).tolist() == [-1, 5, -2]
     assert carried(a=["arm", "leg", "leg"]).tolist() == ["leg", "leg", ""]
     assert carried(a=[1, 2, 2], b=[5, 6, 5]).tolist() == [[1, 5], [2, 6], [-1, -1]]
 
@@ -91,6 +91,7 @@ def test_a_lone_column_without_a_heading_goes_by_its_files_name():
     ("columns", "cause"),
     [
         ({"a": (8 * HEIGHTS).round()}, "a may be labels or measurements"),
+        ({"column 1": (2 * HEIGHTS).round()}, "column 1 may be labels or measurements"),
         ({"a": (999 * HEIGHTS).astype(int)}, "--kind scalars"),
         ({"column 1": RANDOM[0], "column 2": HEIGHTS.round(), "column 3": HEIGHTS}, "column 2 may be"),
         ({"a": JOINTS[0], "b": JOINTS[1], "c": RANDOM[0], "d": 1 - RANDOM[0], "e": RANDOM[1]}, "may list joints"),

@@ -109,7 +109,7 @@ def test_a_click_in_the_window_shows_the_match(display, tmp_path):
 def test_clicked_pairs_are_saved_after_the_given_pins(display, tmp_path):
     meshes = Mesh(3 * BALL.mesh.vertices + [10, 0, 0], BALL.mesh.faces), BALL.mesh
     paths = save(meshes[0], tmp_path / "a.ply"), save(meshes[1], tmp_path / "b.ply")
-    (tmp_path / "given.csv").write_text("name,a,b\ntip,5,7\n")
+    (tmp_path / "given.csv").write_text("name,a,b\ncôté,5,7\n", encoding="utf-8")
     options = "--landmarks", "given.csv", "--save-pins", "pins.csv", "--up", "y", "--size", "400", "230"
     command = [sys.executable, "-m", "meshcorr", "view", *paths, *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as viewer:
@@ -144,9 +144,10 @@ def test_clicked_pairs_are_saved_after_the_given_pins(display, tmp_path):
         finally:
             xdotool("key", "q")
     assert viewer.returncode == 0
-    assert pixels[97:103, 357:363].max(axis=2).min() < 20 and pixels[125:135, 325:335].min() > 60
+    is_blue = pixels @ [-1, -1, 1] > 100
+    assert is_blue[97:103, 97:103].any() and is_blue[97:103, 357:363].any() and not is_blue[125:135, 325:335].any()
     assert (pixels[97:103, 57:63] @ [1, -1, -1]).max() > 100, "the point that waits is red"
     pins = read_landmark_pairs(tmp_path / "pins.csv", *meshes)
-    assert pins.names == ("tip", "2", "3") and pins.vertices[0].tolist() == [5, 7]
+    assert pins.names == ("côté", "2", "3") and pins.vertices[0].tolist() == [5, 7]
     expected = [[[10, 0, 3], [0.65, 0, 0.75]], [[10, 1.95, 2.25], [0, 0, 1]]]
     assert pins.positions[1:] == pytest.approx(np.array(expected), abs=0.1)

@@ -22,10 +22,10 @@ def check_landmarks(landmarks: Landmarks, mesh_count: int) -> None:
         raise MeshcorrError("--landmarks holds the pins of one pair; for several meshes, give a folder of <mesh>.csv")
 
 
-def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh) -> PinPairs | None:
+def pins_for(landmarks: Landmarks, source: Mesh, target: Mesh, carries_back: bool = False) -> PinPairs | None:
     if landmarks is None:
         return None
     if not (paths := paths_among(landmarks)):
         return pin_pairs(np.asarray(landmarks, np.float64), source, target, "the landmarks")
     path = file_for(source, paths[0], [stem_of(source)], TABLE_SUFFIXES) if paths[0].is_dir() else paths[0]
-    return read_landmark_pairs(path, source, target)
+    return read_landmark_pairs(path, source, target, carries_back)

@@ -19,15 +19,19 @@ MOST_LANDMARKS = 1000
 _NAME_WORDS = ("name", "label", "landmark", "pin", "id")
 _REMARK_WORDS = {"weight", "confidence", "score", "error", "distance", "note", "notes", "remark", "remarks", "comment"}
 _REMARK_WORDS |= {"comments", "date", "year", "rater"}
-_ROLES = {"other": 1, "target": 1, "tgt": 1, "template": 1, "reference": 1, "source": 0, "src": 0, "mesh": 0}
+_ROLES = {"other": 1, "template": 1, "reference": 1, "target": 1, "tgt": 1, "source": 0, "src": 0, "mesh": 0}
+_ENDS = {"source", "src", "target", "tgt"}
 _COMMENT = r"#(?![A-Z][A-Z/0]*[!?]|N/A).*"  # but not a spreadsheet's #REF!
 _FARTHEST = 0.05  # of the mesh's diagonal
 _EXPECTED = "expected two vertex numbers from 0, or two points as x y z x y z, on each line, after an optional name"
 _ADVICE = "with more numbers than that, head the columns `mesh` and `other`, or `mesh_x` to `other_z`"
 
 
-def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
-    """The numbers of `source` come first, unless the headings name the meshes the other way round."""
+def read_landmark_pairs(path: Path, source: Mesh, target: Mesh, carries_back: bool = False) -> PinPairs:
+    """The numbers of `source` come first, unless the headings name the meshes the other way round.
+
+    Where a command `carries_back` something from `target`, users call either mesh the source.
+    """
     table = read_table(path, "a table of landmarks", comment=_COMMENT)
     rows = [row for row in table.rows[: 2 * MOST_LANDMARKS] if row.words]
     start = next((place for place, row in enumerate(rows) if len(_numbers(row)) > 1 and not _is_heading(row)), None)
@@ -62,13 +66,25 @@ def read_landmark_pairs(path: Path, source: Mesh, target: Mesh) -> PinPairs:
     if len(places[0]) == 2 and any(map(str.isdigit, cells)):  # beside 93, vertex 3,000 is not vertex 3
         cells = [cell[:-4] + cell[-3:] if THOUSANDS.fullmatch(cell) else cell for cell in cells]
     values = np.reshape(list(map(as_number, cells)), (len(body), -1))
-    if _is_other_first([headings[place] if place < len(headings) else "" for place in places[0]], meshes):
-        values = np.roll(values, values.shape[1] // 2, axis=1)
     names = [
         as_name(" ".join(filter(None, row.cells[named[0] : named[0] + 1] if named else row.cells[: min(used)])))
         for row, used in zip(body, places, strict=True)
     ]
-    return pin_pairs(values, source, target, str(path), names)
+    over = [headings[place] if place < len(headings) else "" for place in places[0]]
+    readings, refusals = [], []
+    for is_turned in _directions(over, meshes, carries_back):
+        try:
+            readings.append(pin_pairs(np.roll(values, is_turned * len(over) // 2, axis=1), *meshes, str(path), names))
+        except MeshcorrError as error:
+            refusals.append(error)
+    if not readings:
+        raise refusals[0]
+    if not np.array_equal(readings[0].positions, readings[-1].positions):
+        raise MeshcorrError(
+            f"{path}: either mesh may be called the source or the target here, and the pins fit both ways; head the "
+            f"columns `mesh` for {Path(source.name).name} and `other` for {Path(target.name).name}"
+        )
+    return readings[0]
 
 
 def encode_pins(names: Sequence[str], positions: Floats) -> bytes:
@@ -131,7 +147,7 @@ def _is_sure(row: Row, meshes: Sequence[Mesh]) -> bool:
     return bool(row.words) and (_is_heading(row) or {0, 1} <= {_side(cell, meshes) for cell in row.cells})
 
 
-def _side(heading: str, meshes: Sequence[Mesh]) -> int | None:
+def _side(heading: str, meshes: Sequence[Mesh], by_ends: bool = True) -> int | None:
     """Which of the two meshes a heading names: by its file, or else by its role."""
     words = words_of(heading)
     text, lengths = f" {' '.join(words)} ", []
@@ -140,7 +156,8 @@ def _side(heading: str, meshes: Sequence[Mesh]) -> int | None:
         lengths.append(max(len(name) * (f" {name} " in text) for name in names))
     if lengths[0] != lengths[1] and not {*words} <= {*"xyz"}:
         return int(np.argmax(lengths))
-    return next((side for word, side in _ROLES.items() if word in words), None)
+    role = next((word for word in _ROLES if word in words), "")
+    return _ROLES.get(role) if by_ends or role not in _ENDS else None
 
 
 def _headed_columns(headings: list[str], first: Row, meshes: Sequence[Mesh]) -> list[int]:
@@ -165,10 +182,14 @@ def _number_places(body: list[Row], skipped: set[int]) -> list[list[int]]:
     return [used[1:] for used in places] if all(counts) else places
 
 
-def _is_other_first(headings: list[str], meshes: Sequence[Mesh]) -> bool:
-    sides = [_side(heading, meshes) for heading in headings]
-    first, second = set(sides[: len(sides) // 2]), set(sides[len(sides) // 2 :])
-    return (1 in first or 0 in second) and 0 not in first and 1 not in second
+def _directions(headings: list[str], meshes: Sequence[Mesh], carries_back: bool) -> list[bool]:
+    """Whether the other mesh comes first: one answer, or both if the headings leave it open."""
+    for by_ends in (False, True):
+        sides = [_side(heading, meshes, by_ends) for heading in headings]
+        first, second = set(sides[: len(sides) // 2]), set(sides[len(sides) // 2 :])
+        if len(said := {side == 1 for side in first - {None}} | {side == 0 for side in second - {None}}) == 1:
+            return [False, True] if by_ends and carries_back else [*said]
+    return [False]
 
 
 def _vertices(columns: Floats, mesh: Mesh, name: str) -> Ints:

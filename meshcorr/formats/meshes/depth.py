@@ -10,7 +10,7 @@ import numpy as np
 from meshcorr.core.arrays import Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import PIXEL_ATTRIBUTES
-from meshcorr.formats.meshes.intrinsics import EXAMPLE, MILLIMETRE, find_intrinsics, read_camera
+from meshcorr.formats.meshes.intrinsics import EXAMPLE, MILLIMETRE, Camera, find_intrinsics, read_camera
 from meshcorr.formats.meshes.limits import DEPTH_PIXELS
 from meshcorr.formats.meshes.polygon_mesh import PolygonMesh
 
@@ -41,7 +41,7 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     camera = read_camera(camera_path, width, height)
     if not (has_reading := (steps > 0) & (steps < _SATURATED)).any():
         raise MeshcorrError("has no reading: every pixel is 0 or 65535")
-    unit = camera.unit or _unstated_unit(steps[has_reading], camera_path, path.stem)
+    unit = camera.unit or _unstated_unit(steps[has_reading], camera, camera_path, path.stem)
     depths = steps * unit
     # Half a step of slack, so that rounding does not decide about a reading that lies on a limit.
     is_kept = has_reading & (depths > camera.near - unit / 2) & (depths < camera.far + unit / 2)
@@ -66,12 +66,19 @@ def read(data: bytes, path: Path) -> PolygonMesh:
     )
 
 
-def _unstated_unit(readings: Ints, camera_path: Path, stem: str) -> float:
+def _unstated_unit(readings: Ints, camera: Camera, camera_path: Path, stem: str) -> float:
     """Millimetres, unless another common unit explains the readings as well."""
-    nearest = float(np.quantile(readings, 0.02))
-    if _PLAINLY_MILLIMETRES[0] <= nearest < _PLAINLY_MILLIMETRES[1]:
+    nearest, middle = np.quantile(readings, [0.02, 0.5])
+    if nearest < _PLAINLY_MILLIMETRES[0]:
+        name, unit = "centimetres", 0.01
+    elif nearest >= _PLAINLY_MILLIMETRES[1]:
+        name, unit = "TUM's steps of 0.2 mm", 0.0002
+    elif camera.may_see_closely:
+        name, unit = "a close-range RealSense's steps of 0.1 mm", 0.0001
+    else:
         return MILLIMETRE
-    name, unit = ("centimetres", 0.01) if nearest < _PLAINLY_MILLIMETRES[0] else ("TUM's steps of 0.2 mm", 0.0002)
+    if camera.near < middle * MILLIMETRE < camera.far and not camera.near < middle * unit < camera.far:
+        return MILLIMETRE  # the stated limits leave no other choice
     place = camera_path.name if camera_path.suffix.lower() == ".json" else f"{stem}.json, with fx, fy, cx and cy"
     raise MeshcorrError(
         f"{camera_path.name} does not state the unit of depth, and the nearest readings, {nearest:.0f}, are "

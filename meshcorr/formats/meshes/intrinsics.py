@@ -24,6 +24,8 @@ _OF_A_STREAM = re.compile(rf"(depth|{_COLOR})?({'|'.join((*_PINHOLE_KEYS, *_SIZE
 _OFF_CENTRE = (0.06, 0.1)  # of the width and of the height, where the Azure Kinect's centre is 0.09 off
 _OFF_STATED_CENTRE = (0.15, 0.15)
 _UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+_REALSENSE = re.compile(rb"(?i)ppx|real.?sense|\b(D405|SR30\d|L515)")
+_REALSENSE_IN_MILLIMETRES = re.compile(rb"(?i)\bD4[135]\d")
 _MOST_BYTES = 1 << 20
 MILLIMETRE = 0.001
 EXAMPLE = '{"fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5, "depth_unit": 0.001}'
@@ -41,6 +43,8 @@ class Camera(NamedTuple):
     near: float = 0.0
     far: float = math.inf
     """Metres, like `near`."""
+    may_see_closely: bool = False
+    """Whether the file is of a make whose close-range models count in steps finer than a millimetre."""
 
 
 def find_intrinsics(image: Path) -> Path | None:
@@ -62,7 +66,9 @@ def read_camera(path: Path, width: int, height: int) -> Camera:
             raise MeshcorrError(f"is too large for camera intrinsics; expected a file like {EXAMPLE}")
         text = plain_lines(path.read_bytes())
         fields = _fields(_document(text) if path.suffix.lower() == ".json" else {"k": _numbers(text)})
-        return _checked(Camera(*_pinhole(fields), _unit(fields), *_limits(fields)), fields, width, height)
+        may_see_closely = bool(_REALSENSE.search(text)) and not _REALSENSE_IN_MILLIMETRES.search(text)
+        camera = Camera(*_pinhole(fields), _unit(fields), *_limits(fields), may_see_closely)
+        return _checked(camera, fields, width, height)
     except MeshcorrError as error:
         raise MeshcorrError(f"in {path.name}: {error}") from error
 

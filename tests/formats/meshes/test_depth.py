@@ -138,3 +138,12 @@ def test_only_a_depth_image_with_intrinsics_is_a_shape(capture, tmp_path):
         assert not is_shape_file(path)
         with pytest.raises(MeshcorrError, match=cause):
             read_mesh(path)
+
+
+@pytest.mark.parametrize("sign", [{"ppx": 15.5}, {"device": "Intel RealSense D405"}])
+def test_a_camera_that_may_have_finer_steps_needs_a_unit(capture, sign):
+    with pytest.raises(MeshcorrError, match=r"steps of 0\.1 mm"):
+        read_mesh(capture(CAMERA | sign))
+    plain = read_mesh(capture(CAMERA)).vertices
+    for proof in ({"device": "RealSense D435i"}, {"near": 0.35}):
+        assert np.array_equal(read_mesh(capture(CAMERA | sign | proof)).vertices, plain)
