@@ -21,6 +21,7 @@ _FEW_CODES, _MOST_CLASSES, _VERTICES_PER_CLASS = 8, 256, 10
 _ROUNDING = 0.02  # of a sum of weights that were saved with two decimals
 _LABEL = re.compile(r"(label|part|seg\w*|class|id|index|region|group|material|joint|bone|component|cluster|code)(e?s)?")
 _MEASURE = re.compile(r"thick\w*|counts?|dist\w*|depth|height|length|area|\w+sity|weights?|[mcuk]m|[dnv]?[xyz]")
+_COMPONENT = re.compile(r"(?i)\d+|[xyz]$|^[uvw]$")
 _JOINT, _WEIGHT = re.compile(r"(?i)joint|bone|ind(ex|ices)|^(j|idx?)[ _]?\d"), re.compile(r"(?i)weight|^w[ _]?\d")
 
 
@@ -74,8 +75,8 @@ def _told(columns: dict[str, Column], name: str, faces: Ints) -> Kinds:
         weights = shares if _sum_to(1, table) else ()
     headings = {"column 1": Path(name).stem} if len(columns) == 1 else {}
     kinds = {key: _kind(rest[key], headings.get(key, key), faces) for key in rest if key not in joints + weights}
-    # The columns of a vector differ only in a number. Without headings, only three of them are taken for one.
-    stems = {key: re.sub(r"\d+", "#", key) for key in kinds if len(columns) == 3 or not key.startswith("column ")}
+    # The columns of a vector differ only in a number or an axis. Without headings, only three are taken for one.
+    stems = {key: _COMPONENT.sub("#", key) for key in kinds if len(columns) == 3 or not key.startswith("column ")}
     blended = {stem for key, stem in stems.items() if kinds[key] == "scalars"}
     for key in (key for key, stem in stems.items() if stem in blended and rest[key].dtype.kind != "U"):
         is_sure = kinds[key] == "scalars" or not (kinds[key] or key.startswith("column "))

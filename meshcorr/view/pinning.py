@@ -32,10 +32,10 @@ class Pinboard:
         elif self.clicked:
             self.clicked.pop()
 
-    def marks(self, side: int) -> dict[str, list[tuple[str, list[float]]]]:
-        """The names and points to draw on one mesh, by colour."""
-        paired = [(pin.name, pin.points[side]) for pin in self.given + self.clicked]
-        return {"blue": paired, "red": [(self._next_name(), self.waiting[side])] if side in self.waiting else []}
+    def marks(self, side: int) -> list[tuple[str, list[float], str]]:
+        """The name, point and colour of each on one mesh."""
+        paired = [(pin.name, pin.points[side], "blue") for pin in self.given + self.clicked]
+        return [*paired, (self._next_name(), self.waiting[side], "red")] if side in self.waiting else paired
 
     def __str__(self) -> str:
         step = "now click its partner" if self.waiting else "click a point on each mesh"

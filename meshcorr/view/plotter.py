@@ -8,15 +8,12 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 import numpy as np
 import pyvista
 from PIL import Image
-from vtkmodules.vtkCommonCore import vtkStringArray
-from vtkmodules.vtkRenderingCore import vtkActor2D, vtkCellPicker, vtkTextRenderer
-from vtkmodules.vtkRenderingLabel import vtkLabeledDataMapper
+from vtkmodules.vtkRenderingCore import vtkCellPicker, vtkCoordinate, vtkPolyDataMapper, vtkTextRenderer
 
 from meshcorr.view.picking import matches_of
 from meshcorr.view.pinning import Pinboard
@@ -26,6 +23,7 @@ from meshcorr.view.scene import FaceGroup, Legend, Panel, Scene
 _FONT = str(Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf")  # VTK's own have only Latin
 _TITLE_HEIGHT, _LEGEND_HEIGHT, _TEXT_HEIGHT = 30, 70, 16  # pixels
 _SUPERSAMPLING = 2
+_DOT_LIFT = 100  # steps of depth, so that a slope does not bury half of a pin's dot
 _CLICK_SLACK = 3  # pixels that the mouse may move in a click
 _CAMERA_DISTANCE = 10  # times the largest panel
 
@@ -123,27 +121,24 @@ def _add_pins(plotter: pyvista.Plotter, scene: Scene, pins: Pinboard, zoom: int)
     """The mesh hides the dots on its far side, but not their names."""
     for side in range(2):
         plotter.subplot(*divmod(side, len(scene.grid[1])))
-        for color, marks in pins.marks(side).items():
-            points = pyvista.PolyData(np.reshape([point for _, point in marks], (-1, 3)))
-            keys = [f"{color} {part} {side}" for part in ("names", "dots")]  # pyvista's are shared by all panels
-            plotter.remove_actor(keys, render=False)
-            if not marks:
-                continue
-            labels = vtkStringArray(name="names")  # pyvista's own arrays take only ASCII
-            for name, _ in marks:
-                labels.InsertNextValue(f" {name} ")
-            points.GetPointData().AddArray(labels)
-            names, actor = vtkLabeledDataMapper(), vtkActor2D()
-            names.SetInputData(points)
-            names.SetLabelModeToLabelFieldData()
-            names.SetFieldDataName("names")
-            text = pyvista.TextProperty(color=color, font_file=_FONT, background_color="white", background_opacity=0.7)
-            text.font_size, text.justification_vertical = zoom * _TEXT_HEIGHT, "bottom"
-            names.SetLabelTextProperty(text)
-            actor.SetMapper(names)
-            quietly: dict[str, Any] = {"pickable": False, "reset_camera": False, "render": False}
-            plotter.add_actor(actor, name=keys[0], **quietly)
-            plotter.add_points(points, color=color, name=keys[1], point_size=9 * zoom, lighting=False, **quietly)
+        renderer = plotter.renderer
+        for key in [key for key in renderer.actors if key.startswith("pin ")]:
+            renderer.remove_actor(key, render=False)
+        for number, (name, point, color) in enumerate(pins.marks(side)):
+            look = pyvista.TextProperty(color=color, font_file=_FONT, background_color="white", background_opacity=0.7)
+            look.font_size = zoom * _TEXT_HEIGHT
+            label, anchor = pyvista.Text(name, (6 * zoom, 6 * zoom)), vtkCoordinate()
+            label.prop = look
+            anchor.SetValue(point)
+            label.GetPositionCoordinate().SetReferenceCoordinate(anchor)
+            dot = pyvista.Actor(vtkPolyDataMapper())
+            dot.mapper.SetInputData(pyvista.PolyData([point]))
+            dot.prop.color, dot.prop.point_size, dot.prop.lighting = color, 9 * zoom, False
+            dot.mapper.SetResolveCoincidentTopologyToPolygonOffset()
+            dot.mapper.SetRelativeCoincidentTopologyPointOffsetParameter(-_DOT_LIFT)
+            for part, actor in enumerate((label, dot)):
+                key = f"pin {side} {number} {part}"
+                renderer.add_actor(actor, name=key, pickable=False, reset_camera=False, render=False)
 
 
 def _add_legend(plotter: pyvista.Plotter, legend: Legend, zoom: int) -> None:

@@ -91,3 +91,9 @@ def test_map_names_are_split_between_the_meshes_names(tmp_path):
 def test_doubtful_folders_are_refused(files, cause, tmp_path):
     with pytest.raises(MeshcorrError, match=cause):
         found(files, ["a", "a_b", "b_c", "c"], tmp_path)
+
+
+def test_a_first_pair_with_both_names_wrong_is_no_second_heading(tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\nx,y\na,b\n")
+    with pytest.raises(MeshcorrError, match="line 2"):
+        read_pair_list(tmp_path / "pairs.csv", ["a", "b"])

@@ -72,6 +72,7 @@ def told(columns, name="data"):
         ({"count": PARTS % 3, "Gap (mm)": PARTS, "thickness_class": (99 * HEIGHTS).round()}, "scalars scalars labels"),
         ({"dx": RANDOM[0], "dy": HEIGHTS.round(), "dz": 0 * PARTS}, "scalars " * 3),
         ({"flow_0": 3 * RANDOM[0], "flow_1": (99 * HEIGHTS).round(), "flow_2": 0 * PARTS}, "scalars " * 3),
+        ({"Fx": 3 * RANDOM[0], "Fy": HEIGHTS.round(), "Fz": 0 * PARTS}, "scalars " * 3),
         ({"a": RANDOM[0], "unused": np.zeros(1000), "b": 1 - RANDOM[0], "c": HEIGHTS}, "weights " * 3 + "scalars"),
         ({"a": PARTS, "b": 1000 + PARTS % 2, "c": RANDOM[0], "d": 1 - RANDOM[0]}, "labels labels weights weights"),
         ({"bone": PARTS, "weight": RANDOM[0]}, "labels labels"),

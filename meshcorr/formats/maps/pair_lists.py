@@ -30,8 +30,9 @@ def read_pair_list(path: Path, names: list[str]) -> list[Pair]:
     for number, line in enumerate(read_text(path, "a list of pairs").removeprefix("\ufeff").split("\n"), 1):
         cells = _cells(re.sub(r"(^|\s)#.*", "", line))
         found = [known.get(folded(cell)) or known.get(folded(PureWindowsPath(cell).stem)) for cell in cells]
-        if not any(found) and not (pairs and any(cells)):
-            roles = [bool(words & set(words_of(line))) for words in _ROLES]
+        roles = [bool(words & set(words_of(line))) for words in _ROLES]
+        is_headed = re.search(r"^[^#]*[\t;,|]", heading) and not any(roles)
+        if not any(found) and not ((pairs or is_headed) and any(cells)):
             if not pairs and (all(roles) or (any(roles) and re.search(r"[\t;,|]", line) and any(cells))):
                 heading = line
             elif sum(map(bool, cells)) > 1:  # it could also be a pair with both names wrong
