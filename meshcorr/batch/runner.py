@@ -17,7 +17,7 @@ from meshcorr.formats.landmarks.pin_files import check_landmarks, pins_for
 from meshcorr.formats.landmarks.specimens import MixedTable
 from meshcorr.matching.matcher import Matcher
 from meshcorr.matching.options import MatchOptions
-from meshcorr.matching.prepared import PreparedMesh
+from meshcorr.matching.prepared import PreparedMesh, unknown_names
 
 
 def is_batch(sources: Sequence[Mesh | PathLike], out_dir: PathLike | None, workers: Workers) -> bool:
@@ -97,6 +97,8 @@ def _maker(job: Job[Any], options: MatchOptions) -> Callable[[Loaded], tuple[Any
         mesh, pins, known = loaded
         if known:
             return job.from_map(mesh, known), Fitted.of(mesh, job.target, None)
+        if doubt := unknown_names(options.ignore, mesh, job.target):  # other meshes may have it
+            warn(doubt)
         matcher.prepare(target)  # alone, or the first mesh's result would be rounded otherwise than the rest
         found = matcher.match(PreparedMesh(mesh), target, pins)
         return job.from_match(mesh, found), Fitted.of(mesh, job.target, found)

@@ -55,6 +55,9 @@ scale = click.option(
     metavar="LENGTH",
     help="For a part: the square root of the whole's area in MESH's units; 1.35 m for an adult.  [default: solved]",
 )
+ignore = click.option(
+    "--ignore", metavar="NAME", multiple=True, help="Leave this object or material out of the match, on either mesh."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every figure.")
 out_dir = click.option("--out-dir", metavar="DIR", type=PATH, required=True, help="Gets <stem>.<format> for each MESH.")
 map_format = click.option(
@@ -93,7 +96,7 @@ def workers(command: Callable[..., None]) -> Callable[..., None]:
 
 def matching(command: Callable[..., None]) -> Callable[..., None]:
     """The options of every command that matches two meshes."""
-    return model(method(landmarks(mirror(scale(refine(command))))))
+    return model(method(landmarks(mirror(scale(refine(ignore(command)))))))
 
 
 def check_destination(output: Path | None, out_dir: Path | None, count: int) -> None:

@@ -74,7 +74,10 @@ class Training:
     @property
     def default_priors(self) -> Priors:
         """For a model that starts from no other, and for files of version 1, which have none."""
-        return Priors(SUPPLE_ROUNDS if self.self_labelled else STIFF_ROUNDS if self.parts else ROUNDS)
+        return Priors(
+            SUPPLE_ROUNDS if self.self_labelled else STIFF_ROUNDS if self.parts else ROUNDS,
+            is_jointed=not self.self_labelled,
+        )
 
     @property
     def share_done(self) -> float:

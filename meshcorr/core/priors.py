@@ -41,3 +41,5 @@ class Priors:
     """How far it may then be from the fit, in multiples of that distance."""
     either_side: bool = False
     """Whether a shape and its mirror image get the same labels, as left and right hands do."""
+    is_jointed: bool = True
+    """Whether its limbs move. If not, the final fit goes by the two shapes, and lets their proportions differ more."""

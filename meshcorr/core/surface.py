@@ -94,6 +94,10 @@ class Surface:
         """(..., 3) `positions` from this surface's frame to the file's frame and units."""
         return self.center + self.scale * positions
 
+    def from_file_frame(self, positions: Floats) -> Floats:
+        """The way back from `in_file`."""
+        return (positions - self.center) / self.scale
+
     def into(self, other: "Surface", positions: Floats) -> Floats:
         """(P, 3) `positions` from this surface's frame to that of another that stands for the same file."""
         return (self.center - other.center + self.scale * positions) / other.scale
@@ -102,6 +106,11 @@ class Surface:
         """(F, C) to (V, C): each vertex gets the sum over the faces around it."""
         corners = self.faces.ravel()
         return np.stack([np.bincount(corners, column.repeat(3), len(self.vertices)) for column in face_values.T], 1)
+
+
+def unit_vectors(vectors: Floats) -> Floats:
+    """(..., 3); zero stays zero."""
+    return vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-300)
 
 
 def area_vectors(vertices: Floats, faces: Ints) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.jit import jit
 from meshcorr.core.points import FacePoints
@@ -13,6 +13,7 @@ from meshcorr.geometry.vectors import Vector, cross, dot, minus, moved, row, set
 
 TURN_COST = 0.03
 """A `turn_cost`, on a surface of area 1, that keeps a finger from snapping to the facing side of its neighbour."""
+TAG_SLACK = 0.02
 _LEAF_FACES = 4
 _SPATIAL_DEPTH = 64  # deeper nodes are halved by count, which bounds the depth however uneven the soup is
 _STACK = 2 * _SPATIAL_DEPTH
@@ -34,8 +35,9 @@ class _Tree(NamedTuple):
 class ClosestPoints:
     """Searches (F, 3) faces on (V, 3) vertices. Faces may be empty, long or unconnected."""
 
-    def __init__(self, vertices: Floats, faces: Ints) -> None:
-        self._vertices = np.array(vertices, np.float64, order="C")
+    def __init__(self, vertices: Floats, faces: Ints, tags: Floats | None = None) -> None:
+        """(V, T) `tags` say what each vertex is, for `find` to prefer like places by."""
+        self._vertices, self._tags = np.array(vertices, np.float64, order="C"), _as_tags(tags, len(vertices))
         self._faces = np.array(faces, np.int64, order="C")
         if not len(faces) or not np.isfinite(self._vertices).all():
             raise MeshcorrError("closest points need at least one triangle, and finite vertices")
@@ -46,12 +48,14 @@ class ClosestPoints:
         _build(tree, np.empty(most_nodes, np.uint8))
         self._tree = tree
 
-    def find(self, points: Floats, normals: Floats | None = None, turn_cost: float = 0) -> tuple[FacePoints, Floats]:
+    def find(
+        self, points: Floats, normals: Floats | None = None, turn_cost: float = 0, tags: Floats | None = None
+    ) -> tuple[FacePoints, Floats]:
         """The closest point to each of (P, 3) points, and the (P,) plain distances to them.
 
         With (P, 3) unit `normals`, the least of distance² + (turn_cost * max(0, 0.5 - normal . face normal))² wins:
         faces within 60 degrees compete by distance alone, and one that faces the opposite way is as bad as one that
-        is 1.5 `turn_cost` away.
+        is 1.5 `turn_cost` away. With (P, T) `tags`, the square of their distance beyond TAG_SLACK is added too.
         """
         points = np.array(points, np.float64, order="C")
         directions = np.zeros_like(points) if normals is None else np.array(normals, np.float64, order="C")
@@ -59,16 +63,33 @@ class ClosestPoints:
             raise MeshcorrError("closest points need finite points and normals")
         cost = 0.0 if normals is None else float(turn_cost)
         found = FacePoints(np.zeros(len(points), np.int64), np.empty((len(points), 3)))
-        distances = np.empty(len(points))
+        distances, own_tags = np.empty(len(points)), _as_tags(tags, len(points))
 
         def search(start: int, stop: int) -> None:
             part = slice(start, stop)
             results = found.faces[part], found.barycentric[part], distances[part]
             stack = np.empty(_STACK, np.int64), np.empty(_STACK)
-            _search(self._tree, self._vertices, self._faces, points[part], directions[part], cost, *stack, *results)
+            queries = points[part], directions[part], own_tags[part]
+            _search(self._tree, self._vertices, self._faces, self._tags, *queries, cost, *stack, *results)
 
         in_threads(search, len(points))
         return found, distances
+
+    def meet_backs(self, starts: Floats, ways: Floats, groups: Ints, face_groups: Ints) -> Bools:
+        """(P,) whether each segment, from (P, 3) `starts` by `ways`, meets the back of a face of another group."""
+        meets = np.zeros(len(starts), bool)
+
+        def cast(start: int, stop: int) -> None:
+            rays = (np.ascontiguousarray(values[start:stop]) for values in (starts, ways, groups))
+            stack = np.empty(_STACK, np.int64)
+            _meet_backs(self._tree, self._vertices, self._faces, face_groups, stack, meets[start:stop], *rays)
+
+        in_threads(cast, len(starts))
+        return meets
+
+
+def _as_tags(tags: Floats | None, count: int) -> Floats:
+    return np.empty((count, 0)) if tags is None else np.array(tags, np.float64, order="C")
 
 
 @jit()
@@ -158,8 +179,10 @@ def _search(
     tree: _Tree,
     vertices: Floats,
     faces: Ints,
+    tags: Floats,
     points: Floats,
     normals: Floats,
+    own_tags: Floats,
     turn_cost: float,
     waiting: Ints,
     waiting_gaps: Floats,
@@ -192,6 +215,52 @@ def _search(
                 if turn_cost > 0 and cost < best:
                     cosine = dot(normal, unit(cross(minus(b, a), minus(c, a))))
                     cost += (turn_cost * max(0.0, _AGREEING_COSINE - cosine)) ** 2
+                if own_tags.shape[1] and cost < best:
+                    unlike = 0.0
+                    for column in range(own_tags.shape[1]):
+                        there = -own_tags[query, column]
+                        for corner in range(3):
+                            there += weights[corner] * tags[faces[face, corner], column]
+                        unlike += there * there
+                    cost += max(0.0, np.sqrt(unlike) - TAG_SLACK) ** 2
                 if cost < best:
                     best, found[query], distances[query] = cost, face, np.sqrt(squared)
                     set_row(barycentric, query, weights)
+
+
+@jit()
+def _meet_backs(
+    tree: _Tree,
+    vertices: Floats,
+    faces: Ints,
+    face_groups: Ints,
+    waiting: Ints,
+    meets: Bools,
+    starts: Floats,
+    ways: Floats,
+    groups: Ints,
+) -> None:
+    order, _, boxes, links = tree
+    for ray in range(len(starts)):
+        start, way = row(starts, ray), row(ways, ray)
+        waiting[0], height = 0, 1
+        while height and not meets[ray]:
+            height -= 1
+            node, enters, leaves = waiting[height], 0.0, 1.0
+            for axis in range(3):
+                step = way[axis] if way[axis] else 1e-300
+                low, high = (boxes[node, axis] - start[axis]) / step, (boxes[node, 3 + axis] - start[axis]) / step
+                enters, leaves = max(enters, min(low, high)), min(leaves, max(low, high))
+            if enters > leaves:
+                continue
+            first, count = links[node, 0], links[node, 1]
+            if count == 0:
+                waiting[height], waiting[height + 1], height = first, first + 1, height + 2
+            for face in order[first : first + count]:
+                a = row(vertices, faces[face, 0])
+                ab, ac = minus(row(vertices, faces[face, 1]), a), minus(row(vertices, faces[face, 2]), a)
+                normal, to_a = cross(ab, ac), minus(a, start)
+                facing, sideways = dot(way, normal), cross(to_a, way)
+                v, w = dot(sideways, ac), -dot(sideways, ab)  # both times `facing`, by Cramer's rule
+                if face_groups[face] != groups[ray] and 0 < dot(to_a, normal) < facing:
+                    meets[ray] |= v >= 0 and w >= 0 and v + w <= facing

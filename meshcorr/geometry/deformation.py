@@ -114,6 +114,11 @@ def distortion(rest: Floats, deformed: Floats, faces: Ints) -> float:
     return float(np.average(np.abs(np.log(stretches.clip(0.1, 10))).mean(axis=1), weights=areas))
 
 
+def robust(misses: Floats) -> Floats:
+    """Geman and McClure's weights, for misses in units of the tolerance."""
+    return 1 / np.square(1 + np.square(misses))
+
+
 def _similarities(covariances: Floats, energies: Floats) -> Floats:
     """(V, 3, 3) the scaled rotation T that best takes rest edges e to deformed ones, e T."""
     rotations = nearest_rotations(covariances)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.surface import Surface
-from meshcorr.geometry.topology import boundary_vertices, half_edges, label_components, undirected_edges
+from meshcorr.core.surface import Surface, gaps_between
+from meshcorr.geometry.topology import boundary_vertices, counted_edges, half_edges, label_components, undirected_edges
 
 _WHOLE = 0.95
 _LEAST_GUESS = 0.25
@@ -37,6 +37,11 @@ def widest_opening(surface: Surface) -> float:
     origins[loops] = surface.vertices[boundary[:, 0]]
     fans = np.cross(*(surface.vertices[ends] - origins[loops] for ends in boundary.T)) / 2
     return float(np.linalg.norm([np.bincount(loops, axis) for axis in fans.T], axis=0).max(initial=0) / surface.area)
+
+
+def boundary_length(surface: Surface) -> float:
+    edges, face_counts = counted_edges(surface.faces)
+    return float(gaps_between(surface.vertices, *edges[face_counts == 1].T).sum())
 
 
 def is_cut_from(surface: Surface, whole: Surface) -> bool:

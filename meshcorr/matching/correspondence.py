@@ -7,15 +7,25 @@ import numpy as np
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.errors import warn
+from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.maps import PointMap, TemplateMap
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.points import FacePoints
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.core.unmatched import MATCHED_ATTRIBUTE
 from meshcorr.core.verdict import Report, Verdict
+from meshcorr.formats.maps.files import agreeing_on_unmatched
+from meshcorr.geometry.carrying import Motion
+from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.components import small_component_vertices, vertex_components
 from meshcorr.geometry.deformation import distortion
+from meshcorr.geometry.welding import weld_seams
+from meshcorr.matching.fit.copies import copy_registration
+from meshcorr.matching.fit.final import Side, final_fit
+from meshcorr.matching.fit.registration import Registration
 from meshcorr.matching.methods import TargetMap
 from meshcorr.matching.prepared import PreparedMesh, mirror_image
 from meshcorr.refine.composition import laid_on
-from meshcorr.refine.templates import laid_template
 
 _NEARLY_WHOLE = 0.9  # a share of the whole's area
 
@@ -30,8 +40,10 @@ class Correspondence:
     target: PreparedMesh
     onto: TargetMap
     is_mirrored: bool = False
+    pins: PinPairs | None = None
     missed_pins: tuple[str, ...] = ()
     """The names of those that the map does not follow."""
+    is_copy: bool = False
 
     @property
     def verdict(self) -> Verdict | None:
@@ -52,38 +64,88 @@ class Correspondence:
         """Between the two meshes themselves, whatever reference the map goes through."""
         return distortion(self.onto.laid_on, self._laid_on, self.onto.reference.faces)
 
+    @cached_property
+    def registration(self) -> Registration | None:
+        """The final fit. There is none if both meshes' labels name exact vertices, or were asked for unfitted."""
+        if self.source is self.target or (self.forward.fitted is None and self.onto.forward.fitted is None):
+            return None
+        return copy_registration(self.forward, self.onto.reference) if self.is_copy else self._fitted()
+
+    def _fitted(self) -> Registration:
+        onto, places = self.onto, np.empty((0, 2, 3))
+        if self.pins:
+            places = self.pins.positions[[name not in self.missed_pins for name in self.pins.names]]
+            places = places * [(-1 if self.is_mirrored else 1, 1, 1), (1, 1, 1)]
+        template = Side(onto.forward, onto.laid_on, _on_surface(places[:, 1], onto.forward.surface))
+        source = Side(self.forward, self._laid_on, _on_surface(places[:, 0], self.forward.surface))
+        return final_fit(template, source, onto.reference, onto.is_jointed)
+
     def point_map(self, source: Mesh) -> PointMap:
         surface = self.onto.forward.surface
         if self.source is self.target:
             points = FacePoints.at_vertices(surface.faces, np.arange(len(surface.vertices)))
             return self._in_files(points, np.ones(len(surface.vertices)), source)
-        return self._in_files(*self.onto.inverse.compose(self.forward), source)
+        found = self.registration.on_template() if self.registration else self.onto.inverse.compose(self.forward)
+        return self._in_files(*found, source)
 
     def labels(self, source: Mesh) -> PointMap:
         """The map to a target that is the model's own reference. Unless it has a stand-in, nothing is composed."""
         if len(self.onto.forward.surface.vertices) != len(self.onto.reference.vertices):
-            return self.point_map(source)
+            return self._in_files(*self.onto.inverse.compose(self.forward), source)
         return self._in_files(self.forward.points, self.forward.confidence, source)
 
     def _in_files(self, points: FacePoints, confidence: Floats, source: Mesh) -> PointMap:
         surfaces = self.forward.surface, self.onto.forward.surface
         point_map = PointMap.from_points(points, confidence, source, surfaces[0], self.target.mesh, surfaces[1])
-        return replace(point_map, verdicts=self.verdicts, is_mirrored=self.is_mirrored)
+        point_map.vertices[self.source.ignored_vertices] = UNMATCHED
+        return replace(agreeing_on_unmatched(point_map), verdicts=self.verdicts, is_mirrored=self.is_mirrored)
 
     def registered(self) -> Mesh:
-        """The target's triangulation laid on the source, in the frame of the source's file."""
-        surface, template, onto = self.forward.surface, self.target.mesh, self.onto
+        """The target as it is but for its positions, which are on the source and in the frame of the source's file."""
+        template, rest, surface = self.target.mesh, self.onto.forward.surface, self.forward.surface
         if self.source is self.target:
-            return Mesh(template.vertices, template.faces, template.name, template.corner_uvs)
-        if self.forward.fitted is None and surface.area < _NEARLY_WHOLE:
+            return template
+        if fit := self.registration:
+            positions, is_present = fit.vertices, fit.is_present
+        else:
+            positions, is_present = self._unfitted_positions(), np.ones(len(rest.vertices), bool)
+        motion = Motion(rest.vertices, positions, rest.vertex_areas).thinned()
+        positions, is_present = positions[rest.from_file], is_present[rest.from_file]
+        if len(ignored := self.target.ignored_vertices):
+            places, is_present[ignored] = rest.from_file_frame(template.vertices), False
+            faces = weld_seams(template.vertices, template.faces)[template.faces]
+            bodies = np.zeros(len(places), np.int64)
+            bodies[template.faces] = vertex_components(faces)[faces]
+            for body in np.unique(bodies[ignored]):
+                rows = ignored[bodies[ignored] == body]
+                positions[rows] = motion.of_body(places[rows])
+        attributes = {name: values for name, values in template.attributes.items() if name.casefold() != "normals"}
+        if not is_present.all():
+            attributes[MATCHED_ATTRIBUTE] = is_present.astype(np.uint8)[:, None]
+        own = self.source.mesh
+        registered = replace(template, vertices=surface.in_file(positions), attributes=attributes, is_cloud=False)
+        registered = replace(registered, name=own.name, space=own.space, scale=None)
+        return mirror_image(registered) if self.is_mirrored else registered
+
+    def _unfitted_positions(self) -> Floats:
+        """(V, 3) by the labels alone, but for what the reference does not stand for, such as eyes and teeth."""
+        rest = self.onto.forward.surface
+        if self.forward.surface.area < _NEARLY_WHOLE:
             warn(
                 f"{self.source.mesh.name}: is a part, and only --refine fit completes it; the rest lies on its boundary"
             )
-        positions = laid_template(onto.forward, onto.reference, onto.laid_on, self._laid_on, surface)
-        vertices = surface.in_file(positions[self.target.surface.from_file])
-        registered = Mesh(vertices, template.faces, self.source.mesh.name, template.corner_uvs)
-        return mirror_image(registered) if self.is_mirrored else registered
+        positions = self.onto.forward.points.interpolate(self.onto.reference.faces, self._laid_on)
+        if (is_small := small_component_vertices(rest.faces, rest.face_areas)).any():
+            positions[is_small] = self._fitted().vertices[is_small]
+        return positions
 
     @cached_property
     def _laid_on(self) -> Floats:
         return laid_on(self.forward, self.onto.reference)
+
+
+def _on_surface(places: Floats, surface: Surface) -> FacePoints:
+    """Of (P, 3) `places` in the frame of its file."""
+    if not len(places):
+        return FacePoints(np.empty(0, np.int64), places)
+    return ClosestPoints(surface.vertices, surface.faces).find(surface.from_file_frame(places))[0]

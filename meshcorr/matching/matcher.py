@@ -17,11 +17,13 @@ from meshcorr.core.verdict import Report, once_each
 from meshcorr.formats.landmarks.pin_files import pins_for
 from meshcorr.matching.acceptance import Rejection
 from meshcorr.matching.correspondence import Correspondence
+from meshcorr.matching.fit.copies import copied_vertices, copy_map
 from meshcorr.matching.methods import Method, TargetMap
 from meshcorr.matching.methods.model import ModelMethod
 from meshcorr.matching.methods.spectral import SpectralMethod
 from meshcorr.matching.options import MatchOptions
-from meshcorr.matching.prepared import PreparedMesh
+from meshcorr.matching.prepared import PreparedMesh, unknown_names
+from meshcorr.refine.lifting import placed_on_proxy
 
 _CLEARLY_BETTER = 0.85
 _MISSED_PIN = 0.05  # square roots of the area
@@ -47,6 +49,8 @@ class Matcher:
         self, mesh: Mesh, target: Mesh, progress: Progress, report: Report, carries_back: bool = True
     ) -> Correspondence:
         """One pair, with the pins that the options name."""
+        if doubt := unknown_names(self.options.ignore, mesh, target):
+            raise MeshcorrError(doubt)
         progress("Matching", 0, "")
         pins = pins_for(self.options.landmarks, mesh, target, carries_back)
         found = self.match(PreparedMesh(mesh), PreparedMesh(target), pins)
@@ -57,7 +61,7 @@ class Matcher:
     def prepare(self, target: PreparedMesh) -> Method:
         """The first method that takes `target`, having done its work on it."""
         for method in self.methods:
-            if (rejection := method.prepare(target)) is None:
+            if (rejection := method.prepare(target.without(self.options.ignore))) is None:
                 return method
             reason = rejection.reason
         raise TargetRejected(reason)
@@ -67,12 +71,15 @@ class Matcher:
         scale, mirror = self.options.scale, self.options.mirror
         if scale and source.mesh.scale != scale:
             source = PreparedMesh(replace(source.mesh, scale=scale))
+        source, target = (mesh.without(self.options.ignore) for mesh in (source, target))
         if pins is None and mirror != "yes" and source.mesh.fingerprint == target.mesh.fingerprint:
             onto = self.prepare(target).as_target(target)
             return Correspondence(target, onto.forward, target, onto)
         accepted: list[tuple[tuple[int, int, float], Correspondence]] = []
         for is_mirrored in {"no": [False], "yes": [True], "auto": [False, True]}[mirror]:
             side = source.mirrored if is_mirrored else source
+            if copy := self._as_copy(side, target, pins, is_mirrored):
+                return copy
             for rank, method in enumerate(self.methods):
                 # Much of the work on a mesh runs on one core, so the two are done beside each other.
                 rejection, *_ = side_by_side(method.prepare, [target] if pins else [target, side])
@@ -83,8 +90,8 @@ class Matcher:
                 if isinstance(proposal, Rejection):
                     rejection = proposal
                     continue
-                found = Correspondence(side, proposal, target, onto, is_mirrored)
-                found = replace(found, missed_pins=_missed_pins(found, pins))
+                found = Correspondence(side, proposal, target, onto, is_mirrored, pins)
+                found = replace(found, missed_pins=_missed_pins(found))
                 distortion = found.distortion / (_CLEARLY_BETTER if is_mirrored else 1) if mirror == "auto" else 0
                 accepted.append(((len(found.missed_pins), rank, distortion), found))
                 break
@@ -98,6 +105,17 @@ class Matcher:
             warn(f"{source.mesh.name}: the map misses landmark {missed}; check each, and whether --mirror is needed")
         return best
 
+    def _as_copy(
+        self, source: PreparedMesh, target: PreparedMesh, pins: PinPairs | None, is_mirrored: bool
+    ) -> Correspondence | None:
+        original = target.surface
+        if not self.options.allows_fit or (vertices := copied_vertices(source.surface, original)) is None:
+            return None
+        forward = copy_map(source.surface, original, vertices, source.mesh.name)
+        onto = TargetMap(placed_on_proxy(original, original), original)
+        found = Correspondence(source, forward, target, onto, is_mirrored, pins, is_copy=True)
+        return None if _missed_pins(found) else found  # they may ask for another of a symmetric shape's maps
+
 
 def _on_reference(pins: PinPairs, source: PreparedMesh, target: PreparedMesh, onto: TargetMap) -> Pins:
     points = onto.forward.points.at(target.surface.from_file[pins.vertices[:, 1]])
@@ -109,8 +127,8 @@ def _on_reference(pins: PinPairs, source: PreparedMesh, target: PreparedMesh, on
     return Pins(source.surface.from_file[pins.vertices[:, 0]], points)
 
 
-def _missed_pins(found: Correspondence, pins: PinPairs | None) -> tuple[str, ...]:
-    if pins is None:
+def _missed_pins(found: Correspondence) -> tuple[str, ...]:
+    if (pins := found.pins) is None:
         return ()
     reference = found.onto.reference
     own, other = (

@@ -10,7 +10,16 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.model import Model
 from meshcorr.core.settings import METHODS, MIRRORS, REFINEMENTS
-from meshcorr.formats.inputs import PathLike, as_model, check_choice, files_in, is_shipped, paths_among, stem_of
+from meshcorr.formats.inputs import (
+    PathLike,
+    as_list,
+    as_model,
+    check_choice,
+    files_in,
+    is_shipped,
+    paths_among,
+    stem_of,
+)
 from meshcorr.formats.landmarks.pin_files import Landmarks
 from meshcorr.formats.tables.text import TABLE_SUFFIXES
 
@@ -27,9 +36,12 @@ class MatchOptions:
     scale: float | None = None
     """Of each mesh but the target, as in `Mesh.scale`."""
     refine: str = "auto"
+    ignore: tuple[str, ...] = ()
+    """The names of objects and materials that are left out of either mesh."""
     device: str = field(default="auto", metadata={"steers": False})
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "ignore", tuple(as_list(self.ignore)))  # users give a name or a list
         if self.scale is not None and not 0 < self.scale < np.inf:
             raise MeshcorrError(f"--scale must be above 0, not {self.scale}")
         check_choice("--method", self.method, METHODS)

@@ -19,7 +19,7 @@ from meshcorr.core.verdict import FitQuality
 from meshcorr.geometry.closest_points import TURN_COST, ClosestPoints
 from meshcorr.geometry.coherence import stays_near
 from meshcorr.geometry.contact import Contacts, ContactSearch
-from meshcorr.geometry.deformation import Deformer, distortion
+from meshcorr.geometry.deformation import Deformer, distortion, robust
 from meshcorr.geometry.topology import neighbor_means, sparse_rows
 
 _NEAR = 0.015
@@ -70,13 +70,13 @@ class Fitter:
         fitted = self._deformer.membrane(at_labels, surface.vertices, label_weights, self._rounds[0].stiffness)
         for stiffness, tolerance, attraction in self._rounds:
             misses = np.linalg.norm(at_labels @ fitted - surface.vertices, axis=1)
-            terms = [(at_labels, surface.vertices, label_weights * _robust(misses / (unit * tolerance))), *pinned]
+            terms = [(at_labels, surface.vertices, label_weights * robust(misses / (unit * tolerance))), *pinned]
             if search.is_part:
                 density = self._density(at_labels.T @ terms[0][2])
                 is_seen, is_held = density > _SEEN, density > _HELD
             if attraction:
-                nearest, gaps, is_over = contacts(fitted)
-                closeness = reference.vertex_areas * _robust(gaps / (unit * tolerance)) * (is_over & is_seen)
+                nearest, gaps, is_over, _ = contacts(fitted)
+                closeness = reference.vertex_areas * robust(gaps / (unit * tolerance)) * (is_over & is_seen)
                 terms.append((eye_array(count), nearest, attraction * closeness))
             pulls, targets, weights = zip(*terms, strict=True)
             joined = vstack(pulls, "csr"), np.vstack(targets), np.concatenate(weights)
@@ -93,7 +93,7 @@ class Fitter:
             np.where(agrees, points.faces, labels.faces),
             np.where(agrees[:, None], points.barycentric, labels.barycentric),
         )
-        nearest, gaps, is_over = contacts(fitted)
+        nearest, gaps, is_over, _ = contacts(fitted)
         is_near = (gaps < unit * _NEAR) & is_seen
         stretches = side_lengths(fitted, reference.faces) / side_lengths(reference.vertices, reference.faces)
         is_like = (is_near[reference.faces] & (stretches < _MOST_STRETCH) & (stretches > 1 / _MOST_STRETCH)).all(axis=1)
@@ -112,8 +112,3 @@ class Fitter:
         for _ in range(_DENSITY_RINGS):
             both = self._average @ both
         return both[:, 0] / both[:, 1]
-
-
-def _robust(misses: Floats) -> Floats:
-    """Geman and McClure's weights, for misses in units of the tolerance."""
-    return 1 / np.square(1 + np.square(misses))

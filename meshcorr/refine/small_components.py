@@ -19,6 +19,7 @@ from meshcorr.geometry.components import small_component_vertices, vertex_compon
 from meshcorr.geometry.topology import boundary_vertices, edge_graph
 
 _MOST_DEBRIS = 0.25  # of the area, in one component
+_TOUCHING = 0.01
 _SURE = 0.2  # a mean confidence
 _SURE_IF_CLOSED = 0.5  # no view has cut off such a component, and a plain lump can get labels that agree
 
@@ -26,8 +27,8 @@ _SURE_IF_CLOSED = 0.5  # no view has cut off such a component, and a plain lump 
 def with_small_components_settled(placement: TemplateMap, reference: Surface, priors: Priors) -> TemplateMap:
     """Small components that the network did not see, such as eyes, take the fit's nearest point.
 
-    A component that is mostly well outside the fit is UNMATCHED, unless its labels are sure, or it was cut off from
-    something and lies where a missing limb could reach.
+    A component that is mostly well outside the fit is UNMATCHED, unless its labels are sure, it touches the rest, or
+    it was cut off from something and lies where a missing limb could reach.
     """
     surface, fitted = placement.surface, placement.fitted
     if fitted is None or not (components := vertex_components(surface.faces)).any():
@@ -47,6 +48,12 @@ def with_small_components_settled(placement: TemplateMap, reference: Surface, pr
     is_open = component_means(boundary_vertices(surface.faces)) > 0
     is_unsure = component_means(placement.confidence) < np.where(is_open, _SURE, _SURE_IF_CLOSED)
     floats = (component_means(is_away) > 0.5) & (is_small | is_unsure)
+    while floats.any() and not floats.all():  # a prop or a lock of hair is held by something that has a place
+        held = ClosestPoints(surface.vertices, surface.faces[~floats[surface.faces[:, 0]]])
+        touches = components[floats][held.find(surface.vertices[floats])[1] < _TOUCHING]
+        if not len(touches):
+            break
+        floats &= ~np.isin(components, touches)
 
     faces, barycentric = (field.copy() for field in placement.points)
     faces[is_small], barycentric[is_small] = search.find(

@@ -12,15 +12,17 @@ from meshcorr.core.maps import PointMap, TemplateMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
+from meshcorr.geometry.carrying import Motion
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.refine.composition import InverseMap, sound_faces
 from meshcorr.refine.soft_points import confidence_at
-from meshcorr.transfer.landmarks import centered, onto_reference, project_landmarks
+from meshcorr.transfer.landmarks import centered, project_landmarks
 
 _NOT_COVERED = 0.03  # in square roots of the area: nothing of the mesh maps this near, so it lacks that part
 _BEYOND_THE_BOUNDARY = 0.005
+_ON_THE_SURFACE = 1e-7
 _AS_CLOSE = 0.003
 _DOUBTFUL_SHARE = 0.1  # of the vertices
 
@@ -36,16 +38,15 @@ class LandmarkTransfer:
         self._unmarked_are_turned = self._projected.is_turned if space is None else landmarks.space == "RAS"
 
     def by_match(self, found: Correspondence, mesh: Mesh, space: str | None) -> LandmarkSet:
-        # A placement's surface may be wound the other way, and points on faces hold only for their own winding.
-        points, faces = self._projected.points, self._surface.faces
-        anchor, reference = found.onto.forward, found.onto.reference
-        laid_out = anchor.points.interpolate(reference.faces, reference.vertices)
-        wanted = onto_reference(points, faces, laid_out, sound_faces(anchor, reference), reference)
-        is_lost = (anchor.points.faces == UNMATCHED)[faces[points.faces]].any(axis=1)
-        wanted = wanted._replace(faces=np.where(is_lost, UNMATCHED, wanted.faces))
-        located, confidence = _located(wanted, found.forward, reference)
-        confidence *= self._confidence * points.interpolate(faces, anchor.confidence[:, None])[:, 0]
-        return self._result(located, confidence, mesh, found.forward.surface, space)
+        if (fit := found.registration) is None:
+            return self.by_map(found.point_map(mesh), mesh, space)
+        # The fit's template may be scaled or wound otherwise, or lack what was ignored.
+        template, places = fit.template, self._surface.into(fit.template, self._projected.places)
+        feet, _ = ClosestPoints(template.vertices, template.faces).find(places)
+        located, confidence = fit.on_source(feet)
+        motion = Motion(template.vertices, fit.vertices, template.vertex_areas)
+        positions = _carried(places, feet.interpolate(template.faces, template.vertices), located, fit.source, motion)
+        return self._result(positions * (-1 if found.is_mirrored else 1, 1, 1), confidence, mesh, space)
 
     def by_map(self, point_map: PointMap, mesh: Mesh, space: str | None) -> LandmarkSet:
         surface, target, wanted = clean(mesh), self._surface, self._projected.points
@@ -67,24 +68,38 @@ class LandmarkTransfer:
         located, confidence = _located(wanted, TemplateMap(surface, points, trust), target)
         if point_map.points is None:
             located = centered(located, wanted, labels, surface, target)
-        return self._result(located, confidence * self._confidence, mesh, surface, space)
+        side, rows = np.array([-1 if point_map.is_mirrored else 1, 1, 1]), labels != UNMATCHED
+        upright = replace(surface, vertices=side * surface.vertices, center=side * surface.center)
+        images = points.at(rows).interpolate(target.faces, target.vertices)
+        motion = Motion(images, upright.vertices[rows], surface.vertex_areas[rows])
+        places, feet = (
+            self._surface.into(target, self._projected.places),
+            wanted.interpolate(target.faces, target.vertices),
+        )
+        return self._result(side * _carried(places, feet, located, upright, motion), confidence, mesh, space)
 
-    def _result(
-        self, points: FacePoints, confidence: Floats, mesh: Mesh, surface: Surface, space: str | None
-    ) -> LandmarkSet:
-        """By vertex number, which also undoes any mirroring of `surface`."""
-        given, is_found = self._landmarks, points.faces != UNMATCHED
+    def _result(self, in_file: Floats, confidence: Floats, mesh: Mesh, space: str | None) -> LandmarkSet:
+        """From the (P, 3) positions of those that were placed, NaN where the mesh lacks their place."""
+        given, is_found = self._landmarks, np.isfinite(in_file).all(axis=1)
         is_turned = self._unmarked_are_turned if space is None else given.space not in (None, space)
-        in_file = points.interpolate(surface.faces, mesh.vertices[surface.to_file])
         rows = np.flatnonzero(given.is_placed)
         positions, confidences = np.full((len(given.names), 3), np.nan), np.zeros(len(given.names))
         positions[rows[is_found]] = in_file[is_found] * (OTHER_SPACE if is_turned else 1)
-        confidences[rows[is_found]] = confidence[is_found].clip(0, 1)
+        confidences[rows[is_found]] = (self._confidence * confidence)[is_found].clip(0, 1)
         if lost := [given.names[row] for row in rows[~is_found]]:
             warn(f"{mesh.name}: no part of it matches {listed(lost)}; left without a position")
         own_space = space or ({"LPS": "RAS", "RAS": "LPS"}.get(str(given.space)) if is_turned else given.space)
         specimen = Path(mesh.name).stem
         return replace(given, positions=positions, confidence=confidences, specimen=specimen, mesh_space=own_space)
+
+
+def _carried(places: Floats, feet: Floats, located: FacePoints, surface: Surface, motion: Motion) -> Floats:
+    """(P, 3) in the file of `surface`, where the `feet` of the `places` were `located`; NaN where they were not."""
+    moved, motion = located.interpolate(surface.faces, surface.vertices), motion.thinned()
+    moved[located.faces == UNMATCHED] = np.nan
+    for row in np.flatnonzero((located.faces != UNMATCHED) & (np.linalg.norm(places - feet, axis=1) > _ON_THE_SURFACE)):
+        moved[row] = motion.of_point(places[row], feet[row], moved[row])
+    return surface.in_file(moved)
 
 
 def _located(wanted: FacePoints, placement: TemplateMap, reference: Surface) -> tuple[FacePoints, Floats]:

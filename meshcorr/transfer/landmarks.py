@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshcorr.core.arrays import Bools, Floats, Ints
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.landmarks import OTHER_SPACE, LandmarkSet
 from meshcorr.core.points import UNMATCHED, FacePoints
@@ -15,6 +15,7 @@ _UNIT_RATIOS = (1, 10, 100, 1000, 25.4, 2.54, 1 / 10, 1 / 100, 1 / 1000, 1 / 25.
 _CLEARLY_NEARER = 5  # times
 _ROUNDING = 1e-5  # in square roots of the area, as are the lengths below
 _NOTICEABLE = 0.005
+_DEEPEST = 0.15
 
 
 class ProjectedLandmarks(NamedTuple):
@@ -22,7 +23,9 @@ class ProjectedLandmarks(NamedTuple):
 
     points: FacePoints
     gaps: Floats
-    """(P,) how far each was from the surface, in square roots of the area."""
+    """(P,) how far each is from the surface, in square roots of the area."""
+    places: Floats
+    """(P, 3) the landmarks themselves, in the surface's frame."""
     is_turned: bool
     """Whether one of the landmarks and the mesh is in LPS and the other in RAS."""
 
@@ -30,14 +33,15 @@ class ProjectedLandmarks(NamedTuple):
 def project_landmarks(
     landmarks: LandmarkSet, surface: Surface, mesh_space: str | None, tolerance: float, name: str, mesh_name: str
 ) -> ProjectedLandmarks:
-    """Refuses landmarks that are off the surface, or that fit it clearly better in another space or unit."""
+    """Refuses landmarks that are far off the surface, or that fit it clearly better in another space or unit."""
     if not landmarks.is_placed.any():
         raise MeshcorrError(f"{name}: holds no landmark that has a position")
     search, positions = ClosestPoints(surface.vertices, surface.faces), landmarks.positions[landmarks.is_placed]
 
     def projected(is_turned: bool, ratio: float) -> ProjectedLandmarks:
         in_file = positions * ratio * (OTHER_SPACE if is_turned else 1)
-        return ProjectedLandmarks(*search.find((in_file - surface.center) / surface.scale), is_turned)
+        places = surface.from_file_frame(in_file)
+        return ProjectedLandmarks(*search.find(places), places, is_turned)
 
     readings = {
         (is_turned, ratio): projected(is_turned, ratio) for ratio in _UNIT_RATIOS for is_turned in (False, True)
@@ -62,7 +66,13 @@ def project_landmarks(
         raise MeshcorrError(
             f"{name}: the landmarks {_remedy(min(rivals, key=misfits.__getitem__), own[0], landmarks, mesh_name)}"
         )
-    if (is_far := gaps > tolerance).any():
+    # A joint's centre is off the surface on purpose. It is inside the shape, or among landmarks that show the frame.
+    points, _, places, _ = readings[own]
+    outward = points.interpolate(surface.faces, surface.normals)
+    is_inside = np.vecdot(places - points.interpolate(surface.faces, surface.vertices), outward) < 0
+    is_meant = (gaps < _DEEPEST) & (is_inside | (np.median(gaps) <= tolerance))
+    if (is_far := (gaps > tolerance) & ~is_meant).any():
+        gaps = gaps * is_far
         raise MeshcorrError(
             f"{name}: {is_far.sum()} of its {len(gaps)} landmarks are off the surface of {mesh_name}, "
             f"{names[gaps.argmax()]!r} by {gaps.max() * surface.scale:.3g} ({gaps.max():.2g} of the square root of its "
@@ -75,8 +85,8 @@ def project_landmarks(
         warn(f"{name}: is in {landmarks.space}, and lies on {mesh_name} with x and y negated, so it is read that way")
     if (count := (gaps > _NOTICEABLE).sum()) > 0:
         warn(
-            f"{name}: {count} of its landmarks are moved onto the surface of {mesh_name}, "
-            f"{names[gaps.argmax()]!r} by {gaps.max() * surface.scale:.3g}"
+            f"{name}: {count} of its landmarks are off the surface of {mesh_name}, "
+            f"{names[gaps.argmax()]!r} by {gaps.max() * surface.scale:.3g}, and are carried so"
         )
     return readings[own]
 
@@ -91,18 +101,6 @@ def _remedy(reading: tuple[bool, float], was_turned: bool, landmarks: LandmarkSe
         return f"{fault}; head the columns r, a, s or l, p, s to say which they are in"
     other = "LPS" if landmarks.space == "RAS" else "RAS"
     return f"{fault}; if the meshes are in {other if is_turned else landmarks.space}, say so with --space"
-
-
-def onto_reference(
-    points: FacePoints, faces: Ints, laid_out: Floats, is_sound: Bools, reference: Surface
-) -> FacePoints:
-    """(P,) `points` of a surface whose vertices are `laid_out` on the reference, (V, 3), as points of the reference.
-
-    `is_sound` tells the (F,) faces whose corners stay together there. Between those of the others there is only air.
-    """
-    nearest = laid_out[faces[points.faces, points.barycentric.argmax(axis=1)]]
-    positions = np.where(is_sound[points.faces, None], points.interpolate(faces, laid_out), nearest)
-    return ClosestPoints(reference.vertices, reference.faces).find(positions)[0]
 
 
 def centered(found: FacePoints, wanted: FacePoints, labels: Ints, surface: Surface, target: Surface) -> FacePoints:

@@ -8,10 +8,11 @@ from typing import Any
 from meshcorr.batch.jobs import Destination, Job
 from meshcorr.batch.runner import is_batch, run_batch
 from meshcorr.batch.workers import Workers
-from meshcorr.core.errors import MeshcorrError
+from meshcorr.core.errors import MeshcorrError, warn
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.progress import Progress, silent
 from meshcorr.core.settings import MESH_FORMATS, SHIPPED_MODEL
+from meshcorr.core.unmatched import MATCHED_ATTRIBUTE
 from meshcorr.core.verdict import Report, Verdict, unreported
 from meshcorr.formats.export import write_mesh
 from meshcorr.formats.inputs import (
@@ -71,10 +72,17 @@ def register(
 
 class _RegisterJob(Job[Mesh]):
     def from_match(self, mesh: Mesh, found: Correspondence) -> Mesh:
-        return replace(found.registered(), space=mesh.space)
+        result = found.registered()
+        if MATCHED_ATTRIBUTE in result.attributes and (count := int((result.attributes[MATCHED_ATTRIBUTE] == 0).sum())):
+            warn(
+                f"{mesh.name}: has nothing like {count} of the template's {len(result.vertices)} vertices. They are "
+                f"carried along, and have 0 in the attribute `{MATCHED_ATTRIBUTE}` of a PLY or GLB"
+            )
+        return result
 
     def write(self, result: Mesh, mesh: Mesh, path: Path) -> None:
-        write_mesh(result, path)
+        # With an image, other programs split a PLY's vertices at its seams, and the results lose their one numbering.
+        write_mesh(replace(result, materials=(), face_materials=None) if path.suffix == ".ply" else result, path)
 
     def read_back(self, path: Path, mesh: Mesh, verdicts: tuple[Verdict, ...], notes: Any) -> Mesh:
         return replace(read_mesh(path), name=mesh.name)

@@ -22,12 +22,9 @@ from meshcorr.formats.export.mtl import library_path
 from meshcorr.formats.inputs import Folders, PathLike, as_mesh, as_sources, check_choice, outputs_for, paths_among
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.output import check_outputs
-from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.known_maps import KnownMaps
 from meshcorr.matching.matcher import Matcher
 from meshcorr.matching.options import MatchOptions
-from meshcorr.matching.pair_maps import for_texture
-from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.transfer.dressing import dressed
 from meshcorr.transfer.retargeting import TextureOptions, retargeted
 
@@ -126,9 +123,6 @@ class _TextureJob(Job[Mesh]):
         """Which images there will be is known only later."""
         has_library = self._format == "obj" and self.target.materials and not self._look.vertex_colors
         return [output, library_path(output)] if has_library else [output]
-
-    def from_match(self, mesh: Mesh, found: Correspondence) -> Mesh:
-        return self.from_map(mesh, for_texture(found.point_map(mesh), PreparedMesh(mesh), found.target, self.options))
 
     def from_map(self, mesh: Mesh, point_map: PointMap) -> Mesh:
         material = f"their faces have the material `{UNMATCHED_MATERIAL.name}`"

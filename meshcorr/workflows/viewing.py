@@ -30,7 +30,6 @@ from meshcorr.geometry.cleaning import clean
 from meshcorr.matching.known_maps import KnownMaps
 from meshcorr.matching.matcher import Matcher
 from meshcorr.matching.options import MatchOptions
-from meshcorr.matching.pair_maps import for_texture
 from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.view import rendering
 from meshcorr.view.lineup import Lineup, Mapped, all_pins, check_vertex, own_looks, patch_of, with_pins
@@ -138,8 +137,7 @@ def view(
             return point_map
         found = matcher.match(source, target, pins or pins_for(landmarks, source.mesh, target.mesh))
         found.tell(report)
-        point_map = found.point_map(source.mesh)
-        return for_texture(point_map, source, target, options) if show == "texture" else point_map
+        return found.point_map(source.mesh)
 
     def retarget(mesh: Mesh, textured: Mesh, point_map: PointMap) -> Mesh:
         from meshcorr.workflows.retargeting import retarget_texture  # it loads torch

@@ -186,9 +186,8 @@ def test_a_template_is_scored_as_transfer_carries_it(knobs):
 
 
 def test_the_only_specimen_may_be_refused(tmp_path):
-    ball = sphere(200)
-    for name in ("a", "b"):
-        save(ball := replace(shuffled(ball)[0], name=name), tmp_path / "shapes" / f"{name}.ply")
+    for name, count in (("a", 200), ("b", 210)):
+        save(ball := replace(sphere(count), name=name), tmp_path / "shapes" / f"{name}.ply")
         table(tmp_path / "landmarks" / f"{name}.csv", dict(zip("pqr", ball.vertices, strict=False)))
     (result,) = workflows.evaluate_landmarks(tmp_path, "a", model="human").results  # which knows no ball
     assert (list(result.refused), result.overall.unplaced, result.overall.mean_error) == (["b"], 3, None)

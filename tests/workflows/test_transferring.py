@@ -190,7 +190,7 @@ def test_slicers_spaces(space, marks, turns, run):
         (ON_OTHER / 25.4, "multiplied by 25.4"),
         (ON_OTHER * OTHER_SPACE, "between LPS and RAS"),
         (ON_OTHER + 5, "8 of its 8 landmarks are off the surface"),
-        (np.vstack([ON_OTHER[:7], 1.5 * ON_OTHER[7]]), "1 of its 8 .* 'h'"),
+        (np.vstack([ON_OTHER[:7], 2.5 * ON_OTHER[7]]), "1 of its 8 .* 'h'"),
         (ON_OTHER * np.nan, "no landmark that has a position"),
     ],
 )
@@ -213,10 +213,12 @@ def test_wrong_frames_that_stay_near_the_surface_are_caught(refused):
     )
 
 
-def test_a_wider_tolerance_moves_a_landmark_and_says_so():
-    positions = np.vstack([ON_OTHER[:7], 1.3 * ON_OTHER[7]])
-    with pytest.warns(MeshcorrWarning, match="moved onto the surface"):
-        (result,) = transfer(MESH, OTHER, positions, point_map="map.txt", tolerance=0.2)
+@pytest.mark.parametrize("share", [1.3, 0.6])
+def test_a_landmark_off_the_surface_is_carried_so(share):
+    positions = np.vstack([ON_OTHER[:7], share * ON_OTHER[7]])
+    with pytest.warns(MeshcorrWarning, match="1 of its landmarks are off the surface"):
+        (result,) = transfer(moved(OTHER), OTHER, positions)
+    np.testing.assert_allclose(result.positions, moved(replace(OTHER, vertices=positions)).vertices, atol=1e-6)
     assert result.confidence[7] < 0.9 < result.confidence[:7].min()
 
 

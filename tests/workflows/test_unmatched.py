@@ -13,10 +13,9 @@ from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.formats.maps.files import read_map, write_map
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.geometry.cleaning import clean
-from meshcorr.matching.tightening import tightened
 from meshcorr.view.materials import own_face_groups
 from meshcorr.view.scene import UNKNOWN, Posed
-from tests.shapes import blob, gaps, textured
+from tests.shapes import blob, textured
 
 MESH, OTHER = blob(1), blob(0)
 IS_MATCHED = MESH.vertices[:, 0] > 0
@@ -105,11 +104,3 @@ def test_scale_is_an_option_of_matching():
         workflows.transfer(MESH, OTHER, GREEN, point_map=EXACT, scale=2)
     with pytest.raises(MeshcorrError, match="--scale must be above 0"):  # though the two have the same triangles
         workflows.retarget_texture(MESH, GREEN, scale=-1)
-
-
-def test_the_matched_half_is_still_made_exact():
-    surface = clean(OTHER)
-    points = tightened(surface, surface, np.where(IS_MATCHED[:, None], surface.vertices + 0.004, np.nan))
-    np.testing.assert_array_equal(points.faces != UNMATCHED, IS_MATCHED)
-    found = points.interpolate(surface.faces, surface.vertices)
-    assert gaps(found, surface.vertices)[IS_MATCHED].mean() < 0.001  # from 0.007

@@ -14,8 +14,8 @@ from meshcorr.refine.composition import InverseMap, laid_on
 class TargetMap:
     """A target's place on the reference that maps to it go through, and the way back from there."""
 
-    def __init__(self, forward: TemplateMap, reference: Surface) -> None:
-        self.forward, self.reference = forward, reference
+    def __init__(self, forward: TemplateMap, reference: Surface, is_jointed: bool = False) -> None:
+        self.forward, self.reference, self.is_jointed = forward, reference, is_jointed
 
     @cached_property
     def inverse(self) -> InverseMap:

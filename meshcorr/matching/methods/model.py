@@ -34,6 +34,7 @@ from meshcorr.synthesize.variants import MOST_UNCHANGED_VERTICES
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 _SECOND_TRY = (0.25, 0.975)  # agreements: below, it is another kind of shape, and above, there is nothing to gain
 _PERHAPS_INSIDE_OUT = 0.85  # an agreement
+_LEAST_IF_DRESSED = 0.9  # a guessed share: the normals of a cape or a skirt do not cancel, and it is no part
 _MOST_SHARE = 1.25  # labels that claim more are of another kind of shape, and not worth asking for again
 _SAME_SHARE = 0.25  # in its logarithm: what training allows for
 
@@ -55,8 +56,11 @@ class ModelMethod:
 
     def prepare(self, mesh: PreparedMesh) -> Rejection | None:
         if self._key not in mesh.work:
+            found: TemplateMap | TargetMap | Rejection
             found = self.predictor.as_reference(mesh.surface) or self._labelled(mesh, None)
-            mesh.work[self._key] = found if isinstance(found, Rejection) else TargetMap(found, self.predictor.reference)
+            if not isinstance(found, Rejection):
+                found = TargetMap(found, self.predictor.reference, self.predictor.model.priors.is_jointed)
+            mesh.work[self._key] = found
         return found if isinstance(found := mesh.work[self._key], Rejection) else None
 
     def as_target(self, mesh: PreparedMesh) -> TargetMap:
@@ -147,7 +151,9 @@ class Predictor:
 
         if mesh.scale or not self.model.training.parts:
             return ask(surface)
-        guessed = ask(surface.with_area(guessed_share(surface)))
+        share = guessed_share(surface)
+        is_dressed = share > _LEAST_IF_DRESSED and is_disconnected(surface)
+        guessed = ask(surface.with_area(1 if is_dressed else share))
         scaled = self._rescaled(guessed, pins)
         if abs(np.log(scaled.proxy.area / guessed.proxy.area)) < _SAME_SHARE or scaled.proxy.area > _MOST_SHARE:
             return scaled

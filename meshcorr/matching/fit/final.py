@@ -1,0 +1,180 @@
+"""From a coarse map to the template's own vertices on the source: warp, settle, and read off."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from meshcorr.core.arrays import Bools, Floats
+from meshcorr.core.maps import TemplateMap
+from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import Surface
+from meshcorr.core.threads import side_by_side
+from meshcorr.geometry.closest_points import ClosestPoints
+from meshcorr.geometry.contact import ContactSearch
+from meshcorr.geometry.deformation import distortion, robust
+from meshcorr.geometry.extent import boundary_length
+from meshcorr.geometry.proxy import is_disconnected
+from meshcorr.geometry.similarity import Affine, best_affine, best_similarity
+from meshcorr.geometry.topology import sparse_rows
+from meshcorr.matching.fit.layers import layer_tags
+from meshcorr.matching.fit.pairing import Samples
+from meshcorr.matching.fit.registration import Registration
+from meshcorr.matching.fit.settling import TURN_COST, settle
+from meshcorr.matching.fit.warp import DETAILED, JOINTED, RIGID, SAME_SHAPE, Guides, Material, Warp, warp
+from meshcorr.refine.composition import InverseMap
+from meshcorr.refine.soft_points import confidence_at
+
+_NEARLY_AFFINE = 0.09  # what the best affine map may leave of the coarse map, but for its worst tenth
+_LEFT_BEHIND = 0.01  # of the area
+_LABEL_WEIGHT = 0.4  # of a place on the reference among the tags, as labels are far less exact than positions
+_APART = 0.005
+_PINHOLES = 0.1  # the length of all boundaries: less than that round a wrist
+_ALIKE = 0.06  # the distortion between two poses of one individual
+_FIRST_LEVEL = RIGID._replace(levels=RIGID.levels[:1], samples=2000)
+
+
+class Side(NamedTuple):
+    """One of the two meshes, as the coarse map has it."""
+
+    laid_out: TemplateMap
+    reference_on_it: Floats
+    """(L, 3)"""
+    pins: FacePoints
+
+
+def final_fit(template: Side, source: Side, reference: Surface, is_jointed: bool) -> Registration:
+    """Unless the shapes are of a kind that `is_jointed`, they are taken to be nearly rigid if the coarse map is."""
+    return _Fit(template, source, reference, is_jointed).registration
+
+
+class _Fit:
+    def __init__(self, template: Side, source: Side, reference: Surface, is_jointed: bool) -> None:
+        self.template, self.source, self._reference = template.laid_out.surface, source.laid_out.surface, reference
+        self._sides, self._layers = (template, source), side_by_side(layer_tags, [self.template, self.source])
+        self._layers[1] = np.minimum(self._layers[1], self._layers[0].max(axis=0))  # a layer with no like is any layer
+        at_reference = np.hstack([template.reference_on_it, source.reference_on_it, reference.vertices])
+        self._coarse = _spread(template.laid_out, reference, at_reference)
+        self._labels = self._coarse[:, 6:], _spread(source.laid_out, reference, reference.vertices)
+        self._pins = source.pins.interpolate(self.source.faces, self.source.vertices)
+
+        self._start, unexplained = _alignment(template.reference_on_it, source.reference_on_it, reference.vertex_areas)
+        self.is_jointed, found = self._best_warp(unexplained < _NEARLY_AFFINE, is_jointed)
+        self.warped, self._tags = found(self._embedded(self.is_jointed)), self._tags_for(self.is_jointed)
+        self._onto = ContactSearch(self.source, self._tags[1])
+        at_pins = sparse_rows(self.template.faces[template.pins.faces], template.pins.barycentric, len(self.warped))
+        settled = settle(self.template, self.warped, self._tags, self._onto, at_pins, self._pins)
+        self._laid = replace(self.template, vertices=settled.vertices)
+        self.registration = Registration(
+            self.template, self.source, *settled, cache(self._on_template), self._on_source
+        )
+
+    def _on_template(self) -> tuple[FacePoints, Floats]:
+        template, source = self._sides
+        search = ClosestPoints(self._laid.vertices, self._laid.faces, self._tags[0])
+        points, gaps = search.find(self.source.vertices, self.source.normals, TURN_COST, self._tags[1])
+        is_lost = (source.laid_out.points.faces == UNMATCHED) | (self._is_missing() & (gaps > _APART))
+        faces, barycentric = np.where(is_lost, UNMATCHED, points.faces), points.barycentric
+        pinned = source.pins.barycentric.max(axis=1) > 0.999
+        rows = source.pins.nearest_vertices(self.source.faces, self.source.vertices)[pinned]
+        faces[rows], barycentric[rows] = template.pins.at(pinned)
+        confidence = self._confidence(points, 0) * source.laid_out.confidence * confidence_at(gaps, self.source)
+        return FacePoints(faces, barycentric), confidence * (faces != UNMATCHED)
+
+    def _is_missing(self) -> Bools | bool:
+        """(V,) which of the source's vertices the template has lost, by the coarse map.
+
+        The fit cannot tell a lost forearm from a hat of the source's own, for which a whole template has a place.
+        """
+        template, source = self._sides
+        if self.template.is_whole and (boundary_length(self.template) < _PINHOLES or is_disconnected(self.template)):
+            return False
+        return InverseMap(template.laid_out, self._reference).locate(source.laid_out.points)[0].faces == UNMATCHED
+
+    def _on_source(self, points: FacePoints) -> tuple[FacePoints, Floats]:
+        laid = self._laid
+        places, normals, tags = (
+            points.interpolate(laid.faces, at) for at in (laid.vertices, laid.normals, self._tags[0])
+        )
+        _, gaps, _, found = self._onto.find(places, normals, TURN_COST / 2, tags)
+        is_present = points.interpolate(laid.faces, 1.0 * self.registration.is_present[:, None])[:, 0] > 0.4
+        confidence = self._confidence(points, 0) * self._confidence(found, 1) * confidence_at(gaps, self.source)
+        return found._replace(faces=np.where(is_present, found.faces, UNMATCHED)), confidence
+
+    def _confidence(self, points: FacePoints, side: int) -> Floats:
+        laid_out = self._sides[side].laid_out
+        return points.interpolate(laid_out.surface.faces, laid_out.confidence[:, None])[:, 0]
+
+    def _tags_for(self, is_jointed: bool) -> list[Floats]:
+        """Labels keep a hand off the hip that it rests on. A nearly rigid shape's inner walls have no sound ones."""
+        return [
+            np.hstack([layers, _LABEL_WEIGHT * labels]) if is_jointed else layers
+            for layers, labels in zip(self._layers, self._labels, strict=True)
+        ]
+
+    def _best_warp(self, is_nearly_affine: bool, is_jointed: bool) -> tuple[bool, Warp]:
+        """Whether it takes joints, and the warp."""
+        # Limbs that have not moved, on one and the same shape, need none: a scan and its retopology, say.
+        is_rigid = is_nearly_affine and (not is_jointed or self._warp(_FIRST_LEVEL, False).pairs.miss < SAME_SHAPE)
+        if not is_rigid:
+            return True, self._warp(self._jointed(), True)
+        is_detailed = min(len(self.template.vertices), len(self.source.vertices)) > DETAILED.samples / 2
+        rigid = self._warp(DETAILED if is_detailed else RIGID, False)
+        if min(rigid.strayed, rigid.pairs.uncovered) > _LEFT_BEHIND:  # a tail, perhaps
+            jointed = self._warp(self._jointed(), True)
+            if jointed.pairs.uncovered < rigid.pairs.uncovered - _LEFT_BEHIND:
+                return True, jointed
+        return False, rigid
+
+    def _jointed(self) -> Material:
+        """Skin hardly stretches from pose to pose. The more two builds differ, the less that says beside the labels."""
+        unlike = distortion(*(side.reference_on_it for side in self._sides), self._reference.faces) / _ALIKE
+        factor = float(np.clip(unlike**4, 1, 300))
+        return JOINTED._replace(levels=tuple(one._replace(guidance=factor * one.guidance) for one in JOINTED.levels))
+
+    def _embedded(self, is_jointed: bool) -> Floats:
+        """(V, E). With joints, points move together only if they are together on both meshes and on the reference."""
+        at_rest = self._start(self.template.vertices)
+        return np.hstack([at_rest, self._coarse[:, 3:]]) if is_jointed else at_rest
+
+    def _warp(self, material: Material, is_jointed: bool) -> Warp:
+        template, tags = self.template, self._tags_for(is_jointed)
+        columns = np.any(tags[0], axis=0)
+        moving, fixed = (
+            Samples.of(
+                side.laid_out.surface, own[:, columns], side.laid_out.points.faces != UNMATCHED, material.samples
+            )
+            for side, own in zip(self._sides, tags, strict=True)
+        )
+        embedded = self._embedded(is_jointed)
+        coarse = moving.points.interpolate(template.faces, self._coarse)
+        return warp(
+            moving._replace(normals=moving.normals @ self._start.linear),
+            moving.points.interpolate(template.faces, embedded),
+            fixed,
+            Guides(self._start(coarse[:, :3]), coarse[:, 3:6]),
+            Guides(self._sides[0].pins.interpolate(template.faces, embedded), self._pins),
+            material,
+            is_jointed,
+        )
+
+
+def _spread(laid_out: TemplateMap, reference: Surface, values: Floats) -> Floats:
+    """(V, C) from (L, C) values on the reference. A vertex with no place takes its nearest's."""
+    surface, is_lost = laid_out.surface, laid_out.points.faces == UNMATCHED
+    values = laid_out.points.interpolate(reference.faces, values)
+    if is_lost.any() and not is_lost.all():
+        values[is_lost] = values[~is_lost][KDTree(surface.vertices[~is_lost]).query(surface.vertices[is_lost])[1]]
+    return values
+
+
+def _alignment(points: Floats, partners: Floats, areas: Floats) -> tuple[Affine, float]:
+    """The similarity that most of the (L, 3) pairs agree with, and what an affine map leaves of nine tenths of them."""
+    weights = areas
+    for _ in range(4):
+        start = best_similarity(points, partners, weights)
+        weights = areas * robust(np.linalg.norm(start(points) - partners, axis=1) / _NEARLY_AFFINE)
+    misses = np.linalg.norm(best_affine(points, partners, weights, 0.02)(points) - partners, axis=1)
+    return start, float(np.quantile(misses, 0.9, weights=areas, method="inverted_cdf"))
