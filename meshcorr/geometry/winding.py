@@ -24,7 +24,8 @@ def turned_outward(vertices: Floats, faces: Ints) -> Ints:
 
     A shell is a component with all that continue it across cracks. Flat shells and shallow open ones keep their usual
     winding, as a slight bend would decide their volume's sign. Lesser sheets may truly be hollow, as the scraps of a
-    single view are: they turn with the largest shell, or if they face a closed body, as a cape wound inward does.
+    single view are: they turn with the largest shell, or if their hollow side is in front and faces a closed body,
+    as on a cape that is wound inward.
     """
     twins = twin_half_edges(faces)
     signs, shells = _consistent_signs(faces, twins)
@@ -47,7 +48,7 @@ def turned_outward(vertices: Floats, faces: Ints) -> Ints:
     outward = np.where(follows, usual * (1 if usual[largest] * outward[largest] >= 0 else -1), outward)
     solid_area = shell_areas[~is_sheet].sum()
     if follows.any() and solid_area > areas.sum() / 2 and openings[~is_sheet].sum() < _SHEET / 2 * solid_area:
-        doubted = np.flatnonzero(follows & (is_flat | (outward * volumes < 0)))
+        doubted = np.flatnonzero(follows & (np.sign(outward) * volumes < -_SHALLOW / 2 * shell_areas**1.5))
         fronts = np.sign(outward[doubted, None]) * gaps[doubted]
         outward[doubted[_face_the_body(middles[doubted], fronts, centroids, areas * ~is_sheet[shells])]] *= -1
     is_turned, turned = signs * outward[shells] < 0, faces.copy()

@@ -103,7 +103,7 @@ def view(
         _present(patch_of(pose(target), vertex, settings), screenshot, size)
         return
 
-    pins = pins_for(landmarks, *loaded) if len(loaded) == 2 else None
+    pins = pins_for(landmarks, others[0].mesh, target.mesh) if len(loaded) == 2 else None
 
     def present(scene: Scene, pair: Sequence[Posed]) -> None:
         if pins or save_pins is not None:
