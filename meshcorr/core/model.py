@@ -76,7 +76,7 @@ class Training:
         """For a model that starts from no other, and for files of version 1, which have none."""
         return Priors(
             SUPPLE_ROUNDS if self.self_labelled else STIFF_ROUNDS if self.parts else ROUNDS,
-            is_jointed=not self.self_labelled,
+            is_jointed=None if self.self_labelled else True,
         )
 
     @property

@@ -41,5 +41,11 @@ class Priors:
     """How far it may then be from the fit, in multiples of that distance."""
     either_side: bool = False
     """Whether a shape and its mirror image get the same labels, as left and right hands do."""
-    is_jointed: bool = True
-    """Whether its limbs move. If not, the final fit goes by the two shapes, and lets their proportions differ more."""
+    is_jointed: bool | None = True
+    """Whether its limbs move; None if only the two shapes can tell. If not, the final fit lets skin stretch freely."""
+    keeps_proportions: bool = True
+    """Whether its kind is all of much one build. If not, stretch says nothing against labels, and maps go direct."""
+    least_trust: float = 0.0
+    """The mean probability of its labels below which `auto` takes a mesh for another kind of shape."""
+    signature: tuple[float, ...] = ()
+    """The logarithms of the reference's lowest eigenvalues, by which `auto` guesses which model to ask first."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.settings import ShapeSettings
@@ -34,6 +36,11 @@ class Spectrum:
     """(2V, E) float32 their derivatives along each vertex's first tangent axis, then along the second."""
     masses: Floats
     """(V,) float32 areas; 0 on small components, which borrow the values of the nearest vertex of a main component."""
+
+    @property
+    def signature(self) -> Floats:
+        """(12,) the logarithms of the lowest eigenvalues at an area of 1: a little of what kind of shape it is."""
+        return np.log(self.values[1:13].astype(float) * self.masses.sum() + 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ def in_threads(work: Callable[[int, int], Result], count: int) -> list[Result]:
 
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Call `work` on each of a few items at once, for work that is mostly serial but releases the GIL."""
-    if min(len(items), numba.config.NUMBA_NUM_THREADS) == 1:
+    if min(len(items), numba.config.NUMBA_NUM_THREADS) <= 1:
         return list(map(work, items))
     # BLAS's idle threads spin, and would take the core that the other item needs.
     with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(len(items)) as pool:

@@ -30,6 +30,7 @@ class _Round(NamedTuple):
 EIGENFUNCTIONS = 128
 _FIRST_SIZE = 6
 _ROUNDS = (_Round(64, 320, (7, 9, 12, 16, 20)), _Round(12, 448, (24, 30, 38, 48)), _Round(4, 900, (62, 80, 100, 128)))
+_SEEDED_SIZES = (40, 50, 62, 80, 100, 128)
 _RIVAL = 1.3  # times the least cost: a dearer candidate is dropped
 _FIRST_ROUND_SAY = 0.5
 _SAME_MAP = 0.25
@@ -116,16 +117,7 @@ class Search:
     def soft_map(self, one: FunctionalMaps) -> SoftMap:
         """The likeliest few of the target's samples for every vertex of the source."""
         source, target = self._pinned(self._source.sampler.everywhere(), self._target.sampler.draw(_ROUNDS[-1].samples))
-        count, parts = min(_LABELS, len(target.vertices)), []
-        for start in range(0, len(source.vertices), _ROWS_AT_ONCE):
-            costs = matching_costs(source.at(slice(start, start + _ROWS_AT_ONCE)), target, one)[0]
-            best = np.argpartition(costs, count - 1, axis=1)[:, :count]
-            parts.append((best, np.take_along_axis(costs, best, axis=1)))
-        best, costs = map(np.concatenate, zip(*parts, strict=True))
-        order = costs.argsort(axis=1)
-        best, costs = np.take_along_axis(best, order, axis=1), np.take_along_axis(costs, order, axis=1)
-        weights = np.exp((costs[:, :1] - costs) / _LABEL_SOFTNESS) * target.areas[best]
-        return SoftMap(target.vertices[best], weights / weights.sum(axis=1, keepdims=True))
+        return _soft_map(source, target, one)
 
     def _first_maps(self) -> FunctionalMaps:
         one, other = self._source, self._target
@@ -159,6 +151,30 @@ class Search:
             return samples._replace(descriptors=np.hstack([samples.descriptors, nearness]))
 
         return extended(source, self._pin_distances[0]), extended(target, self._pin_distances[1])
+
+
+def refined_from(source: SearchShape, target: SearchShape, seeds: int) -> SoftMap:
+    """ZoomOut from one first map: to the nearest in the last `seeds` descriptors."""
+    own, other = (shape.sampler.draw(_ROUNDS[-1].samples) for shape in (source, target))
+    costs = squared_distances(own.descriptors[:, -seeds:], other.descriptors[:, -seeds:])
+    matches = Matches(other.functions[costs.argmin(axis=1)][None], own.functions[costs.argmin(axis=0)][None])
+    limit = min(len(own.vertices), len(other.vertices)) // 2
+    first, *sizes = (max(min(size, limit), _FIRST_SIZE) for size in _SEEDED_SIZES)
+    maps, _ = zoom_out(own, other, functional_maps(own, other, matches, first), sizes)
+    return _soft_map(source.sampler.everywhere(), other, maps)
+
+
+def _soft_map(source: Samples, target: Samples, one: FunctionalMaps) -> SoftMap:
+    count, parts = min(_LABELS, len(target.vertices)), []
+    for start in range(0, len(source.vertices), _ROWS_AT_ONCE):
+        costs = matching_costs(source.at(slice(start, start + _ROWS_AT_ONCE)), target, one)[0]
+        best = np.argpartition(costs, count - 1, axis=1)[:, :count]
+        parts.append((best, np.take_along_axis(costs, best, axis=1)))
+    best, costs = map(np.concatenate, zip(*parts, strict=True))
+    order = costs.argsort(axis=1)
+    best, costs = np.take_along_axis(best, order, axis=1), np.take_along_axis(costs, order, axis=1)
+    weights = np.exp((costs[:, :1] - costs) / _LABEL_SOFTNESS) * target.areas[best]
+    return SoftMap(target.vertices[best], weights / weights.sum(axis=1, keepdims=True))
 
 
 def _distinct(signatures: Floats, costs: Floats, most: int, within: float) -> Ints:

@@ -1,6 +1,5 @@
 """Whether a coarse map is good, doubtful, or not to be given out at all. No other file decides that."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,6 +30,10 @@ GOOD = _Least(0.9, 0.78)
 BY_MODEL = _Least(0.6, 0.6)
 AS_SMALL_PART = _Least(0.8, 0.95)  # both come easily to what is taken to be small
 AS_TEACHER = _Least(0, 0.7)  # of a match that self-labelling may learn from
+SURE_TRUST = 0.9
+"""A mean probability of labels that no model gives to another kind of shape, so that no other need be asked."""
+_LIKELY_TRUST = 0.65
+_IF_SURE = _Least(0.3, 0)  # no fit follows shoulders or long hair, whose labels are right all the same
 _BY_BOUND_MODEL = _Least(0.85, 0.6)  # its own triangulation with a hole in it passes
 _SPECTRAL = _Least(0, 0.5)
 _WHOLE = _Least(0, 0.9)  # so much of the reference fits that an opening is a hole, and not a missing part
@@ -40,16 +43,30 @@ def grade(quality: FitQuality) -> Grade:
     return "good" if GOOD.is_met(quality) else "doubtful"
 
 
-def judge_labels(verdict: Verdict, model: Model, surface: Surface, reference: Surface) -> Verdict | Rejection:
-    """Reject labels that no mild deformation of the model's reference explains."""
+def judged_quality(quality: FitQuality, model: Model) -> FitQuality:
+    """Right labels stretch the reference wherever the proportions are unusual, so that counts only where none are."""
+    return quality if model.priors.keeps_proportions else quality._replace(likeness=1.0)
+
+
+def is_likely(model: Model, trust: float) -> bool:
+    """Whether `auto` should spend a fit on labels of this mean probability."""
+    return trust >= (model.priors.least_trust or _LIKELY_TRUST)
+
+
+def judge_labels(
+    verdict: Verdict, model: Model, trust: float, surface: Surface, reference: Surface
+) -> Verdict | Rejection:
+    """Reject labels that no mild deformation of the model's reference explains. `trust` is their mean probability."""
     if model.takes_any_triangulation or model.training.parts:
         least, cause = BY_MODEL, "It may be another kind of shape than the model knows"
+        if trust >= SURE_TRUST and not model.priors.keeps_proportions:
+            least = _IF_SURE
     else:
         least = _BY_BOUND_MODEL
         cause = "The model knows only the triangulation that it was trained on; --arch diffusion takes any"
     if is_stretched := not model.training.parts and _is_stretched_part(verdict, surface, reference):
         cause = "It has a wide opening, so it seems to be a part, and the model was trained without --parts"
-    if not least.is_met(verdict.quality):
+    if not least.is_met(judged_quality(verdict.quality, model)):
         return Rejection(f"{verdict.mesh}: {model.name} cannot label it: {verdict.figures}. {cause}")
     if is_stretched:
         return _doubted(verdict, f"{verdict.mesh}: {model.name} may stretch it over the whole reference. {cause}")
@@ -57,9 +74,9 @@ def judge_labels(verdict: Verdict, model: Model, surface: Surface, reference: Su
 
 
 def judge_spectral(
-    verdict: Verdict, source: PreparedMesh, target: PreparedMesh, is_asked_for: bool, tried: Iterable[str]
+    verdict: Verdict, source: PreparedMesh, target: PreparedMesh, is_asked_for: bool
 ) -> Verdict | Rejection:
-    """Reject a map that is likely to be wrong, or if it `is_asked_for`, doubt it. The models `tried` came first."""
+    """Reject a map that is likely to be wrong, or if it `is_asked_for`, doubt it."""
     for part, whole in ((source, target), (target, source)):
         if _is_stretched_part(verdict, part.surface, whole.surface):
             cause = (
@@ -69,9 +86,8 @@ def judge_spectral(
             if is_asked_for:
                 return _doubted(verdict, f"{cause}; check the map")
             return Rejection(
-                f"{cause}. {' or '.join(tried)} does not explain both: for a person, cut away any floor or wall, or "
-                "give --scale. For other shapes give a --model trained with --parts, or --method spectral to take the "
-                "map as it is"
+                f"{cause}. No shipped model explains both; for a person, try --scale. For other shapes give a --model "
+                "trained with --parts, or --method spectral to take the map as it is"
             )
     if is_asked_for or _SPECTRAL.is_met(verdict.quality):
         return verdict

@@ -44,6 +44,8 @@ class Correspondence:
     missed_pins: tuple[str, ...] = ()
     """The names of those that the map does not follow."""
     is_copy: bool = False
+    labelled: tuple[TargetMap, TargetMap] | None = None
+    """The source and the target on a model's reference, if the map itself goes direct."""
 
     @property
     def verdict(self) -> Verdict | None:

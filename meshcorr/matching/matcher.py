@@ -1,26 +1,28 @@
 """Matching two meshes: the methods are asked in turn, and the first map that is accepted is taken."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from operator import methodcaller
 
 import numpy as np
 
 from meshcorr.core.errors import MatchRejected, MeshcorrError, TargetRejected, listed, warn
 from meshcorr.core.landmarks import PinPairs
-from meshcorr.core.maps import Pins
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.points import UNMATCHED
 from meshcorr.core.progress import Progress
-from meshcorr.core.settings import AUTOMATIC_MODELS
+from meshcorr.core.settings import AUTOMATIC_MODELS, SHIPPED_MODEL
 from meshcorr.core.threads import side_by_side
 from meshcorr.core.verdict import Report, once_each
 from meshcorr.formats.landmarks.pin_files import pins_for
-from meshcorr.matching.acceptance import Rejection
+from meshcorr.geometry.extent import WIDE_OPENING, widest_opening
+from meshcorr.matching.acceptance import SURE_TRUST, Rejection, is_likely
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.fit.copies import copied_vertices, copy_map
 from meshcorr.matching.methods import Method, TargetMap
 from meshcorr.matching.methods.model import ModelMethod
 from meshcorr.matching.methods.spectral import SpectralMethod
+from meshcorr.matching.methods.views import first_spectrum, unlikeness
 from meshcorr.matching.options import MatchOptions
 from meshcorr.matching.prepared import PreparedMesh, unknown_names
 from meshcorr.refine.lifting import placed_on_proxy
@@ -36,14 +38,37 @@ class Matcher:
         self.options, self._refuses = options, refuses
 
     @cached_property
-    def methods(self) -> list[Method]:
-        """In the order in which they are asked."""
+    def _models(self) -> list[ModelMethod]:
         options = self.options
-        models = [] if options.method == "spectral" else AUTOMATIC_MODELS if options.model is None else [options.model]
-        methods: list[Method] = [ModelMethod(one, options.refinement, options.device, self._refuses) for one in models]
-        if not options.needs_model:
-            methods.append(SpectralMethod(is_asked_for=options.method == "spectral", tried=AUTOMATIC_MODELS))
-        return methods
+        if options.method == "spectral":
+            return []
+        models = [options.model or SHIPPED_MODEL] if options.needs_model else AUTOMATIC_MODELS
+        return [ModelMethod(model, options.refinement, options.device, self._refuses) for model in models]
+
+    def _in_turn(self, meshes: list[PreparedMesh]) -> Iterator[Method]:
+        """The methods that are worth asking about the target and any source, the likeliest first."""
+        yield from self._likely_models(meshes) if len(self._models) > 1 else self._models
+        if not self.options.needs_model:
+            yield SpectralMethod(is_asked_for=self.options.method == "spectral")
+
+    def _likely_models(self, meshes: list[PreparedMesh]) -> Iterator[ModelMethod]:
+        """The spectrum only says whom to ask first. What counts is how sure a model is of its labels."""
+        signatures = side_by_side(lambda mesh: first_spectrum(mesh).signature, meshes)
+        first, *others = sorted(self._models, key=lambda method: unlikeness(method.model.priors, signatures))
+        trusts = {first: min(side_by_side(first.trust, meshes))}
+        if trusts[first] >= SURE_TRUST:
+            yield first
+            del trusts[first]
+        trusts |= dict.fromkeys(others, 1.0)
+        for mesh in meshes:  # a model that does not know the target is spared the source
+            others = [method for method in others if is_likely(method.model, trusts[method])]
+            for method, trust in zip(others, side_by_side(methodcaller("trust", mesh), others), strict=True):
+                trusts[method] = min(trusts[method], trust)
+        # A part's first labels say little, as it may be inside out or far smaller than it seems.
+        has_part = any(widest_opening(mesh.surface) > WIDE_OPENING for mesh in meshes)
+        for method in sorted(trusts, key=trusts.__getitem__, reverse=True):
+            if is_likely(method.model, trusts[method]) or (has_part and method.model.priors.small_parts):
+                yield method
 
     def match_meshes(
         self, mesh: Mesh, target: Mesh, progress: Progress, report: Report, carries_back: bool = True
@@ -60,8 +85,8 @@ class Matcher:
 
     def prepare(self, target: PreparedMesh) -> Method:
         """The first method that takes `target`, having done its work on it."""
-        for method in self.methods:
-            if (rejection := method.prepare(target.without(self.options.ignore))) is None:
+        for method in self._in_turn([target := target.without(self.options.ignore)]):
+            if (rejection := method.prepare(target)) is None:
                 return method
             reason = rejection.reason
         raise TargetRejected(reason)
@@ -80,20 +105,17 @@ class Matcher:
             side = source.mirrored if is_mirrored else source
             if copy := self._as_copy(side, target, pins, is_mirrored):
                 return copy
-            for rank, method in enumerate(self.methods):
+            for method in self._in_turn([target, side]):
                 # Much of the work on a mesh runs on one core, so the two are done beside each other.
                 rejection, *_ = side_by_side(method.prepare, [target] if pins else [target, side])
-                if rejection:
+                found = rejection or method.propose(side, target, pins)
+                if isinstance(found, Rejection):
+                    rejection = found
                     continue
-                onto = method.as_target(target)
-                proposal = method.propose(side, target, _on_reference(pins, side, target, onto) if pins else None)
-                if isinstance(proposal, Rejection):
-                    rejection = proposal
-                    continue
-                found = Correspondence(side, proposal, target, onto, is_mirrored, pins)
+                found = replace(found, is_mirrored=found.is_mirrored != is_mirrored, pins=pins)
                 found = replace(found, missed_pins=_missed_pins(found))
                 distortion = found.distortion / (_CLEARLY_BETTER if is_mirrored else 1) if mirror == "auto" else 0
-                accepted.append(((len(found.missed_pins), rank, distortion), found))
+                accepted.append(((len(found.missed_pins), isinstance(method, SpectralMethod), distortion), found))
                 break
         if not accepted:
             self.prepare(target)
@@ -115,16 +137,6 @@ class Matcher:
         onto = TargetMap(placed_on_proxy(original, original), original)
         found = Correspondence(source, forward, target, onto, is_mirrored, pins, is_copy=True)
         return None if _missed_pins(found) else found  # they may ask for another of a symmetric shape's maps
-
-
-def _on_reference(pins: PinPairs, source: PreparedMesh, target: PreparedMesh, onto: TargetMap) -> Pins:
-    points = onto.forward.points.at(target.surface.from_file[pins.vertices[:, 1]])
-    if len(lost := np.flatnonzero(points.faces == UNMATCHED)):
-        raise MeshcorrError(
-            f"{target.mesh.name}: landmark {pins.names[lost[0]]} is on a small component that was taken for debris; "
-            "move it onto the shape, or leave it out"
-        )
-    return Pins(source.surface.from_file[pins.vertices[:, 0]], points)
 
 
 def _missed_pins(found: Correspondence) -> tuple[str, ...]:

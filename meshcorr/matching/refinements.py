@@ -9,6 +9,7 @@ from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.maps import SoftMap, TemplateMap
 from meshcorr.core.model import Model
 from meshcorr.core.points import FacePoints
+from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import Surface
 from meshcorr.geometry.geodesics import MAX_ALL_PAIRS_VERTICES, Geodesics
 from meshcorr.refine.filters import MapFilter
@@ -26,6 +27,8 @@ class Prediction(NamedTuple):
     proxy: Surface
     """What the network saw."""
     soft: SoftMap
+    spectrum: Spectrum | None
+    """Of the proxy at the scale that the network saw."""
     points: Callable[[], FacePoints]
     fit: Callable[[], Fit]
 

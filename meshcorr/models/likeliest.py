@@ -4,7 +4,7 @@ import math
 
 from meshcorr.models.operations import Array, operations_for
 
-_CANDIDATES = 32
+CANDIDATES = 32
 _GROUP = 12
 _CHUNK = 2**21  # logits at a time
 
@@ -12,7 +12,7 @@ _CHUNK = 2**21  # logits at a time
 def likeliest_labels(embeddings: Array, weight: Array, bias: Array) -> tuple[Array, Array]:
     """(V, K) labels and their probabilities, likeliest first, under the head's (L, C) weight and (L,) bias."""
     operations = operations_for(weight)
-    xp, count, extra = operations.common, min(_CANDIDATES, len(weight)), -len(weight) % _GROUP
+    xp, count, extra = operations.common, min(CANDIDATES, len(weight)), -len(weight) % _GROUP
     # The bias joins the product, which saves a pass over the logits. Labels that fill the last group never win.
     classes = xp.concatenate([weight, bias[:, None]], 1)
     filler = xp.zeros_like(classes[:1])
@@ -29,14 +29,17 @@ def likeliest_labels(embeddings: Array, weight: Array, bias: Array) -> tuple[Arr
 def _likeliest(logits: Array, count: int) -> tuple[Array, Array]:
     """(R, count) labels and probabilities in no order, from (R, L) logits.
 
-    They lie in the `count` groups of labels with the greatest maxima, which are far quicker to find and hold nearly
-    all of the probability.
+    They lie in the `count` groups of labels with the greatest maxima, which are far quicker to find. The other
+    groups count in the total by their maxima, so that an unsure network is not taken for a sure one.
     """
     operations, groups = operations_for(logits), logits.shape[1] // _GROUP
     xp = operations.common
     maxima = xp.amax(logits.reshape(len(logits), _GROUP, groups), 1)
     members = groups * xp.arange(_GROUP, device=logits.device)
-    labels = (operations.largest(maxima, min(count, groups))[:, None] + members[:, None]).reshape(len(logits), -1)
-    odds = operations.floored_exp(operations.along_rows(logits, labels) - xp.amax(maxima, 1)[:, None], -80.0)
+    opened, peaks = operations.largest(maxima, min(count, groups)), xp.amax(maxima, 1)[:, None]
+    labels = (opened[:, None] + members[:, None]).reshape(len(logits), -1)
+    odds = operations.floored_exp(operations.along_rows(logits, labels) - peaks, -80.0)
+    others = operations.floored_exp(maxima - peaks, -80.0)
+    totals = odds.sum(1) + others.sum(1) - operations.along_rows(others, opened).sum(1)
     places = operations.largest(odds, count)
-    return operations.along_rows(labels, places), operations.along_rows(odds, places) / odds.sum(1)[:, None]
+    return operations.along_rows(labels, places), operations.along_rows(odds, places) / totals[:, None]

@@ -37,7 +37,7 @@ def random_base(torsos: Sequence[Piece], rng: np.random.Generator) -> Base:
     else:
         level, slope, half_width = -rng.triangular(17, 22, 44), rng.uniform(-0.1, 0.5), rng.uniform(11, 30)
     if style > _NECK + _SHOULDERS / 2:
-        pieces = _clothed(torsos[rng.integers(len(torsos))], rng)
+        pieces = _clothed(torsos[int(rng.integers(len(torsos)))], rng)
     is_bust = style >= _NECK
     rounding = is_bust * rng.choice([0, rng.uniform(0.3, 0.9)]) * (-level - 10) / half_width**2
     hollow = rng.uniform(0.5, 1.5) if is_bust and rng.random() < 0.35 else 0

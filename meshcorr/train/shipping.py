@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from meshcorr.formats.stored.model_file import read_model, write_model
+from meshcorr.geometry.cleaning import clean
+from meshcorr.geometry.spectrum import laplace_spectrum
 
+_OF_ANY_BUILD: dict[str, Any] = {"small_parts": (), "keeps_proportions": False}
 _PRIORS: dict[str, dict[str, Any]] = {
-    "head": {"small_parts": ()},
-    "hand": {"small_parts": (), "either_side": True},
+    "human": {},
+    "quadruped": _OF_ANY_BUILD | {"least_trust": 0.8},
+    "character": _OF_ANY_BUILD | {"least_trust": 0.8},
+    "head": _OF_ANY_BUILD | {"least_trust": 0.85, "is_jointed": False},
+    "hand": _OF_ANY_BUILD | {"least_trust": 0.85, "either_side": True},
 }
 
 
@@ -17,6 +23,7 @@ def ship(trained: Path, shipped: Path) -> None:
     """With the priors of its kind, and without the list of its generated shapes, which is a tenth of the file."""
     model = read_model(trained)
     priors, training = replace(model.priors, **_PRIORS[shipped.stem]), replace(model.training, shapes=())
+    priors = replace(priors, signature=tuple(laplace_spectrum(clean(model.labelled), 16).signature.round(3).tolist()))
     write_model(replace(model, priors=priors, training=training), shipped)
 
 

@@ -11,6 +11,7 @@ from meshcorr.core.settings import AUTOMATIC_MODELS
 from meshcorr.formats import inputs
 from meshcorr.matching import matcher
 from meshcorr.matching.methods import model
+from meshcorr.models import predictor
 from tests.shapes import blob, save, save_all, sphere
 
 PAIR = blob(6, 250, sampling=1), blob(7, 270, sampling=2)
@@ -26,13 +27,13 @@ def test_a_second_automatic_model_is_one_file_and_one_list_entry(diffusion_model
 
 
 def test_one_pair_reaches_the_network_through_three_files_and_no_batch(diffusion_model, run, monkeypatch):
-    files, make_shape = set(), model.make_shape
+    files, embeddings = set(), predictor.embeddings
 
     def noting(*arguments):
         files.update(Path(frame.filename) for frame in inspect.stack(0))
-        return make_shape(*arguments)
+        return embeddings(*arguments)
 
-    monkeypatch.setattr(model, "make_shape", noting)
+    monkeypatch.setattr(predictor, "embeddings", noting)
     monkeypatch.setattr(matcher, "side_by_side", lambda work, items: list(map(work, items)))
     run("match", save(PAIR[0], Path("a.ply")), save(PAIR[1], Path("b.ply")), "--model", diffusion_model, "-o", "m.txt")
     package = Path(inputs.__file__).parents[1]

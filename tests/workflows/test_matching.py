@@ -68,9 +68,9 @@ def test_the_wrong_way_round_is_caught_between_meshes_of_one_size(name, blobs, b
 
 def test_a_folder_gets_a_map_for_each_mesh_and_each_is_labelled_once(diffusion_model, tmp_path, run, monkeypatch):
     save_all([replace(SOURCE, name="a.b"), blob(5), TARGET], tmp_path)
-    labelled, predict = [], Predictor.predict
+    labelled, predict = [], Predictor._best
     monkeypatch.setattr(
-        Predictor, "predict", lambda self, mesh, *rest: labelled.append(mesh.name) or predict(self, mesh, *rest)
+        Predictor, "_best", lambda self, mesh, *rest: labelled.append(mesh.mesh.name) or predict(self, mesh, *rest)
     )
     meshes = ["a.b.ply", "blob5.ply", "blob6.ply"]
     run("match", *meshes, "blob6.ply", "--model", diffusion_model, "--out-dir", "maps", "--format", "npy")

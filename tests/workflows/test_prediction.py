@@ -140,7 +140,7 @@ def labeling(diffusion_model):
 @pytest.mark.filterwarnings("error", "ignore::meshcorr.core.errors.MeshcorrWarning")
 @pytest.mark.parametrize("name", SOUND_FILES)
 def test_awkward_file_goes_through_the_diffusion_network_and_the_fit(name, labeling):
-    placed = labeling.propose(mesh := PreparedMesh(read_mesh(AWKWARD / name)), mesh, None)
+    placed = labeling.prepare(mesh := PreparedMesh(read_mesh(AWKWARD / name))) or labeling.as_target(mesh).forward
     assert placed.fitted.shape == (BLOB_VERTICES, 3) and len(placed.points.faces) == len(placed.surface.vertices)
     assert np.isfinite(placed.fitted).all() and np.isfinite(placed.confidence).all()
     faces, components = placed.surface.faces, face_components(placed.surface.faces)

@@ -127,7 +127,12 @@ def _training(fields: dict[str, Any]) -> Training:
 
 def _priors(fields: dict[str, Any]) -> Priors:
     rounds = tuple(FitRound(*map(float, row)) for row in fields["rounds"])
-    priors = replace(Priors(**fields), rounds=rounds, small_parts=tuple(fields["small_parts"]))
+    priors = replace(
+        Priors(**fields),
+        rounds=rounds,
+        small_parts=tuple(fields["small_parts"]),
+        signature=tuple(map(float, fields.get("signature", ()))),
+    )
     lengths = (
         *(length for one in rounds for length in one[:2]),
         priors.debris_gap,
@@ -138,6 +143,7 @@ def _priors(fields: dict[str, Any]) -> Priors:
         0 < len(rounds) <= _MOST_TRIES >= len(priors.small_parts)
         and all(0 < length < 100 for length in lengths)
         and all(0 <= one.attraction < 1e6 for one in rounds)
+        and 0 <= priors.least_trust <= 1
         and all(0.005 < share <= 1 for share in priors.small_parts)
     ):
         raise ValueError("its priors are out of range")

@@ -23,13 +23,13 @@ from meshcorr.matching.fit.layers import layer_tags
 from meshcorr.matching.fit.pairing import Samples
 from meshcorr.matching.fit.registration import Registration
 from meshcorr.matching.fit.settling import TURN_COST, settle
-from meshcorr.matching.fit.warp import DETAILED, JOINTED, RIGID, SAME_SHAPE, Guides, Material, Warp, warp
+from meshcorr.matching.fit.warp import DETAILED, JOINTED, RIGID, SAME_SHAPE, Guides, Material, Warp, guided, warp
 from meshcorr.refine.composition import InverseMap
 from meshcorr.refine.soft_points import confidence_at
 
 _NEARLY_AFFINE = 0.09  # what the best affine map may leave of the coarse map, but for its worst tenth
 _LEFT_BEHIND = 0.01  # of the area
-_LABEL_WEIGHT = 0.4  # of a place on the reference among the tags, as labels are far less exact than positions
+_LABEL_WEIGHT = 0.15  # of a place on the reference among the tags, as labels are far less exact than positions
 _APART = 0.005
 _PINHOLES = 0.1  # the length of all boundaries: less than that round a wrist
 _ALIKE = 0.06  # the distortion between two poses of one individual
@@ -45,13 +45,13 @@ class Side(NamedTuple):
     pins: FacePoints
 
 
-def final_fit(template: Side, source: Side, reference: Surface, is_jointed: bool) -> Registration:
-    """Unless the shapes are of a kind that `is_jointed`, they are taken to be nearly rigid if the coarse map is."""
+def final_fit(template: Side, source: Side, reference: Surface, is_jointed: bool | None) -> Registration:
+    """`is_jointed` is as in `Priors`."""
     return _Fit(template, source, reference, is_jointed).registration
 
 
 class _Fit:
-    def __init__(self, template: Side, source: Side, reference: Surface, is_jointed: bool) -> None:
+    def __init__(self, template: Side, source: Side, reference: Surface, is_jointed: bool | None) -> None:
         self.template, self.source, self._reference = template.laid_out.surface, source.laid_out.surface, reference
         self._sides, self._layers = (template, source), side_by_side(layer_tags, [self.template, self.source])
         self._layers[1] = np.minimum(self._layers[1], self._layers[0].max(axis=0))  # a layer with no like is any layer
@@ -61,7 +61,7 @@ class _Fit:
         self._pins = source.pins.interpolate(self.source.faces, self.source.vertices)
 
         self._start, unexplained = _alignment(template.reference_on_it, source.reference_on_it, reference.vertex_areas)
-        self.is_jointed, found = self._best_warp(unexplained < _NEARLY_AFFINE, is_jointed)
+        self.is_jointed, found = self._best_warp(unexplained, is_jointed)
         self.warped, self._tags = found(self._embedded(self.is_jointed)), self._tags_for(self.is_jointed)
         self._onto = ContactSearch(self.source, self._tags[1])
         at_pins = sparse_rows(self.template.faces[template.pins.faces], template.pins.barycentric, len(self.warped))
@@ -114,14 +114,17 @@ class _Fit:
             for layers, labels in zip(self._layers, self._labels, strict=True)
         ]
 
-    def _best_warp(self, is_nearly_affine: bool, is_jointed: bool) -> tuple[bool, Warp]:
+    def _best_warp(self, unexplained: float, is_jointed: bool | None) -> tuple[bool, Warp]:
         """Whether it takes joints, and the warp."""
-        # Limbs that have not moved, on one and the same shape, need none: a scan and its retopology, say.
-        is_rigid = is_nearly_affine and (not is_jointed or self._warp(_FIRST_LEVEL, False).pairs.miss < SAME_SHAPE)
-        if not is_rigid:
-            return True, self._warp(self._jointed(), True)
         is_detailed = min(len(self.template.vertices), len(self.source.vertices)) > DETAILED.samples / 2
-        rigid = self._warp(DETAILED if is_detailed else RIGID, False)
+        supple = DETAILED if is_detailed else RIGID
+        if is_jointed is False:  # a head has no limbs, but its shoulders and hair can be anything
+            is_posed = unexplained > _NEARLY_AFFINE / 3
+            return is_posed, self._warp(guided(supple) if is_posed else supple, is_posed)
+        # Limbs that have not moved, on one and the same shape, need none: a scan and its retopology, say.
+        if unexplained > _NEARLY_AFFINE or (is_jointed and self._warp(_FIRST_LEVEL, False).pairs.miss > SAME_SHAPE):
+            return True, self._warp(self._jointed(), True)
+        rigid = self._warp(supple, False)
         if min(rigid.strayed, rigid.pairs.uncovered) > _LEFT_BEHIND:  # a tail, perhaps
             jointed = self._warp(self._jointed(), True)
             if jointed.pairs.uncovered < rigid.pairs.uncovered - _LEFT_BEHIND:

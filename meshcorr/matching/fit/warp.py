@@ -1,12 +1,14 @@
 """Laying the template on the other mesh by deformation graphs, from a few nodes to many."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import diags_array
+from scipy.sparse import csr_array, diags_array
 
-from meshcorr.core.arrays import Floats
+from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.surface import unit_vectors
+from meshcorr.core.threads import side_by_side
 from meshcorr.geometry.deformation import robust
 from meshcorr.geometry.sampling import farthest_points
 from meshcorr.geometry.spectrum import factorize
@@ -54,6 +56,14 @@ SAME_SHAPE = 3e-4  # a miss below which the surfaces say more than the coarse ma
 _PIN_WEIGHT = 0.02
 
 
+def guided(material: Material) -> Material:
+    """Held to the coarse map for longer, for shapes of which much has no like, so that closest points mislead."""
+    weights = (0.01, 0.001, 1e-4, 0)
+    return material._replace(
+        levels=tuple(level._replace(guidance=weight) for level, weight in zip(material.levels, weights, strict=False))
+    )
+
+
 class Guides(NamedTuple):
     """Points near the template, in its embedding, and where they are said to go."""
 
@@ -87,17 +97,9 @@ def warp(
     rest, count, pairing = embedded[:, :3], len(embedded), Pairing(fixed)
     picks, _ = farthest_points(embedded - embedded.mean(axis=0), material.levels[-1].nodes)
     positions, linear_maps = rest, np.tile(np.eye(3), (count, 1, 1))
-    for level in material.levels:
-        graph = DeformationGraph(embedded[nodes := picks[: level.nodes]])
-        basis = graph.basis(rest, blend := graph.blend(embedded))
-        at_guides = graph.basis(coarse.embedded[:, :3], blend)
-        at_pins = graph.basis(pins.embedded[:, :3], graph.blend(pins.embedded))
-        pinned = Pulls.to_points(at_pins, pins.targets, np.full(len(pins.targets), _PIN_WEIGHT))
-        mass, moments = basis.T @ basis / count, graph.moments(rest, blend) / count
-        shearing = (moments.diagonal()[::4, None] * [1e-6, *[material.shearing] * 3]).reshape(-1, 1)
-        stiffness = (material.bending * (moments - mass) + diags_array(shearing[:, 0])).tocsr()
-        precondition = factorize(stiffness + _ASSUMED_WEIGHT * mass + _PIN_WEIGHT * at_pins.T @ at_pins).solve
-
+    stages = side_by_side(lambda level: _stage(embedded, picks[: level.nodes], coarse, pins, material), material.levels)
+    for level, stage in zip(material.levels, stages, strict=True):
+        graph, nodes, blend, basis, at_guides, pinned, shearing, stiffness, precondition = stage
         posing = _POSING_ROUNDS if is_posed and level is material.levels[0] else 0
         if posing:
             unknowns = graph.fitted(coarse.embedded[:, :3], coarse.targets, blend)
@@ -119,6 +121,33 @@ def warp(
         positions, linear_maps = basis @ unknowns, graph.linear_maps(unknowns, blend)
     strays = np.linalg.norm(at_guides @ unknowns - coarse.targets, axis=1) > 3 * _COARSE_TOLERANCE
     return Warp(graph, unknowns, pairs, float(strays.mean()))
+
+
+class _Stage(NamedTuple):
+    """All of a level that does not depend on how far the fit has come."""
+
+    graph: DeformationGraph
+    nodes: Ints
+    blend: csr_array
+    basis: csr_array
+    at_guides: csr_array
+    pinned: Pulls
+    shearing: Floats
+    stiffness: csr_array
+    precondition: Callable[[Floats], Floats]
+
+
+def _stage(embedded: Floats, nodes: Ints, coarse: Guides, pins: Guides, material: Material) -> _Stage:
+    graph, rest, count = DeformationGraph(embedded[nodes]), embedded[:, :3], len(embedded)
+    basis = graph.basis(rest, blend := graph.blend(embedded))
+    at_pins = graph.basis(pins.embedded[:, :3], graph.blend(pins.embedded))
+    pinned = Pulls.to_points(at_pins, pins.targets, np.full(len(pins.targets), _PIN_WEIGHT))
+    mass, moments = basis.T @ basis / count, graph.moments(rest, blend) / count
+    shearing = (moments.diagonal()[::4, None] * [1e-6, *[material.shearing] * 3]).reshape(-1, 1)
+    stiffness = (material.bending * (moments - mass) + diags_array(shearing[:, 0])).tocsr()
+    factors = factorize(stiffness + _ASSUMED_WEIGHT * mass + _PIN_WEIGHT * at_pins.T @ at_pins)
+    at_guides = graph.basis(coarse.embedded[:, :3], blend)
+    return _Stage(graph, nodes, blend, basis, at_guides, pinned, shearing, stiffness, factors.solve)
 
 
 def _turned(normals: Floats, linear_maps: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """The spectral route: one mesh placed on another with no model, the other serving as the reference."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats
+from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.maps import Pins, SoftMap, TemplateMap
 from meshcorr.core.priors import SUPPLE_ROUNDS
+from meshcorr.core.shape import Spectrum
 from meshcorr.core.surface import TUNED_VERTEX_COUNT, Surface
 from meshcorr.core.verdict import Verdict
 from meshcorr.functional_maps.search import EIGENFUNCTIONS, Search, SearchShape
@@ -17,7 +18,9 @@ from meshcorr.geometry.closest_points import TURN_COST
 from meshcorr.geometry.proxy import make_proxy
 from meshcorr.geometry.spectrum import laplace_spectrum
 from meshcorr.matching.acceptance import Rejection, grade, judge_spectral
-from meshcorr.matching.methods import TargetMap
+from meshcorr.matching.correspondence import Correspondence
+from meshcorr.matching.methods import TargetMap, pins_onto
+from meshcorr.matching.methods.views import known_spectrum, proxy_of
 from meshcorr.matching.prepared import PreparedMesh
 from meshcorr.preprocess.heat import comparable_descriptors
 from meshcorr.refine.fit import Fitter
@@ -41,8 +44,8 @@ class _Guess(NamedTuple):
 class SpectralMethod:
     """The `Method` that needs no model. One that `is_asked_for` doubts a poor map, where it would else reject it."""
 
-    def __init__(self, is_asked_for: bool, tried: Sequence[str]) -> None:
-        self._is_asked_for, self._tried = is_asked_for, tried
+    def __init__(self, is_asked_for: bool) -> None:
+        self._is_asked_for = is_asked_for
 
     def prepare(self, mesh: PreparedMesh) -> None:
         _shape_of(mesh)
@@ -53,16 +56,22 @@ class SpectralMethod:
             mesh.work[TargetMap] = TargetMap(placed_on_proxy(shape.surface, shape.proxy), shape.proxy)
         return mesh.work[TargetMap]
 
-    def propose(self, source: PreparedMesh, target: PreparedMesh, pins: Pins | None) -> TemplateMap | Rejection:
-        found = map_spectrally(_shape_of(source), _shape_of(target), pins, source.mesh.name)
+    def propose(self, source: PreparedMesh, target: PreparedMesh, pins: PinPairs | None) -> Correspondence | Rejection:
+        onto = self.as_target(target)
+        found = map_spectrally(
+            _shape_of(source), _shape_of(target), pins_onto(onto, pins, source, target), source.mesh.name
+        )
         assert found.verdict
-        verdict = judge_spectral(found.verdict, source, target, self._is_asked_for or pins is not None, self._tried)
-        return verdict if isinstance(verdict, Rejection) else replace(found, verdict=verdict)
+        verdict = judge_spectral(found.verdict, source, target, self._is_asked_for or pins is not None)
+        if isinstance(verdict, Rejection):
+            return verdict
+        return Correspondence(source, replace(found, verdict=verdict), target, onto)
 
 
 def _shape_of(mesh: PreparedMesh) -> "SpectralShape":
     if SpectralShape not in mesh.work:
-        mesh.work[SpectralShape] = SpectralShape(mesh.surface.with_area(1))
+        proxy = proxy_of(mesh, surface := mesh.surface.with_area(1), TUNED_VERTEX_COUNT)
+        mesh.work[SpectralShape] = SpectralShape(surface, proxy, known_spectrum(mesh, proxy))
     return mesh.work[SpectralShape]
 
 
@@ -73,9 +82,9 @@ def spectral_proxy(surface: Surface) -> Surface:
 class SpectralShape:
     """A surface with the proxy and the eigenfunctions that the search for a functional map works on."""
 
-    def __init__(self, surface: Surface, proxy: Surface | None = None) -> None:
+    def __init__(self, surface: Surface, proxy: Surface | None = None, spectrum: Spectrum | None = None) -> None:
         self.surface, self.proxy = surface, proxy or spectral_proxy(surface)
-        spectrum = laplace_spectrum(self.proxy, EIGENFUNCTIONS)
+        spectrum = spectrum or laplace_spectrum(self.proxy, EIGENFUNCTIONS)
         self.searchable = SearchShape(self.proxy, spectrum, comparable_descriptors(self.proxy, spectrum))
 
     @cached_property
