@@ -58,6 +58,9 @@ scale = click.option(
 ignore = click.option(
     "--ignore", metavar="NAME", multiple=True, help="Leave this object or material out of the match, on either mesh."
 )
+keep_scenery = click.option(
+    "--keep-scenery", is_flag=True, help="Match a floor, wall, plinth or second shape too, as part of the shape."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every figure.")
 out_dir = click.option("--out-dir", metavar="DIR", type=PATH, required=True, help="Gets <stem>.<format> for each MESH.")
 map_format = click.option(
@@ -96,7 +99,7 @@ def workers(command: Callable[..., None]) -> Callable[..., None]:
 
 def matching(command: Callable[..., None]) -> Callable[..., None]:
     """The options of every command that matches two meshes."""
-    return model(method(landmarks(mirror(scale(refine(ignore(command)))))))
+    return model(method(landmarks(mirror(scale(refine(ignore(keep_scenery(command))))))))
 
 
 def check_destination(output: Path | None, out_dir: Path | None, count: int) -> None:

@@ -63,6 +63,12 @@ def boundary_vertices(faces: Ints) -> Bools:
     return np.bincount(edges[face_counts == 1].ravel(), minlength=int(faces.max()) + 1) > 0
 
 
+def rim_vertices(faces: Ints) -> Ints:
+    """The `boundary_vertices` of faces that are wound alike, with no sorting: elsewhere each edge also comes back."""
+    balance = (np.roll(faces, 1, axis=1) - np.roll(faces, -1, axis=1)).ravel()
+    return np.flatnonzero(np.bincount(faces.ravel(), balance))
+
+
 def edge_graph(vertices: Floats, faces: Ints) -> csr_array:
     """(V, V) the length of each edge, both ways."""
     tails, heads = counted_edges(faces)[0].T

@@ -25,6 +25,7 @@ from meshcorr.matching.methods.spectral import SpectralMethod
 from meshcorr.matching.methods.views import first_spectrum, unlikeness
 from meshcorr.matching.options import MatchOptions
 from meshcorr.matching.prepared import PreparedMesh, unknown_names
+from meshcorr.matching.scenery import check_one_shape, expects_scenery, staged, without_scenery
 from meshcorr.refine.lifting import placed_on_proxy
 
 _CLEARLY_BETTER = 0.85
@@ -85,7 +86,7 @@ class Matcher:
 
     def prepare(self, target: PreparedMesh) -> Method:
         """The first method that takes `target`, having done its work on it."""
-        for method in self._in_turn([target := target.without(self.options.ignore)]):
+        for method in self._in_turn([target := self._shape_in(target)]):
             if (rejection := method.prepare(target)) is None:
                 return method
             reason = rejection.reason
@@ -97,6 +98,9 @@ class Matcher:
         if scale and source.mesh.scale != scale:
             source = PreparedMesh(replace(source.mesh, scale=scale))
         source, target = (mesh.without(self.options.ignore) for mesh in (source, target))
+        if not self._keeps_scenery:
+            source, target = staged(source, target, pins, lambda one: isinstance(self.prepare(one), ModelMethod))
+        self._check_one_shape(source, target)
         if pins is None and mirror != "yes" and source.mesh.fingerprint == target.mesh.fingerprint:
             onto = self.prepare(target).as_target(target)
             return Correspondence(target, onto.forward, target, onto)
@@ -118,6 +122,7 @@ class Matcher:
                 accepted.append(((len(found.missed_pins), isinstance(method, SpectralMethod), distortion), found))
                 break
         if not accepted:
+            self._check_one_shape(source, target, rejection.reason if rejection else "")
             self.prepare(target)
             assert rejection
             raise MatchRejected(rejection.reason)
@@ -126,6 +131,18 @@ class Matcher:
             missed = listed(best.missed_pins)
             warn(f"{source.mesh.name}: the map misses landmark {missed}; check each, and whether --mirror is needed")
         return best
+
+    @cached_property
+    def _keeps_scenery(self) -> bool:
+        return self.options.keep_scenery or expects_scenery(self.options.model)
+
+    def _shape_in(self, mesh: PreparedMesh) -> PreparedMesh:
+        mesh = mesh.without(self.options.ignore)
+        return mesh if self._keeps_scenery else without_scenery(mesh)
+
+    def _check_one_shape(self, source: PreparedMesh, target: PreparedMesh, reason: str = "") -> None:
+        if self._refuses and not self.options.keep_scenery:
+            check_one_shape(source, target, reason)
 
     def _as_copy(
         self, source: PreparedMesh, target: PreparedMesh, pins: PinPairs | None, is_mirrored: bool

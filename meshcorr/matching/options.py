@@ -38,6 +38,8 @@ class MatchOptions:
     refine: str = "auto"
     ignore: tuple[str, ...] = ()
     """The names of objects and materials that are left out of either mesh."""
+    keep_scenery: bool = False
+    """Whether floors, walls, plinths and second shapes are matched as part of the shape."""
     device: str = field(default="auto", metadata={"steers": False})
 
     def __post_init__(self) -> None:

@@ -10,32 +10,57 @@ import numpy as np
 from meshcorr.core.arrays import Bools, Ints
 from meshcorr.core.errors import MeshcorrError, listed
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import Surface
+from meshcorr.geometry.capping import capped
 from meshcorr.geometry.cleaning import clean
 
 
 class PreparedMesh:
     """A mesh with what has been worked out about it, so that a target's share of the work is done once."""
 
-    def __init__(self, mesh: Mesh, ignored: Bools | None = None) -> None:
-        """The (F,) `ignored` faces are not part of the surface."""
-        self.mesh, self.ignored = mesh, ignored
-        if ignored is None:
-            self.surface = clean(mesh)
-        else:
-            surface = clean(mesh.with_faces(~ignored))
-            self.surface = replace(surface, file_faces=np.flatnonzero(~ignored)[surface.file_faces])
+    def __init__(self, mesh: Mesh, ignored: Bools | None = None, cut_off: Bools | None = None) -> None:
+        """The (F,) `ignored` faces are no part of the surface, which is closed at the (N,) `cut_off` vertices."""
+        self.mesh, self.ignored, self._cut_off = mesh, ignored, cut_off
         self.work: dict[Hashable, Any] = {}
         """What each method keeps, under keys of its own."""
 
     @cached_property
+    def surface(self) -> Surface:
+        if self.ignored is None:
+            return clean(self.mesh)
+        surface = clean(self.mesh.with_faces(~self.ignored))
+        surface = replace(surface, file_faces=np.flatnonzero(~self.ignored)[surface.file_faces])
+        if self._cut_off is None:
+            return surface
+        surface = capped(surface, self._cut_off[surface.to_file])
+        return surface if self.mesh.scale else surface.with_area(1)
+
+    def of(self, mesh: Mesh) -> "PreparedMesh":
+        """Another mesh of the same numbering, with the same left out."""
+        return PreparedMesh(mesh, self.ignored, self._cut_off)
+
+    @cached_property
     def mirrored(self) -> "PreparedMesh":
-        return PreparedMesh(mirror_image(self.mesh), self.ignored)
+        return self.of(mirror_image(self.mesh))
 
     @cached_property
     def ignored_vertices(self) -> Ints:
-        """Those of the file that only ignored faces use."""
-        faces, ignored = self.mesh.faces, self.ignored
-        return np.empty(0, np.int64) if ignored is None else np.setdiff1d(faces[ignored], faces[~ignored])
+        """Those of the file that only ignored faces use, and a cloud's other points among them."""
+        if (ignored := self.ignored) is None:
+            return np.empty(0, np.int64)
+        is_ignored = np.zeros(len(self.mesh.vertices), bool) if self._cut_off is None else self._cut_off.copy()
+        is_ignored[self.mesh.faces[ignored]] = True
+        is_ignored[self.mesh.faces[~ignored]] = False
+        return np.flatnonzero(is_ignored)
+
+    def cut(self, faces: Bools) -> "PreparedMesh":
+        """Without these (F,) faces of its surface as well."""
+        surface, is_kept = self.surface, np.zeros(len(self.mesh.faces), bool)
+        is_kept[surface.file_faces[~faces]] = True
+        is_cut_off = np.zeros(len(surface.vertices), bool)
+        is_cut_off[surface.faces[faces]] = True
+        is_cut_off = is_cut_off[surface.from_file]
+        return PreparedMesh(self.mesh, ~is_kept, is_cut_off if self._cut_off is None else is_cut_off | self._cut_off)
 
     def without(self, names: tuple[str, ...]) -> "PreparedMesh":
         """Ignoring its objects and materials of these names, in any letter case."""

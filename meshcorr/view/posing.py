@@ -21,7 +21,11 @@ def upright(mesh: Mesh, up: str | None = None, device: str = "auto", known: Prep
     if up is not None:
         return Posed(mesh, surface, broadside(surface, np.eye(3)["xyz".index(up[-1])] * (-1 if "-" in up else 1)))
     try:
-        onto = Matcher(MatchOptions(method="model", device=device)).prepare(specimen).as_target(specimen)
+        onto = (
+            Matcher(MatchOptions(method="model", keep_scenery=True, device=device))
+            .prepare(specimen)
+            .as_target(specimen)
+        )
     except MeshcorrError:  # a shape that the model cannot take is still to be shown
         return Posed(mesh, surface, broadside(surface))
     placement, reference = onto.forward, onto.reference
