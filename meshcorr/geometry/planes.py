@@ -121,10 +121,11 @@ def _scores(gaps: Floats) -> Ints:
 
 
 def _settled(plane: Plane, points: Floats) -> Plane:
+    widest = 2 * plane.band  # or it would creep round a curved surface
     for _ in range(5):
         if len(own := points[plane.holds(points)]) < 3:
             break
         plane = Plane(own.mean(axis=0), patch_normals(own), 0)
         noise = _DEVIATIONS * np.median(np.abs(plane.heights(own)))
-        plane = plane._replace(band=float(np.clip(noise, _THINNEST, _BANDS[-1])))
+        plane = plane._replace(band=float(np.clip(noise, _THINNEST, widest)))
     return plane

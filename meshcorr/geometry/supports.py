@@ -18,9 +18,10 @@ _FEW, _MANY = 1600, 8000  # samples: to look for planes, and to judge one
 _LEAST_SHARE, _LEAST_LEFT = 0.08, 0.01  # of the area: the scenery, and the shape
 _MOST_BEHIND = 0.02  # of the shape
 _LEAST_IN_RIM, _MOST_UNDER_FOOT = 0.4, 0.65  # of a sheet
+_THICKEST = 0.035  # of its width
 _FOOT = 0.03  # square roots of the shape's area
-_COVERED, _MOSTLY_COVERED = 0.97, 0.6
-_UPRIGHT = 0.6  # height over length
+_COVERED, _MOSTLY_COVERED, _LEAST_COVERED = 0.97, 0.85, 0.6
+_UPRIGHT, _ON_ALL_FOURS = 0.85, 0.5  # height over length
 _LEAST_OVERHANG = 0.04
 
 _LEAST_BASE = 0.015  # an area
@@ -66,37 +67,47 @@ def _sheets(surface: Surface, samples: Samples, planes: list[Plane]) -> list[Pla
         if (share := len(shape.points) / _MANY) < _LEAST_LEFT:
             continue
         facing = [plane if np.median(plane.heights(shape.points)) > 0 else plane.turned() for plane in large[:count]]
-        backing = [
-            plane for plane, own in zip(facing, is_on, strict=True) if _backs(plane, samples.points[own], shape, share)
-        ]
-        if backing:
-            return backing
+        sheets = [(plane, samples.points[own]) for plane, own in zip(facing, is_on, strict=True)]
+        sheets = [(plane, sheet) for plane, sheet in sheets if _is_apart(plane, sheet, shape, share)]
+        backs = [_backs(plane, sheet, shape, share) for plane, sheet in sheets]
+        if any(backs):  # then this is a room, and a side wall need not hide the shape
+            return [
+                plane
+                for (plane, sheet), is_back in zip(sheets, backs, strict=True)
+                if is_back or len(sheet) > share * _MANY
+            ]
     return []
 
 
 def _is_sheet(plane: Plane, points: Floats, rim: Floats) -> bool:
-    """Whether it ends in boundary, and is not the side of a solid."""
+    """Whether it is thin, as no gently curved part is, and ends in boundary, as no side of a solid does."""
     outline = Outline(plane.flat(rim[plane.holds(rim)]))
-    return outline.share_of(plane.flat(points[plane.holds(points)])) > _LEAST_IN_RIM
+    is_on = plane.holds(points)
+    return plane.band < _THICKEST * is_on.mean() ** 0.5 and outline.share_of(plane.flat(points[is_on])) > _LEAST_IN_RIM
+
+
+def _is_apart(plane: Plane, sheet: Floats, shape: Samples, share: float) -> bool:
+    """Whether the shape is on one side of the (P, 3) `sheet`, and neither ends in it nor is a relief on it."""
+    heights, seen, reach = plane.heights(shape.points), plane.flat(shape.points), plane.band + _FOOT * share**0.5
+    foot, slopes = Outline(seen[heights < reach]), shape.normals @ plane.normal
+    if (heights < -reach).mean() > _MOST_BEHIND or foot.share_of(plane.flat(sheet)) > _MOST_UNDER_FOOT:
+        return False
+    return bool(min((slopes > 0.2).mean(), (slopes < -0.2).mean()) > _LEAST_OVERHANG or foot.share_of(seen) < 0.5)
 
 
 def _backs(plane: Plane, sheet: Floats, shape: Samples, share: float) -> bool:
-    heights, seen, sheet = plane.heights(shape.points), plane.flat(shape.points), plane.flat(sheet)
-    reach = plane.band + _FOOT * share**0.5
-    foot = Outline(seen[heights < reach])
-    if (heights < -reach).mean() > _MOST_BEHIND or foot.share_of(sheet) > _MOST_UNDER_FOOT:
-        return False
-    slopes = shape.normals @ plane.normal
-    if min((slopes > 0.2).mean(), (slopes < -0.2).mean()) < _LEAST_OVERHANG and foot.share_of(seen) > 0.5:
-        return False  # a relief, which rises out of its ground
-    covered = Outline(sheet).share_of(seen, reach)
-    # A cape, a shield or a wing lies along its shape, and hides only some of it.
-    return covered > _COVERED or (covered > _MOSTLY_COVERED and heights.min() < reach and _is_upright(heights, seen))
+    """A cape, a shield or a wing lies along its shape, and hides only some of it."""
+    heights, seen, reach = plane.heights(shape.points), plane.flat(shape.points), plane.band + _FOOT * share**0.5
+    covered = Outline(plane.flat(sheet)).share_of(seen, reach)
+    return covered > _COVERED or (
+        covered > _LEAST_COVERED and heights.min() < reach and _stands(covered, heights, seen)
+    )
 
 
-def _is_upright(heights: Floats, seen: Floats) -> bool:
-    longest = np.linalg.eigh(np.cov(seen.T))[1][:, 1]
-    return bool(np.ptp(heights) > _UPRIGHT * np.ptp(seen @ longest))
+def _stands(covered: float, heights: Floats, seen: Floats) -> bool:
+    """Whether it stands on what hides the share `covered` of it from below. The taller, the more may overhang."""
+    tallness = heights.std() / np.linalg.eigvalsh(np.cov(seen.T))[1] ** 0.5
+    return bool(covered > _COVERED or tallness > (_ON_ALL_FOURS if covered > _MOSTLY_COVERED else _UPRIGHT))
 
 
 def _plinth_top(samples: Samples, level: Plane) -> Plane | None:
@@ -135,7 +146,7 @@ def _plinth_top(samples: Samples, level: Plane) -> Plane | None:
     is_thin = top - heights[0] < _THIN * base.area**0.5
     if is_thin and _section(samples.at(is_above), level.normal) > _MOST_ON_THIN * base.area:
         return None
-    if base.share_of(seen[is_above]) < _COVERED and not _is_upright(heights[is_above], seen[is_above]):
+    if not _stands(base.share_of(seen[is_above]), heights[is_above], seen[is_above]):
         return None
     return Plane(level.origin + (top - level.band) * level.normal, level.normal, level.band)
 

@@ -20,7 +20,7 @@ from meshcorr.matching.prepared import PreparedMesh
 
 _MOST_ROUNDS = 3  # a room's walls, what they hid of each other, and a plinth
 _PIN_ON_SHAPE = 0.02  # square roots of the area: a sole that was cut away with the floor
-_ALIKE_PLINTHS = 1.3  # in their shares of the area
+_ALIKE_PLINTHS = 1.5  # in their areas, each over its shape's
 _ALIKE_BODIES = 1.7  # in plumpness: any two builds, but not a head and a whole figure
 
 
@@ -113,7 +113,8 @@ def _is_copy(source: PreparedMesh, target: PreparedMesh) -> bool:
 
 
 def _are_alike(own: _Scenery, other: _Scenery) -> bool:
-    return own.kinds == other.kinds == (PLINTH,) and _is_within(own.share, other.share, _ALIKE_PLINTHS)
+    sizes = [scenery.share / (1 - scenery.share) for scenery in (own, other)]
+    return own.kinds == other.kinds == (PLINTH,) and _is_within(sizes[0], sizes[1], _ALIKE_PLINTHS)
 
 
 def _is_within(one: float, other: float, factor: float) -> bool:
