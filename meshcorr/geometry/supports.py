@@ -63,7 +63,7 @@ def _sheets(surface: Surface, samples: Samples, planes: list[Plane]) -> list[Pla
     large = [plane for plane in large if _is_sheet(plane, samples.points, rim)]
     for count in range(len(large), 0, -1):
         is_on = np.array([plane.holds(samples.points) for plane in large[:count]])
-        shape = samples.at(~is_on.any(axis=0))
+        shape = samples.at(is_on.sum(axis=0) == 0)
         if (share := len(shape.points) / _MANY) < _LEAST_LEFT:
             continue
         facing = [plane if np.median(plane.heights(shape.points)) > 0 else plane.turned() for plane in large[:count]]

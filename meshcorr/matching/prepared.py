@@ -59,7 +59,9 @@ class PreparedMesh:
         is_kept[surface.file_faces[~faces]] = True
         is_cut_off = np.zeros(len(surface.vertices), bool)
         is_cut_off[surface.faces[faces]] = True
-        is_cut_off = is_cut_off[surface.from_file]
+        is_left = np.bincount(surface.faces[~faces].ravel(), minlength=len(is_cut_off)) > 0
+        is_unused = np.bincount(self.mesh.faces.ravel(), minlength=len(self.mesh.vertices)) == 0
+        is_cut_off = is_cut_off[surface.from_file] & ~(is_unused & is_left[surface.from_file])
         return PreparedMesh(self.mesh, ~is_kept, is_cut_off if self._cut_off is None else is_cut_off | self._cut_off)
 
     def without(self, names: tuple[str, ...]) -> "PreparedMesh":

@@ -77,7 +77,8 @@ def _scenery(mesh: PreparedMesh) -> _Scenery | None:
     if _Scenery not in mesh.work:
         # A stated scale is the shape's, and a floor may be many times as large.
         bare = PreparedMesh(replace(mesh.mesh, scale=None), mesh.ignored) if mesh.mesh.scale else mesh
-        kinds, left = [], 1.0
+        kinds: list[str] = []
+        left = 1.0
         while len(kinds) < _MOST_ROUNDS and PLINTH not in kinds and (found := find_support(bare.surface)):
             kinds.append(found.kind)
             left *= 1 - bare.surface.face_areas @ found.faces

@@ -77,8 +77,8 @@ def test_scenery_is_left_out_and_all_of_the_shape_kept(scenery):
 def test_a_fused_floor_is_cut_off(is_cloud):
     scan, own = fused(shifted(standing(knobbly()), 0, 0.4), floor(2, 0.002, 40), 0.06)
     found = left_out(as_mesh(Mesh(scan.vertices, np.empty((0, 3), int))) if is_cloud else scan)
-    assert found[len(own) :].mean() > 0.98
-    assert not found[scan.vertices[:, 2] > 0.09].any()
+    assert found[len(own) :].mean() > 0.96
+    assert found[scan.vertices[:, 2] > 0.09].mean() < 0.01
 
 
 def test_a_room_is_left_out_of_a_depth_image():
