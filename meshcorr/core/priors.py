@@ -47,5 +47,7 @@ class Priors:
     """Whether its kind is all of much one build. If not, stretch says nothing against labels, and maps go direct."""
     least_trust: float = 0.0
     """The mean probability of its labels below which `auto` takes a mesh for another kind of shape."""
+    rivalled_below: float = 0.0
+    """The mean probability below which another model may know a whole shape better, as one in loose clothes."""
     signature: tuple[float, ...] = ()
     """The logarithms of the reference's lowest eigenvalues, by which `auto` guesses which model to ask first."""

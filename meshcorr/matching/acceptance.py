@@ -30,8 +30,7 @@ GOOD = _Least(0.9, 0.78)
 BY_MODEL = _Least(0.6, 0.6)
 AS_SMALL_PART = _Least(0.8, 0.95)  # both come easily to what is taken to be small
 AS_TEACHER = _Least(0, 0.7)  # of a match that self-labelling may learn from
-SURE_TRUST = 0.9
-"""A mean probability of labels that no model gives to another kind of shape, so that no other need be asked."""
+_SURE_TRUST = 0.9  # a mean probability of labels that no model gives to another kind of shape
 _LIKELY_TRUST = 0.65
 _IF_SURE = _Least(0.3, 0)  # no fit follows shoulders or long hair, whose labels are right all the same
 _BY_BOUND_MODEL = _Least(0.85, 0.6)  # its own triangulation with a hole in it passes
@@ -53,13 +52,18 @@ def is_likely(model: Model, trust: float) -> bool:
     return trust >= (model.priors.least_trust or _LIKELY_TRUST)
 
 
+def sureness(model: Model, trust: float, are_whole: bool) -> float:
+    """Up to 1, where `auto` need ask no other model. The labels of parts are less sure, though the model is right."""
+    return min(1, trust / max(_SURE_TRUST, model.priors.rivalled_below if are_whole else 0))
+
+
 def judge_labels(
     verdict: Verdict, model: Model, trust: float, surface: Surface, reference: Surface
 ) -> Verdict | Rejection:
     """Reject labels that no mild deformation of the model's reference explains. `trust` is their mean probability."""
     if model.takes_any_triangulation or model.training.parts:
         least, cause = BY_MODEL, "It may be another kind of shape than the model knows"
-        if trust >= SURE_TRUST and not model.priors.keeps_proportions:
+        if trust >= _SURE_TRUST and not model.priors.keeps_proportions:
             least = _IF_SURE
     else:
         least = _BY_BOUND_MODEL

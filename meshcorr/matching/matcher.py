@@ -16,13 +16,13 @@ from meshcorr.core.threads import side_by_side
 from meshcorr.core.verdict import Report, once_each
 from meshcorr.formats.landmarks.pin_files import pins_for
 from meshcorr.geometry.extent import WIDE_OPENING, widest_opening
-from meshcorr.matching.acceptance import SURE_TRUST, Rejection, is_likely
+from meshcorr.matching.acceptance import Rejection, is_likely, sureness
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.fit.copies import copied_vertices, copy_map
 from meshcorr.matching.methods import Method, TargetMap
 from meshcorr.matching.methods.model import ModelMethod
 from meshcorr.matching.methods.spectral import SpectralMethod
-from meshcorr.matching.methods.views import first_spectrum, unlikeness
+from meshcorr.matching.methods.views import at_guessed_scale, first_spectrum, unlikeness
 from meshcorr.matching.options import MatchOptions
 from meshcorr.matching.prepared import PreparedMesh, unknown_names
 from meshcorr.matching.scenery import check_one_shape, expects_scenery, staged, without_scenery
@@ -57,7 +57,8 @@ class Matcher:
         signatures = side_by_side(lambda mesh: first_spectrum(mesh).signature, meshes)
         first, *others = sorted(self._models, key=lambda method: unlikeness(method.model.priors, signatures))
         trusts = {first: min(side_by_side(first.trust, meshes))}
-        if trusts[first] >= SURE_TRUST:
+        are_whole = all(at_guessed_scale(mesh).is_whole for mesh in meshes)
+        if sureness(first.model, trusts[first], are_whole) == 1:
             yield first
             del trusts[first]
         trusts |= dict.fromkeys(others, 1.0)
@@ -67,7 +68,8 @@ class Matcher:
                 trusts[method] = min(trusts[method], trust)
         # A part's first labels say little, as it may be inside out or far smaller than it seems.
         has_part = any(widest_opening(mesh.surface) > WIDE_OPENING for mesh in meshes)
-        for method in sorted(trusts, key=trusts.__getitem__, reverse=True):
+        asked = [method for method in self._models if method in trusts]  # the list's order breaks ties
+        for method in sorted(asked, key=lambda method: -sureness(method.model, trusts[method], are_whole)):
             if is_likely(method.model, trusts[method]) or (has_part and method.model.priors.small_parts):
                 yield method
 

@@ -11,9 +11,9 @@ from meshcorr.geometry.spectrum import laplace_spectrum
 
 _OF_ANY_BUILD: dict[str, Any] = {"small_parts": (), "keeps_proportions": False}
 _PRIORS: dict[str, dict[str, Any]] = {
-    "human": {},
-    "quadruped": _OF_ANY_BUILD | {"least_trust": 0.8},
-    "character": _OF_ANY_BUILD | {"least_trust": 0.8},
+    "human": {"rivalled_below": 0.975, "least_trust": 0.75},
+    "quadruped": _OF_ANY_BUILD | {"least_trust": 0.85},
+    "character": _OF_ANY_BUILD | {"least_trust": 0.8, "signature": ()},  # never asked before `human`
     "head": _OF_ANY_BUILD | {"least_trust": 0.85, "is_jointed": False},
     "hand": _OF_ANY_BUILD | {"least_trust": 0.85, "either_side": True},
 }
@@ -22,9 +22,9 @@ _PRIORS: dict[str, dict[str, Any]] = {
 def ship(trained: Path, shipped: Path) -> None:
     """With the priors of its kind, and without the list of its generated shapes, which is a tenth of the file."""
     model = read_model(trained)
-    priors, training = replace(model.priors, **_PRIORS[shipped.stem]), replace(model.training, shapes=())
-    priors = replace(priors, signature=tuple(laplace_spectrum(clean(model.labelled), 16).signature.round(3).tolist()))
-    write_model(replace(model, priors=priors, training=training), shipped)
+    signature = tuple(laplace_spectrum(clean(model.labelled), 16).signature.round(3).tolist())
+    priors = replace(model.priors, **{"signature": signature} | _PRIORS[shipped.stem])
+    write_model(replace(model, priors=priors, training=replace(model.training, shapes=())), shipped)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,6 @@ def bent(mesh):
 def beats_alignment(point_map, source, target):
     aligned = nearest_in_space(bent(source).vertices, source.vertices, target)
     ours, theirs = (gaps(places, source.vertices).mean() for places in (target.vertices[point_map.vertices], aligned))
-    print(ours, theirs)
     return (point_map.vertices >= 0).all() and ours < 0.7 * theirs
 
 
