@@ -25,6 +25,8 @@ _UPRIGHT, _ON_ALL_FOURS = 0.85, 0.5  # height over length
 _LEAST_OVERHANG = 0.04
 
 _LEAST_BASE = 0.015  # an area
+_ROUGHEST = 0.06  # of the base's width
+_LOWEST = 4  # bands
 _SYMMETRIC_WITHIN, _MOST_OFF_CENTER = 0.002, 0.03
 _LEVEL_COSINE = 0.87
 _LEAST_LEDGE, _WIDEST = 0.22, 1.7  # of the base's area
@@ -121,6 +123,8 @@ def _plinth_top(samples: Samples, level: Plane) -> Plane | None:
     base = Outline(seen[is_base])
     if base.area < _LEAST_BASE or not base.share_of(seen.mean(axis=0, keepdims=True)):
         return None
+    if level.band > _ROUGHEST * base.area**0.5:
+        return None
     lowest = samples.at(heights < heights[int(_LEAST_SHARE * _MANY)] + level.band)
     middle = _middle(samples.at(slice(is_base.sum() + _MANY // 16)), level, points[is_base])
     if _is_symmetric(lowest, level, middle).mean() < 0.6:  # as for most planes, and soon known
@@ -139,6 +143,8 @@ def _plinth_top(samples: Samples, level: Plane) -> Plane | None:
     last = ledge[int(0.95 * len(ledge))]
     top = heights[last if count - last < _LEAST_STEM * count else count - 1] + level.band
     is_above = heights > top
+    if top - heights[0] < _LOWEST * level.band:  # the shape's own flat underside
+        return None
     if is_above.mean() < 0.1 or Outline(seen[~is_above]).area > _WIDEST * base.area:  # as a hat's brim is
         return None
     if is_symmetric[is_above].mean() > 0.6 or _machined_share(samples.normals[is_above], level.normal) > _MOST_MACHINED:
