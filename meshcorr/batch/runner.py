@@ -80,7 +80,7 @@ def run_batch(
         for position, earlier in kept.items():
             done(position, *earlier)
     names = {position: name_of(mesh) for position, mesh in enumerate(sources) if position not in results}
-    prepare = partial(_maker, job, options)
+    prepare = partial(_maker, job, options, len(sources) == 1)
     work_through(names, load, prepare, finish, workers=workers, task="Matching", progress=progress, fail=fail)
     if failures:
         raise BatchError(dict(sorted(results.items())), failures)
@@ -89,7 +89,7 @@ def run_batch(
     return [results[position] for position in range(len(sources))]
 
 
-def _maker(job: Job[Any], options: MatchOptions) -> Callable[[Loaded], tuple[Any, Fitted]]:
+def _maker(job: Job[Any], options: MatchOptions, is_alone: bool) -> Callable[[Loaded], tuple[Any, Fitted]]:
     """The work on one mesh, in a worker."""
     matcher, target = Matcher(options), PreparedMesh(job.target)
 
@@ -97,8 +97,10 @@ def _maker(job: Job[Any], options: MatchOptions) -> Callable[[Loaded], tuple[Any
         mesh, pins, known = loaded
         if known:
             return job.from_map(mesh, known), Fitted.of(mesh, job.target, None)
-        if doubt := unknown_names(options.ignore, mesh, job.target):  # other meshes may have it
-            warn(doubt)
+        if doubt := unknown_names(options.ignore, mesh, job.target):
+            if is_alone:
+                raise MeshcorrError(doubt)
+            warn(doubt)  # other meshes may have it
         matcher.prepare(target)  # alone, or the first mesh's result would be rounded otherwise than the rest
         found = matcher.match(PreparedMesh(mesh), target, pins)
         return job.from_match(mesh, found), Fitted.of(mesh, job.target, found)

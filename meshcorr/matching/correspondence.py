@@ -27,6 +27,7 @@ from meshcorr.matching.methods import TargetMap
 from meshcorr.matching.prepared import PreparedMesh, mirror_image
 from meshcorr.refine.composition import laid_on
 
+_STALE = ("normals", MATCHED_ATTRIBUTE)  # attributes that say nothing of a template once it has moved
 _NEARLY_WHOLE = 0.9  # a share of the whole's area
 
 
@@ -121,7 +122,8 @@ class Correspondence:
             for body in np.unique(bodies[ignored]):
                 rows = ignored[bodies[ignored] == body]
                 positions[rows] = motion.of_body(places[rows])
-        attributes = {name: values for name, values in template.attributes.items() if name.casefold() != "normals"}
+        is_present[template.non_finite] = False
+        attributes = {name: values for name, values in template.attributes.items() if name.casefold() not in _STALE}
         if not is_present.all():
             attributes[MATCHED_ATTRIBUTE] = is_present.astype(np.uint8)[:, None]
         own = self.source.mesh

@@ -23,7 +23,7 @@ def ship(trained: Path, shipped: Path) -> None:
     """With the priors of its kind, and without the list of its generated shapes, which is a tenth of the file."""
     model = read_model(trained)
     signature = tuple(laplace_spectrum(clean(model.labelled), 16).signature.round(3).tolist())
-    priors = replace(model.priors, **{"signature": signature} | _PRIORS[shipped.stem])
+    priors = replace(replace(model.priors, signature=signature), **_PRIORS[shipped.stem])
     write_model(replace(model, priors=priors, training=replace(model.training, shapes=())), shipped)
 
 

@@ -19,7 +19,7 @@ from meshcorr.geometry.remeshing import remesh
 from meshcorr.geometry.topology import without_unused
 from meshcorr.matching.fit.copies import copied_vertices
 from meshcorr.matching.fit.layers import COVERED, SMALL, layer_tags
-from tests.shapes import gaps, joined, knobbly, moved, save, shuffled, sphere, undeformed
+from tests.shapes import cylinder, gaps, joined, knobbly, moved, save, shuffled, sphere, undeformed
 
 pytestmark = pytest.mark.filterwarnings("ignore::meshcorr.core.errors.MeshcorrWarning")
 BODIES = Path(__file__).parents[2] / "sample_data" / "bodies"
@@ -90,6 +90,18 @@ def test_a_copy_is_recovered_exactly(mirror):
     assert gaps(carried.positions, expected).max() < 1e-5 * clean(copy).scale
 
 
+def test_a_symmetric_copy_with_the_same_numbering_is_not_turned():
+    tube = clean(cylinder(12, 6))
+    assert copied_vertices(clean(moved(cylinder(12, 6))), tube).tolist() == list(range(len(tube.vertices)))
+
+
+def test_a_registration_marks_its_own_absent_vertices_and_no_others():
+    vertices, earlier = np.vstack([BONE.vertices, BONE.vertices[0]]), {"matched": np.zeros((3001, 1))}
+    template = replace(BONE, vertices=vertices, non_finite=np.array([3000]), attributes=earlier)
+    (result,) = workflows.register(moved(BONE), template=template)
+    assert result.attributes["matched"][:, 0].tolist() == [1] * 3000 + [0]
+
+
 def test_a_mirror_image_or_a_slightly_other_shape_is_no_copy():
     for vertices in (BONE.vertices * (-1, 1, 1), BONE.vertices * (1.005, 1, 1)):
         assert copied_vertices(clean(replace(BONE, vertices=vertices)), clean(BONE)) is None
@@ -153,6 +165,8 @@ def test_an_ignored_object_has_no_say_and_no_match_and_moves_along():
     assert np.ptp(lengths[0] / lengths[1]) < 1e-9 and gaps(result.vertices[-60:], grown(rod.vertices)).mean() < 0.3
     with pytest.raises(MeshcorrError, match="named sword; they have Part0, Part1"):
         workflows.match(mesh, template, ignore="sword")
+    with pytest.raises(MeshcorrError, match="named sword"):
+        workflows.register(mesh, "out", template=template, ignore="sword")
 
 
 def test_the_users_asset_comes_back_intact(run):
@@ -176,3 +190,10 @@ def test_the_users_asset_comes_back_intact(run):
     np.testing.assert_equal([result.faces, result.corner_uvs], [given.faces, given.corner_uvs])
     (result,) = workflows.register(specimen(), template=template, method="spectral")
     np.testing.assert_array_equal(result.attributes["thickness"], template.attributes["thickness"])
+
+
+@pytest.mark.parametrize("mode", ["copy", "bake"])
+def test_a_retextured_mesh_keeps_its_objects(mode):
+    mesh = named(BONE, ball(0.2, 0.1))
+    result = workflows.retarget_texture(moved(mesh), mesh, "out.obj", pattern="checker", mode=mode)
+    assert read_mesh(Path("out.obj")).objects == result.objects == ("Part0", "Part1")

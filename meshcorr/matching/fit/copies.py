@@ -28,6 +28,8 @@ def copied_vertices(surface: Surface, original: Surface) -> Ints | None:
     radii, other_radii = np.linalg.norm(points, axis=1), np.linalg.norm(others, axis=1)
     if np.abs(np.sort(radii) - np.sort(other_radii)).max() > _ROUNDING:
         return None
+    if np.abs(best_similarity(points, others)(points) - others).max() < _ROUNDING:
+        return np.arange(len(points))  # of a symmetric shape's maps, the one that its numbering names
     # Two vertices settle a rotation. The outermost have the fewest others at their distance from the middle.
     first = radii.argmax()
     second = np.linalg.norm(np.cross(points, points[first]), axis=1).argmax()

@@ -133,7 +133,8 @@ class _Fit:
 
     def _jointed(self) -> Material:
         """Skin hardly stretches from pose to pose. The more two builds differ, the less that says beside the labels."""
-        unlike = distortion(*(side.reference_on_it for side in self._sides), self._reference.faces) / _ALIKE
+        template, source = self._sides
+        unlike = distortion(template.reference_on_it, source.reference_on_it, self._reference.faces) / _ALIKE
         factor = float(np.clip(unlike**4, 1, 300))
         return JOINTED._replace(levels=tuple(one._replace(guidance=factor * one.guidance) for one in JOINTED.levels))
 

@@ -53,7 +53,7 @@ _STEPS = 8
 _POSING_ROUNDS, _POSING_WEIGHT = 3, 0.3
 _COARSE_TOLERANCE = 0.04
 SAME_SHAPE = 3e-4  # a miss below which the surfaces say more than the coarse map, however it has slid
-_PIN_WEIGHT = 0.02
+_PINS_WEIGHT, _FEW_PINS = 0.02, 5  # of all together, or many would lever a coarse graph out of shape
 
 
 def guided(material: Material) -> Material:
@@ -141,11 +141,12 @@ def _stage(embedded: Floats, nodes: Ints, coarse: Guides, pins: Guides, material
     graph, rest, count = DeformationGraph(embedded[nodes]), embedded[:, :3], len(embedded)
     basis = graph.basis(rest, blend := graph.blend(embedded))
     at_pins = graph.basis(pins.embedded[:, :3], graph.blend(pins.embedded))
-    pinned = Pulls.to_points(at_pins, pins.targets, np.full(len(pins.targets), _PIN_WEIGHT))
+    weight = _PINS_WEIGHT / max(len(pins.targets), _FEW_PINS)
+    pinned = Pulls.to_points(at_pins, pins.targets, np.full(len(pins.targets), weight))
     mass, moments = basis.T @ basis / count, graph.moments(rest, blend) / count
     shearing = (moments.diagonal()[::4, None] * [1e-6, *[material.shearing] * 3]).reshape(-1, 1)
     stiffness = (material.bending * (moments - mass) + diags_array(shearing[:, 0])).tocsr()
-    factors = factorize(stiffness + _ASSUMED_WEIGHT * mass + _PIN_WEIGHT * at_pins.T @ at_pins)
+    factors = factorize(stiffness + _ASSUMED_WEIGHT * mass + weight * at_pins.T @ at_pins)
     at_guides = graph.basis(coarse.embedded[:, :3], blend)
     return _Stage(graph, nodes, blend, basis, at_guides, pinned, shearing, stiffness, factors.solve)
 
