@@ -153,7 +153,7 @@ def test_one_odd_triangle_in_a_whole_target_loses_no_vertex(change):
     assert point_map.vertices.min() >= 0
 
 
-def test_an_ignored_object_has_no_say_and_no_match_and_moves_along():
+def test_an_ignored_object_has_no_say_and_no_match_and_moves_along(tmp_path):
     rod = ball(0, 1)
     rod = replace(rod, vertices=rod.vertices * (0.1, 0.1, 2.5) + (1.2, 0, 0))
     template, mesh = named(BONE, rod), named(specimen(), ball(2.0, 0.8))
@@ -166,7 +166,7 @@ def test_an_ignored_object_has_no_say_and_no_match_and_moves_along():
     with pytest.raises(MeshcorrError, match="named sword; they have Part0, Part1"):
         workflows.match(mesh, template, ignore="sword")
     with pytest.raises(MeshcorrError, match="named sword"):
-        workflows.register(mesh, "out", template=template, ignore="sword")
+        workflows.register(mesh, tmp_path, template=template, ignore="sword")
 
 
 def test_the_users_asset_comes_back_intact(run):
@@ -193,7 +193,7 @@ def test_the_users_asset_comes_back_intact(run):
 
 
 @pytest.mark.parametrize("mode", ["copy", "bake"])
-def test_a_retextured_mesh_keeps_its_objects(mode):
+def test_a_retextured_mesh_keeps_its_objects(mode, tmp_path):
     mesh = named(BONE, ball(0.2, 0.1))
-    result = workflows.retarget_texture(moved(mesh), mesh, "out.obj", pattern="checker", mode=mode)
-    assert read_mesh(Path("out.obj")).objects == result.objects == ("Part0", "Part1")
+    result = workflows.retarget_texture(moved(mesh), mesh, tmp_path / "out.obj", pattern="checker", mode=mode)
+    assert read_mesh(tmp_path / "out.obj").objects == result.objects == ("Part0", "Part1")
