@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Floats
+from meshcorr.core.surface import unit_vectors
 from meshcorr.synthesize.hand_rig import DIGITS, METACARPALS, WRIST, Skeleton
-from meshcorr.synthesize.solids import unit
 
 _X, _Y, _Z = np.eye(3)
 _BENDS = np.array([(0, 2, 2), (-8, -2, -3), (15, 20, 10), (35, 45, 25), (5, 85, 55), (70, 8, 5), (78, 98, 55)])
@@ -65,7 +65,7 @@ def _turns(skeleton: Skeleton, bends: Floats, rng: np.random.Generator) -> Float
 
 
 def _about(axis: Floats, degrees: float) -> Floats:
-    return Rotation.from_rotvec(degrees * unit(axis), degrees=True).as_matrix()
+    return Rotation.from_rotvec(degrees * unit_vectors(axis), degrees=True).as_matrix()
 
 
 def _least_gap(skeleton: Skeleton) -> float:

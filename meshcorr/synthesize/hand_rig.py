@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from meshcorr.core.arrays import Floats, Ints
+from meshcorr.core.surface import unit_vectors
 from meshcorr.geometry.topology import without_unused
 from meshcorr.synthesize.builds import NEUTRAL_BUILD, Build, sample_build
 from meshcorr.synthesize.poses import Arm, Pose
-from meshcorr.synthesize.solids import closing_faces, unit
+from meshcorr.synthesize.solids import closing_faces
 from meshcorr.synthesize.stencils import loop_subdivision
 
 FOREARM, WRIST = 0, 1
@@ -37,7 +38,7 @@ class Skeleton(NamedTuple):
     @property
     def directions(self) -> Floats:
         """(21, 3) unit."""
-        return unit(self.ends - self.starts)
+        return unit_vectors(self.ends - self.starts)
 
     def linked(self, linear: Floats) -> Floats:
         """(21, 3, 4) affine maps with these (21, 3, 3) linear parts, under which each bone stays on its parent."""
@@ -97,8 +98,8 @@ def _build(rng: np.random.Generator) -> Build:
 def _from_wrist(vertices: Floats, joints: dict[str, Floats]) -> tuple[Floats, Floats]:
     """The (V, 3) vertices and (21, 3) joints in the hand's own frame and size."""
     wrist = joints["wrist.L"]
-    along = unit(wrist - joints["lowerarm01.L"])
-    back = unit(np.cross(joints["finger2-1.L"] - joints["finger5-1.L"], along))
+    along = unit_vectors(wrist - joints["lowerarm01.L"])
+    back = unit_vectors(np.cross(joints["finger2-1.L"] - joints["finger5-1.L"], along))
     frame = np.stack([np.cross(along, back), along, back]) * _LENGTH / np.linalg.norm(joints["finger3-1.L"] - wrist)
     starts = np.array([wrist, *(joints[f"{name}.L"] for name in _ANNY_BONES[1:])])
     return (vertices - wrist) @ frame.T, (starts - wrist) @ frame.T

@@ -8,13 +8,14 @@ import numpy as np
 
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.mesh import Mesh
+from meshcorr.core.surface import unit_vectors
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.topology import neighbor_means
 from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.hand_poses import possible_pose
 from meshcorr.synthesize.hand_puppets import Puppets, puppet_skeleton
 from meshcorr.synthesize.hand_rig import DIGITS, FOREARM, METACARPALS, WRIST, HandRig, Skeleton
-from meshcorr.synthesize.solids import Grid, Piece, Template, cell_for, joined, lump, ramp, unit
+from meshcorr.synthesize.solids import Grid, Piece, Template, cell_for, joined, lump, ramp
 
 _PUPPETS, _UNFUSED, _OPEN, _SLEEVED, _MOUNTED = 0.22, 0.35, 0.3, 0.15, 0.1
 _LONGEST = 0.85  # of the rig's forearm, whose very end is ragged
@@ -65,7 +66,7 @@ class HandSampler:
 
         longest = -_LONGEST * vertices[:, 1].min()
         length = rng.uniform(-0.5, 4.5) if rng.random() < 0.55 else rng.uniform(3, longest)
-        facing = unit(rng.normal(0, rng.uniform(0, 0.22), 3) * (1, 0, 1) - (0, 1, 0))
+        facing = unit_vectors(rng.normal(0, rng.uniform(0, 0.22), 3) * (1, 0, 1) - (0, 1, 0))
         dome = rng.uniform(0, 1) if rng.random() < 0.35 else 0
         vertices, is_cap = _capped(vertices, length, facing, dome)
 

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
+from meshcorr.core.surface import unit_vectors
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.range_images import RayCaster
 from meshcorr.geometry.topology import neighbor_means, without_unused
@@ -16,7 +17,7 @@ from meshcorr.synthesize.busts import Base, random_base
 from meshcorr.synthesize.face_model import EXPRESSIONS, FaceModel
 from meshcorr.synthesize.fields import waves
 from meshcorr.synthesize.headwear import from_spine, headwear
-from meshcorr.synthesize.solids import Grid, Piece, Template, cell_for, closing_faces, joined, ramp, unit
+from meshcorr.synthesize.solids import Grid, Piece, Template, cell_for, closing_faces, joined, ramp
 from meshcorr.synthesize.stencils import membrane
 
 _MODELLED, _FACE_ALONE, _MASK, _OPEN, _PIERCED = 0.12, 0.22, 0.03, 0.25, 0.1
@@ -213,7 +214,7 @@ def _shouldered(vertices: Floats, size: float) -> Floats:
     """With the shoulders that many times as far from the neck."""
     offsets = vertices - (0, -10, 0.3)
     beyond = (np.linalg.norm(offsets, axis=1) - 6).clip(0) * ramp(vertices @ (0, 1, 0.6), -7, -11)
-    return vertices + (size - 1) * beyond[:, None] * unit(offsets)
+    return vertices + (size - 1) * beyond[:, None] * unit_vectors(offsets)
 
 
 def _neck_pose(rng: np.random.Generator) -> Callable[[Floats], Floats]:

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from meshcorr.core.arrays import Bools, Floats
+from meshcorr.core.surface import unit_vectors
 from meshcorr.synthesize.fields import waves
-from meshcorr.synthesize.solids import Piece, lump, ramp, unit
+from meshcorr.synthesize.solids import Piece, lump, ramp
 
 _HAIRY, _LONG, _CURLY, _TIED, _BEARDED, _HATTED, _BANDED, _SPECTACLED = 0.72, 0.4, 0.45, 0.3, 0.25, 0.2, 0.1, 0.04
 _UP = np.array([0, 1, 0])
@@ -32,7 +33,7 @@ def headwear(scalp: Piece, neutral: Floats, rng: np.random.Generator) -> list[Pi
     elif rng.random() < _BANDED:
         is_on_band = np.abs(neutral @ (0, 1, -rng.uniform(0.1, 1.2)) - rng.uniform(3, 6)) < 0.7
         on_band = scalp.vertices[is_on_band & (neutral[:, 1] > 0)]
-        on_band = on_band + rng.uniform(1, 3) * unit(from_spine(on_band))
+        on_band = on_band + rng.uniform(1, 3) * unit_vectors(from_spine(on_band))
         pieces += _curls(on_band, 70, rng.uniform(0.8, 1.8), 1.5, rng)
     if rng.random() < _SPECTACLED:
         front = scalp.vertices[np.linalg.norm(neutral - (0, 3.7, 10.7), axis=1).argmin()]
@@ -67,7 +68,7 @@ def _hair(scalp: Piece, neutral: Floats, rng: np.random.Generator) -> list[Piece
         depth = np.maximum(depth, fall * ramp(y, 6, 0))
     if rng.random() < 0.3:
         depth *= 1 - 0.7 * np.exp(-np.square(x - rng.choice([0, -3, 3]))) * (y > 6) * ramp(z, -4, 1)
-    hair = scalp.vertices + unit(offsets) * (cover * (depth + 0.7) - 0.7)[:, None]
+    hair = scalp.vertices + unit_vectors(offsets) * (cover * (depth + 0.7) - 0.7)[:, None]
     pieces = [Piece(hair, scalp.faces)]
     if rng.random() < _CURLY:
         is_curly = (cover > 0.6) & ((y + rng.uniform(-0.7, 0.3) * z < rng.uniform(4, 20)) | (cover < 0.99))
@@ -77,7 +78,7 @@ def _hair(scalp: Piece, neutral: Floats, rng: np.random.Generator) -> list[Piece
     if rng.random() < _TIED:
         angle, size = rng.uniform(-0.7, 1.5), rng.uniform(2.5, 5.5)
         for side in [0] if rng.random() < 0.8 else [-1, 1]:
-            way = unit(np.array([1.5 * side, np.sin(angle), -np.cos(angle)]))
+            way = unit_vectors(np.array([1.5 * side, np.sin(angle), -np.cos(angle)]))
             knot = _SPINE[1] + way * (9.5 + 0.4 * size)
             pieces.append(lump(knot, size * rng.uniform(0.75, 1.2, 3)))
             if angle < 0.8 and rng.random() < 0.4:
@@ -93,7 +94,7 @@ def _beard(scalp: Piece, neutral: Floats, rng: np.random.Generator) -> list[Piec
     jaw *= ramp(np.abs(x), 4.5, 2) if rng.random() < 0.2 else rng.random() < 0.85
     length = rng.triangular(0.4, 0.8, 7)
     moustache = np.exp(-np.square((y + 2.1 + 0.12 * x**2) / 0.65) - (x / rng.uniform(2.5, 4)) ** 4) * (z > 8)
-    outward = unit(scalp.vertices - (0, 0, 4))
+    outward = unit_vectors(scalp.vertices - (0, 0, 4))
     heights = jaw * (0.3 + min(length, 1.6)) + moustache * rng.uniform(0.3, 1.3) - 0.3
     beard = scalp.vertices + outward * heights[:, None]
     beard += np.outer(jaw * ramp(y, -4.5, -8.5) * length, (0, -1, 0.25))
@@ -139,8 +140,8 @@ def _evenly(piece: Piece, is_allowed: Bools, count: int, random: np.random.Gener
 def _curls(roots: Floats, count: int, size: float, length: float, rng: np.random.Generator) -> list[Piece]:
     """Lumps `length` times as long as wide, which lie along the head and mostly hang down."""
     roots = rng.choice(roots, count) + rng.normal(0, 0.3, (count, 3))
-    outward = unit(from_spine(roots))
-    across = unit(np.cross((0, 1, 0.5) + rng.uniform(0.1, 1) * waves(roots, 8, 3, rng), outward))
+    outward = unit_vectors(from_spine(roots))
+    across = unit_vectors(np.cross((0, 1, 0.5) + rng.uniform(0.1, 1) * waves(roots, 8, 3, rng), outward))
     frames = np.stack([across, np.cross(outward, across), outward], axis=1)
     points, faces = lump((0, 0, 0), (size, size * length, 0.8 * size), fineness=1)
     return [

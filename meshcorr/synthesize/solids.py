@@ -14,7 +14,7 @@ from trimesh.creation import icosphere
 from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.jit import jit
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.surface import area_vectors
+from meshcorr.core.surface import area_vectors, unit_vectors
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.components import face_components
@@ -49,7 +49,9 @@ class Piece(NamedTuple):
     def normals(self) -> Floats:
         """(V, 3) unit, or zero at a vertex without area."""
         vectors = area_vectors(*self).repeat(3, axis=0)
-        return unit(np.stack([np.bincount(self.faces.ravel(), axis, len(self.vertices)) for axis in vectors.T], 1))
+        return unit_vectors(
+            np.stack([np.bincount(self.faces.ravel(), axis, len(self.vertices)) for axis in vectors.T], 1)
+        )
 
     def where(self, is_kept: Bools) -> tuple["Piece", Ints]:
         """The largest component of the faces whose (V,) corners are all kept, and its vertices' old numbers."""
@@ -73,10 +75,6 @@ class Piece(NamedTuple):
             np.add.at(vertices, tails, pulls)
             np.add.at(vertices, heads, -pulls)
         return Piece(vertices, self.faces)
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def ramp(values: Floats, start: float, end: float) -> Floats:
@@ -114,11 +112,11 @@ def lump(
 
 def capsule(start: Floats, end: Floats, radii: tuple[float, float], across: Floats) -> Piece:
     """A cone between two balls. Capsules whose `across` directions correspond have corresponding vertices."""
-    (points, faces), along = _sphere(3), unit(end - start)
-    third = unit(np.cross(across, along))
+    (points, faces), along = _sphere(3), unit_vectors(end - start)
+    third = unit_vectors(np.cross(across, along))
     height = points[:, 1:2].clip(-0.7, 0.7)
     share = height / 1.4 + 0.5
-    rounded = unit(points - height * (0, 1, 0)) * (radii[0] + share * (radii[1] - radii[0]))
+    rounded = unit_vectors(points - height * (0, 1, 0)) * (radii[0] + share * (radii[1] - radii[0]))
     return Piece(start + share * (end - start) + rounded @ np.stack([np.cross(along, third), along, third]), faces)
 
 

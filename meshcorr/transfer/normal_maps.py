@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from meshcorr.core.arrays import Floats
-from meshcorr.core.surface import area_vectors
-from meshcorr.formats.export.tangents import group_sums, tangent_frames, unit
+from meshcorr.core.surface import area_vectors, unit_vectors
+from meshcorr.formats.export.tangents import group_sums, tangent_frames
 from meshcorr.transfer.face_functions import FaceFunction
 from meshcorr.transfer.overlay import Overlay
 from meshcorr.transfer.texel_map import Spots
@@ -26,13 +26,13 @@ class NormalTurner:
 
         laid = np.zeros((len(mesh.faces), 3, 3))
         laid[is_mapped] = overlay.corners.mix(overlay.atlas.triangles).cpu().numpy()
-        corners, normals = mesh.vertices[mesh.faces], unit(area_vectors(mesh.vertices, mesh.faces))
+        corners, normals = mesh.vertices[mesh.faces], unit_vectors(area_vectors(mesh.vertices, mesh.faces))
         gradients = np.cross(normals[:, None], np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1))
         # The map's differential times the face's area. Summing it round each vertex evens out noise in the matches.
         differentials = gradients.transpose(0, 2, 1) @ (laid - laid[:, :1])
         own = tangent_frames(mesh, corner_uvs)
         carried = group_sums(np.dstack([own.tangents @ differentials, own.bitangents @ differentials]), own.groups)
-        self._carried = FaceFunction.through(overlay.on_device(unit(carried[is_mapped])))
+        self._carried = FaceFunction.through(overlay.on_device(unit_vectors(carried[is_mapped])))
 
     def __call__(self, colors: Tensor, on_mesh: Spots, on_textured: Spots) -> Tensor:
         """(3, P) colours of the textured mesh's normal map, from 0 to 1, to those of the mesh's."""

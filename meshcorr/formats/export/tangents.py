@@ -7,7 +7,7 @@ import numpy as np
 from meshcorr.core.arrays import Floats, Ints
 from meshcorr.core.batching import batches
 from meshcorr.core.mesh import Mesh
-from meshcorr.core.surface import area_vectors
+from meshcorr.core.surface import area_vectors, unit_vectors
 from meshcorr.formats.export.rows import distinct_rows
 from meshcorr.geometry.welding import weld_seams
 
@@ -37,12 +37,12 @@ def tangent_frames(mesh: Mesh, corner_uvs: Floats) -> TangentFrames:
     signs = np.where(signed_areas(uvs) < 0, -1.0, 1.0)
     sides, rises = corners[:, 1:] - corners[:, :1], uvs[:, 1:, 1:] - uvs[:, :1, 1:]
     along_u = signs[:, None] * (rises[:, 1] * sides[:, 0] - rises[:, 0] * sides[:, 1])
-    forward = unit(np.roll(corners, -1, axis=1) - corners)
+    forward = unit_vectors(np.roll(corners, -1, axis=1) - corners)
     angles = np.arccos(np.clip(-(forward * np.roll(forward, 1, axis=1)).sum(axis=2, keepdims=True), -1, 1))
     groups = distinct_rows(welded[mesh.faces].ravel(), *uvs.reshape(-1, 2).astype(np.float32).T, signs.repeat(3))[1]
-    tangents = group_sums(angles * unit(_across(along_u[:, None], normals)), groups)
+    tangents = group_sums(angles * unit_vectors(_across(along_u[:, None], normals)), groups)
     arbitrary = _across(np.eye(3)[np.abs(normals).argmin(axis=2)], normals)
-    tangents = unit(np.where(np.linalg.norm(tangents, axis=2, keepdims=True) > 1e-9, tangents, arbitrary))
+    tangents = unit_vectors(np.where(np.linalg.norm(tangents, axis=2, keepdims=True) > 1e-9, tangents, arbitrary))
     return TangentFrames(tangents, signs[:, None, None] * np.cross(normals, tangents), signs, groups)
 
 
@@ -67,12 +67,8 @@ def _normals(mesh: Mesh, welded: Ints) -> Floats:
             np.add.at(axis_sums, corners, axis.repeat(3))
     sums = sums.T[welded]
     sums[np.linalg.norm(sums, axis=1) == 0] = (0, 0, 1)  # glTF demands a unit normal even of an unused vertex
-    return unit(sums)
+    return unit_vectors(sums)
 
 
 def _across(vectors: Floats, normals: Floats) -> Floats:
     return vectors - (vectors * normals).sum(axis=-1, keepdims=True) * normals
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.finfo(float).tiny)
