@@ -81,7 +81,7 @@ $(HUMAN)/bodies/body_1999.ply: | $(call installed,bodies)
 human-model: $(HUMAN)/bodies/body_1999.ply
 	$(MESHCORR) train $(HUMAN) -o $(HUMAN).model --arch diffusion-large --reference $(HUMAN)/textured/reference.obj \
 		--parts --batch 8 --epochs 98 --resume
-	cp $(HUMAN).model meshcorr/data/human.model
+	$(PY) -m meshcorr.train.shipping $(HUMAN).model meshcorr/data/human.model
 
 # $(call trained,NAME,EPOCHS) trains on the shapes in build/NAME, and ships the result.
 define trained

@@ -26,6 +26,20 @@ SUPPLE_ROUNDS = _rounds((0.02, 0.05, 0), (0.015, 0.04, 1), (0.012, 0.03, 3))
 """For labels that are smooth already, and a reference that may itself be in an extreme pose."""
 
 
+class Region(NamedTuple):
+    """A ball on the reference, such as round a hand, that has a shipped model of its own."""
+
+    model: str
+    center: tuple[float, float, float]
+    """From the reference's centroid."""
+    radius: float
+    """With room for the wrist or neck across which the region's fit fades out."""
+    least_vertices: int
+    """Two meshes with fewer in the ball, as a geometric mean, gain too little for the time that it takes."""
+    is_mirrored: bool = False
+    """Whether it is of the other side than that model's reference."""
+
+
 @dataclass(frozen=True)
 class Priors:
     """Stored in the model's file, so that the matcher need know nothing about people or any other kind."""
@@ -51,3 +65,5 @@ class Priors:
     """The mean probability below which another model may know a whole shape better, as one in loose clothes."""
     signature: tuple[float, ...] = ()
     """The logarithms of the reference's lowest eigenvalues, by which `auto` guesses which model to ask first."""
+    regions: tuple[Region, ...] = ()
+    """Where the final fit is done again, finer, if both meshes have the detail."""

@@ -1,7 +1,7 @@
 """Two meshes laid on one reference, and what can be read off that."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,17 +11,16 @@ from meshcorr.core.landmarks import PinPairs
 from meshcorr.core.maps import PointMap, TemplateMap
 from meshcorr.core.mesh import Mesh
 from meshcorr.core.points import UNMATCHED, FacePoints
-from meshcorr.core.surface import Surface
 from meshcorr.core.unmatched import MATCHED_ATTRIBUTE
 from meshcorr.core.verdict import Report, Verdict
 from meshcorr.formats.maps.files import agreeing_on_unmatched
 from meshcorr.geometry.carrying import Motion
-from meshcorr.geometry.closest_points import ClosestPoints
 from meshcorr.geometry.components import small_component_vertices, vertex_components
 from meshcorr.geometry.deformation import distortion
 from meshcorr.geometry.welding import weld_seams
 from meshcorr.matching.fit.copies import copy_registration
 from meshcorr.matching.fit.final import Side, final_fit
+from meshcorr.matching.fit.regions import Whole, details
 from meshcorr.matching.fit.registration import Registration
 from meshcorr.matching.methods import TargetMap
 from meshcorr.matching.prepared import PreparedMesh, mirror_image
@@ -79,9 +78,11 @@ class Correspondence:
         if self.pins:
             places = self.pins.positions[[name not in self.missed_pins for name in self.pins.names]]
             places = places * [(-1 if self.is_mirrored else 1, 1, 1), (1, 1, 1)]
-        template = Side(onto.forward, onto.laid_on, _on_surface(places[:, 1], onto.forward.surface))
-        source = Side(self.forward, self._laid_on, _on_surface(places[:, 0], self.forward.surface))
-        return final_fit(template, source, onto.reference, onto.is_jointed)
+        template = Side.of(onto.forward, onto.laid_on, places[:, 1])
+        source = Side.of(self.forward, self._laid_on, places[:, 0])
+        own, other = self.labelled or (TargetMap(self.forward, onto.reference), onto)
+        refine = partial(details, Whole(self.target, other, template.pinned), Whole(self.source, own, source.pinned))
+        return final_fit(template, source, onto.reference, onto.is_jointed, refine)
 
     def point_map(self, source: Mesh) -> PointMap:
         surface = self.onto.forward.surface
@@ -146,10 +147,3 @@ class Correspondence:
     @cached_property
     def _laid_on(self) -> Floats:
         return laid_on(self.forward, self.onto.reference)
-
-
-def _on_surface(places: Floats, surface: Surface) -> FacePoints:
-    """Of (P, 3) `places` in the frame of its file."""
-    if not len(places):
-        return FacePoints(np.empty(0, np.int64), places)
-    return ClosestPoints(surface.vertices, surface.faces).find(surface.from_file_frame(places))[0]

@@ -7,7 +7,7 @@ import pytest
 
 from meshcorr import workflows
 from meshcorr.core.errors import MeshcorrError
-from meshcorr.core.priors import FitRound, Priors
+from meshcorr.core.priors import FitRound, Priors, Region
 from meshcorr.formats.meshes import read_mesh
 from meshcorr.formats.stored import versions
 from meshcorr.formats.stored.model_file import read_model, write_model
@@ -56,8 +56,11 @@ def test_a_model_holds_no_names_colours_or_attributes_of_its_scans_and_still_kno
 
 def test_priors_are_stored_and_those_out_of_range_are_refused(blob_model, tmp_path):
     priors = Priors((FitRound(0.1, 0.2, 3),), (0.5,), 0.1, 0.2, 0.3)
+    priors = replace(priors, regions=(hand := Region("hand", (0.1, 0, -0.2), 0.15, 900, True),))
     write_model(replace(read_model(blob_model), priors=priors), path := tmp_path / "my.model")
     assert read_model(path).priors == priors
-    write_model(replace(read_model(path), priors=replace(priors, rounds=())), path)
-    with pytest.raises(MeshcorrError, match="priors are out of range"):
-        read_model(path)
+    model, regions = read_model(path), (hand._replace(radius=0), hand._replace(least_vertices=0))
+    for wrong in (replace(priors, rounds=()), *(replace(priors, regions=(region,)) for region in regions)):
+        write_model(replace(model, priors=wrong), path)
+        with pytest.raises(MeshcorrError, match="priors are out of range"):
+            read_model(path)

@@ -15,7 +15,7 @@ from meshcorr.core.arrays import Floats
 from meshcorr.core.maps import MeshIdentity
 from meshcorr.core.mesh import Space
 from meshcorr.core.model import Budget, Model, Training, Validation
-from meshcorr.core.priors import FitRound, Priors
+from meshcorr.core.priors import FitRound, Priors, Region
 from meshcorr.formats.output import write_files
 from meshcorr.formats.stored.arrays import mesh_arrays, stored_marks, stored_mesh, stored_settings
 from meshcorr.formats.stored.privacy import anonymous
@@ -132,19 +132,27 @@ def _priors(fields: dict[str, Any]) -> Priors:
         rounds=rounds,
         small_parts=tuple(fields["small_parts"]),
         signature=tuple(map(float, fields.get("signature", ()))),
+        regions=tuple(_region(*row) for row in fields.get("regions", ())),
     )
     lengths = (
         *(length for one in rounds for length in one[:2]),
         priors.debris_gap,
         priors.least_limb,
         priors.limb_swing,
+        *(region.radius for region in priors.regions),
     )
     if not (
-        0 < len(rounds) <= _MOST_TRIES >= len(priors.small_parts)
+        0 < len(rounds) <= _MOST_TRIES >= max(len(priors.small_parts), len(priors.regions))
         and all(0 < length < 100 for length in lengths)
         and all(0 <= one.attraction < 1e6 for one in rounds)
         and 0 <= priors.least_trust <= 1
+        and all(max(map(abs, one.center)) < 100 and 10 <= one.least_vertices < 2**24 for one in priors.regions)
         and all(0.005 < share <= 1 for share in priors.small_parts)
     ):
         raise ValueError("its priors are out of range")
     return priors
+
+
+def _region(model: str, center: list[float], radius: float, least_vertices: int, is_mirrored: bool) -> Region:
+    x, y, z = map(float, center)
+    return Region(str(model), (x, y, z), float(radius), int(least_vertices), bool(is_mirrored))

@@ -1,5 +1,6 @@
 """From a coarse map to the template's own vertices on the source: warp, settle, and read off."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from meshcorr.core.arrays import Bools, Floats
+from meshcorr.core.arrays import Bools, Floats, Ints
 from meshcorr.core.maps import TemplateMap
 from meshcorr.core.points import UNMATCHED, FacePoints
 from meshcorr.core.surface import Surface
@@ -44,32 +45,90 @@ class Side(NamedTuple):
     """(L, 3)"""
     pins: FacePoints
 
+    @classmethod
+    def of(cls, laid_out: TemplateMap, reference_on_it: Floats, pins: Floats) -> "Side":
+        """With (P, 3) `pins` in the frame of the mesh's file."""
+        surface, points = laid_out.surface, FacePoints(np.empty(0, np.int64), pins)
+        if len(pins):
+            points, _ = ClosestPoints(surface.vertices, surface.faces).find(surface.from_file_frame(pins))
+        return cls(laid_out, reference_on_it, points)
 
-def final_fit(template: Side, source: Side, reference: Surface, is_jointed: bool | None) -> Registration:
+    @property
+    def pinned(self) -> Floats:
+        """(P, 3) in the frame of its surface."""
+        return self.pins.interpolate(self.laid_out.surface.faces, self.laid_out.surface.vertices)
+
+
+class Patch(NamedTuple):
+    """R of a mesh's vertices, of which a finer match knows better."""
+
+    rows: Ints
+    weights: Floats
+    """(R,) 1 but for a band at its edge, across which they fall to 0."""
+    partners: Ints
+    """(R,) a vertex of the template whose coarse label would be right for each."""
+    confidence: Floats
+
+
+class Detail(NamedTuple):
+    """A finer fit of one region, which takes the place of the whole's there."""
+
+    template: Patch
+    source: Patch
+    vertices: Floats
+    """(R, 3) the template's patch on the source."""
+    is_present: Bools
+
+
+Detailer = Callable[[Floats], Sequence[Detail]]
+"""Finds what it can do better than the template's (V, 3) warped vertices."""
+
+
+def final_fit(
+    template: Side, source: Side, reference: Surface, is_jointed: bool | None, refine: Detailer = lambda _: ()
+) -> Registration:
     """`is_jointed` is as in `Priors`."""
-    return _Fit(template, source, reference, is_jointed).registration
+    return _Fit(template, source, reference, is_jointed, refine).registration
 
 
 class _Fit:
-    def __init__(self, template: Side, source: Side, reference: Surface, is_jointed: bool | None) -> None:
+    def __init__(
+        self, template: Side, source: Side, reference: Surface, is_jointed: bool | None, refine: Detailer
+    ) -> None:
         self.template, self.source, self._reference = template.laid_out.surface, source.laid_out.surface, reference
         self._sides, self._layers = (template, source), side_by_side(layer_tags, [self.template, self.source])
         self._layers[1] = np.minimum(self._layers[1], self._layers[0].max(axis=0))  # a layer with no like is any layer
         at_reference = np.hstack([template.reference_on_it, source.reference_on_it, reference.vertices])
-        self._coarse = _spread(template.laid_out, reference, at_reference)
-        self._labels = self._coarse[:, 6:], _spread(source.laid_out, reference, reference.vertices)
-        self._pins = source.pins.interpolate(self.source.faces, self.source.vertices)
+        self._coarse = spread(template.laid_out, reference, at_reference)
+        self._labels = self._coarse[:, 6:], spread(source.laid_out, reference, reference.vertices)
+        self._pins, self._confidences = source.pinned, [side.laid_out.confidence.copy() for side in self._sides]
 
         self._start, unexplained = _alignment(template.reference_on_it, source.reference_on_it, reference.vertex_areas)
         self.is_jointed, found = self._best_warp(unexplained, is_jointed)
-        self.warped, self._tags = found(self._embedded(self.is_jointed)), self._tags_for(self.is_jointed)
+        self.warped = found(self._embedded(self.is_jointed))
+        freedom = self._take(details := refine(self.warped))
+        self._tags = self._tags_for(self.is_jointed)
         self._onto = ContactSearch(self.source, self._tags[1])
         at_pins = sparse_rows(self.template.faces[template.pins.faces], template.pins.barycentric, len(self.warped))
-        settled = settle(self.template, self.warped, self._tags, self._onto, at_pins, self._pins)
+        settled = settle(self.template, self.warped, freedom, self._tags, self._onto, at_pins, self._pins)
+        for (rows, weights, *_), _, _, is_present in details:
+            settled.is_present[rows[weights == 1]] = is_present[weights == 1]
         self._laid = replace(self.template, vertices=settled.vertices)
         self.registration = Registration(
             self.template, self.source, *settled, cache(self._on_template), self._on_source
         )
+
+    def _take(self, details: Sequence[Detail]) -> Floats:
+        """Blend them in, and return the (V,) freedom that each of the template's vertices has left to settle."""
+        freedom = np.ones(len(self.warped))
+        for detail in details:
+            for patch, labels, confidence in zip(detail[:2], self._labels, self._confidences, strict=True):
+                labels[patch.rows] += patch.weights[:, None] * (self._labels[0][patch.partners] - labels[patch.rows])
+                confidence[patch.rows] += patch.weights * (patch.confidence - confidence[patch.rows])
+            rows, weights, *_ = detail.template
+            self.warped[rows] += weights[:, None] * (detail.vertices - self.warped[rows])
+            freedom[rows] *= 1 - weights**4  # a blend of two fits cuts corners, so the band must still settle
+        return freedom
 
     def _on_template(self) -> tuple[FacePoints, Floats]:
         template, source = self._sides
@@ -80,7 +139,7 @@ class _Fit:
         pinned = source.pins.barycentric.max(axis=1) > 0.999
         rows = source.pins.nearest_vertices(self.source.faces, self.source.vertices)[pinned]
         faces[rows], barycentric[rows] = template.pins.at(pinned)
-        confidence = self._confidence(points, 0) * source.laid_out.confidence * confidence_at(gaps, self.source)
+        confidence = self._confidence(points, 0) * self._confidences[1] * confidence_at(gaps, self.source)
         return FacePoints(faces, barycentric), confidence * (faces != UNMATCHED)
 
     def _is_missing(self) -> Bools | bool:
@@ -104,8 +163,7 @@ class _Fit:
         return found._replace(faces=np.where(is_present, found.faces, UNMATCHED)), confidence
 
     def _confidence(self, points: FacePoints, side: int) -> Floats:
-        laid_out = self._sides[side].laid_out
-        return points.interpolate(laid_out.surface.faces, laid_out.confidence[:, None])[:, 0]
+        return points.interpolate(self._sides[side].laid_out.surface.faces, self._confidences[side][:, None])[:, 0]
 
     def _tags_for(self, is_jointed: bool) -> list[Floats]:
         """Labels keep a hand off the hip that it rests on. A nearly rigid shape's inner walls have no sound ones."""
@@ -165,7 +223,7 @@ class _Fit:
         )
 
 
-def _spread(laid_out: TemplateMap, reference: Surface, values: Floats) -> Floats:
+def spread(laid_out: TemplateMap, reference: Surface, values: Floats) -> Floats:
     """(V, C) from (L, C) values on the reference. A vertex with no place takes its nearest's."""
     surface, is_lost = laid_out.surface, laid_out.points.faces == UNMATCHED
     values = laid_out.points.interpolate(reference.faces, values)

@@ -44,11 +44,18 @@ class Settled(NamedTuple):
 
 
 def settle(
-    rest: Surface, warped: Floats, tags: Sequence[Floats], onto: ContactSearch, at_pins: csr_array, pins: Floats
+    rest: Surface,
+    warped: Floats,
+    freedom: Floats,
+    tags: Sequence[Floats],
+    onto: ContactSearch,
+    at_pins: csr_array,
+    pins: Floats,
 ) -> Settled:
     """From the (V, 3) `warped` vertices of `rest`. (P, V) `at_pins` go to the (P, 3) `pins`.
 
-    The `tags` of the template's vertices and of the other mesh's begin with their `layer_tags`.
+    The (V,) `freedom` to move falls from 1 to 0 where they are settled already. The `tags` of the template's vertices
+    and of the other mesh's begin with their `layer_tags`.
     """
     count, edges, components = len(warped), counted_edges(rest.faces)[0], vertex_components(rest.faces)
     links = csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
@@ -87,6 +94,7 @@ def settle(
     if is_carried.any():
         carriers = KDTree(warped[~is_carried]).query(warped[is_carried], _CARRIERS)[1].clip(0, (~is_carried).sum() - 1)
         moves[is_carried] = moves[~is_carried][carriers].mean(axis=1)
+    moves *= freedom[:, None]
 
     is_near = is_over & ~is_bare & ((gaps < _NEAR) | (presence > 0.5) & (gaps < 2 * _REACH))
     is_found = shares(is_held & (gaps < _SHADOW) | ~is_carried & is_held) > np.where(is_carried, 0.6, 0.1)
