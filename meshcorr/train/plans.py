@@ -29,7 +29,7 @@ from meshcorr.preprocess.features import feature_scales, feature_values, with_fe
 from meshcorr.preprocess.shapes import make_shape
 from meshcorr.train.labelled_shapes import is_learnt_coarser
 from meshcorr.train.self_labeling import FEWEST_SHAPES, as_reference, typical_shape
-from meshcorr.train.warm_start import head_weights, widened
+from meshcorr.train.warm_start import head_weights, narrowed, widened
 
 _SHAPES_PER_VALIDATION_SHAPE = 20
 _FEWEST_SHAPES_TO_VALIDATE = 4
@@ -149,6 +149,8 @@ def _check_baseline(arch: str, collection: ShapeCollection, training: Training, 
 
 
 def _started_from(initial: Model, model: Model) -> Model:
+    if (initial.arch, model.arch) == ("diffusion-large", "diffusion-compact"):
+        initial = narrowed(initial, model.arch)
     if model.arch != initial.arch:
         raise MeshcorrError(f"{initial.name}: is a {initial.arch} network, not {model.arch}; leave out --arch")
     training = replace(model.training, initial=Path(initial.name).name, inherited_shapes=initial.training.all_fitted)
@@ -160,6 +162,7 @@ def _started_from(initial: Model, model: Model) -> Model:
     is_same = model.reference.fingerprint == initial.reference.fingerprint
     if is_same and (model.stand_in is None) == (initial.stand_in is None):
         return replace(model, reference=initial.reference, stand_in=initial.stand_in, weights=weights)
+    model = replace(model, priors=replace(model.priors, regions=(), signature=()))  # those were of the old reference
     shape = make_shape(model.labelled, model.settings)
     shape = with_features(shape, feature_values(model.reference, shape.surface, initial.features))
     return replace(model, weights=weights | head_weights(initial, clean(initial.labelled), model, shape))

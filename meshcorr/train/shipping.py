@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from meshcorr.core.priors import Region
+from meshcorr.core.priors import Priors, Region
 from meshcorr.formats.stored.model_file import read_model, write_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.spectrum import laplace_spectrum
@@ -35,8 +35,10 @@ def ship(trained: Path, shipped: Path) -> None:
     """With the priors of its kind, and without the list of its generated shapes, which is a tenth of the file."""
     model = read_model(trained)
     signature = tuple(laplace_spectrum(clean(model.labelled), 16).signature.round(3).tolist())
-    priors = replace(replace(model.priors, signature=signature), **_PRIORS[shipped.stem])
-    write_model(replace(model, priors=priors, training=replace(model.training, shapes=())), shipped)
+    priors = replace(Priors(model.priors.rounds, signature=signature), **_PRIORS[shipped.stem])
+    write_model(
+        replace(model, priors=priors, training=replace(model.training, shapes=(), inherited_shapes=())), shipped
+    )
 
 
 if __name__ == "__main__":

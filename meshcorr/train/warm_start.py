@@ -1,10 +1,13 @@
 """Starting from a trained model's weights."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from meshcorr.core.arrays import Floats
 from meshcorr.core.model import Model
+from meshcorr.core.settings import DIFFUSION_SIZES
 from meshcorr.core.shape import Shape
 from meshcorr.core.surface import Surface
 from meshcorr.models.inference import build_labeler, soft_labels
@@ -32,6 +35,17 @@ def head_weights(initial: Model, its_reference: Surface, model: Model, reference
         head.weight.copy_(classes)
     head.bias.add_(torch.from_numpy((shares * biases[soft.labels]).sum(axis=1)))
     return {f"head.{key}": value.numpy() for key, value in head.state_dict().items()}
+
+
+def narrowed(model: Model, arch: str) -> Model:
+    """As an `arch` with a smaller embedding, of the directions in which the class vectors differ most."""
+    keys = ("head.basis", "head.coefficients", "embed.weight", "embed.bias")
+    basis, coefficients, weight, bias = (model.weights[key].astype(np.float32) for key in keys)
+    kept = np.linalg.svd((basis - basis.mean(axis=0)) @ coefficients, full_matrices=False)[2][
+        : DIFFUSION_SIZES[arch][2]
+    ]
+    changed = dict(zip(keys[1:], (coefficients @ kept.T, kept @ weight, kept @ bias), strict=True))
+    return replace(model, arch=arch, weights=model.weights | changed)
 
 
 def widened(weights: dict[str, Floats], inputs: int) -> dict[str, Floats]:

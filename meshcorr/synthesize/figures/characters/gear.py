@@ -19,10 +19,10 @@ def add_gear(body: Skeleton, dice: Dice, physique: str) -> None:
             add(body, dice)
     if dice.chance(0.5 if is_toy else 0.08):
         _tail(body, dice, is_toy)
-    if dice.chance({"chibi": 0.4, "dwarf": 0.35, "teddy": 0.02}.get(physique, 0.13)):
+    if dice.chance({"chibi": 0.55, "dwarf": 0.35, "teddy": 0.02}.get(physique, 0.13)):
         for side in "LR":
             if dice.chance(0.7):
-                _prop(body, dice, side, 1.4 if physique == "chibi" else 1)
+                _prop(body, dice, side, dice.between(1.1, 1.9) if physique == "chibi" else 1)
 
 
 def _armour(body: Skeleton, dice: Dice) -> None:

@@ -73,7 +73,7 @@ def add_head_extras(body: Skeleton, dice: Dice, physique: str) -> None:
 
 
 def _muzzle_and_ears(head: _Head, dice: Dice, eyes: float, physique: str) -> None:
-    size, reach = dice.between(0.28, 0.55), dice.size(0.6, 0.9 if physique == "teddy" else 1.5)
+    size, reach = dice.between(0.28, 0.55), dice.size(0.58, 0.85 if physique == "teddy" else 1.5)
     tip = size * dice.between(0.5, 1)
     head.add("muzzle", (0, eyes - 0.2, 0.55), (0, eyes - 0.25, reach), (size, tip), wide=dice.between(1, 1.4))
     if "nose" in head.body:
@@ -86,7 +86,7 @@ def _muzzle_and_ears(head: _Head, dice: Dice, eyes: float, physique: str) -> Non
     out = xyz(np.cos(angle), np.sin(angle), 0)
     shape = {"across": np.cross(out, Z), "follows": (), "swing": (8, 0, 8), "blend": 0.008}
     if style == "round":
-        size, depth = dice.between(0.22, 0.62), dice.between(0.08, 0.2)
+        size, depth = dice.between(0.25, 0.65), dice.between(0.08, 0.24)
         shape |= {"wide": size / depth, "caps": size / depth}
         head.add("ear", (0.9 + 0.4 * size) * out, (0.95 + 0.6 * size) * out, (depth, depth), **shape)
     elif style != "none":

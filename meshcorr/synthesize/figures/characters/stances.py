@@ -14,7 +14,8 @@ _STANCES = {"modelled": 42, "standing": 18, "striding": 14, "acting": 14, "sitti
 
 
 def stance(dice: Dice, body: Skeleton) -> Pose:
-    name = dice.pick(_STANCES)
+    is_toy = "thumb.L" not in body and body["thigh.L"].axes[0, 0] > 0.17  # no thumbs, and legs wide apart
+    name = dice.pick(_STANCES | ({"sitting": 45} if is_toy else {}))
     drop = -np.degrees(np.arcsin(body["arm.L"].axes[0, 1]))
     if name == "modelled":
         lift, elbow = (drop - dice.between(30, 62), dice.between(0, 25)) if dice.chance(0.3) else (0, 0)
@@ -35,6 +36,8 @@ def stance(dice: Dice, body: Skeleton) -> Pose:
         if sign < 0 and not dice.chance(0.15 if name == "acting" else 0.55):
             arm, leg = _arm(dice, name, drop), _leg(dice, name)
         turns = arm | leg
+        if is_toy:  # its limbs turn at the body alone
+            turns = {bone: turn for bone, turn in turns.items() if bone in ("arm", "thigh")}
         if name == "striding":
             turns["arm"] = (-sign * stride, 0, arm["arm"][2])
             turns["thigh"] = (sign * stride - 8, 0, 0)
