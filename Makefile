@@ -11,7 +11,7 @@ MESHCORR := $(PY) -m meshcorr
 SCRIPT := PYTHONPATH=.$${PYTHONPATH:+:$$PYTHONPATH} $(PY)
 installed = $(if $(VENV),$(VENV)/.installed-$(1))
 
-.PHONY: help test quick faults fuzz lint demo pictures reference sample-data human-model head-model hand-model bench gpu-check
+.PHONY: help test quick faults fuzz lint demo pictures reference sample-data human-model head-model hand-model quadruped-model character-model bench gpu-check
 .NOTPARALLEL:
 
 help:
@@ -28,6 +28,7 @@ help:
 	@echo 'make sample-data  generate sample_data/ again'
 	@echo 'make human-model  train the shipped model again; ten minutes on an H100, and goes on where it stopped'
 	@echo 'make head-model   likewise, with ICT= (the folder of ICT-FaceKit); and hand-model'
+	@echo 'make quadruped-model  likewise, in about 20 minutes of one core; and character-model'
 
 test: $(call installed,dev)
 	$(PY) -m pytest
@@ -83,10 +84,10 @@ human-model: $(HUMAN)/bodies/body_1999.ply
 		--parts --batch 8 --epochs 98 --resume
 	$(PY) -m meshcorr.train.shipping $(HUMAN).model meshcorr/data/human.model
 
-# $(call trained,NAME,EPOCHS) trains on the shapes in build/NAME, and ships the result.
+# $(call trained,NAME,EPOCHS[,OPTIONS]) trains on the shapes in build/NAME, and ships the result.
 define trained
-$(MESHCORR) train build/$(1) -o build/$(1).model --arch diffusion-compact --parts --batch 8 --epochs $(2) \
-	--validation none --resume
+$(MESHCORR) train build/$(1) -o build/$(1).model --arch diffusion-compact --parts --epochs $(2) \
+	$(or $(3),--batch 8) --validation none --resume
 $(PY) -m meshcorr.train.shipping build/$(1).model meshcorr/data/$(1).model
 endef
 
@@ -101,6 +102,16 @@ build/hand/shapes/hand_3521.ply: | $(call installed,bodies)
 
 hand-model: build/hand/shapes/hand_3521.ply
 	$(call trained,hand,23)
+
+build/%/made: | $(call installed,base)
+	$(MESHCORR) synthesize $*s -o build/$* --count 1000 --seed 1 --overwrite
+	touch $@
+
+quadruped-model: build/quadruped/made
+	$(call trained,quadruped,4,--init human --batch 2)
+
+character-model: build/character/made
+	$(call trained,character,3,--init human --batch 2)
 
 # Silent, so that the output is the table alone. A shell leaves the ~ in FAUST=~/data as it is, so run.py expands it.
 bench: $(call installed,bench)

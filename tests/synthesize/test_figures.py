@@ -5,11 +5,15 @@ from scipy.spatial import KDTree
 from meshcorr.core.errors import MeshcorrError
 from meshcorr.core.surface import area_vectors
 from meshcorr.formats.datasets import Dataset
+from meshcorr.formats.inputs import as_model
 from meshcorr.geometry.cleaning import clean
 from meshcorr.geometry.coherence import coherence
 from meshcorr.geometry.components import face_components
 from meshcorr.geometry.extent import is_all_of
 from meshcorr.geometry.topology import counted_edges
+from meshcorr.models.predictor import predictor
+from meshcorr.preprocess.shapes import make_shape
+from meshcorr.refine.soft_points import likeliest_positions
 from meshcorr.synthesize import kinds
 from meshcorr.synthesize.figures.bones import MIRROR, Skeleton
 from meshcorr.synthesize.figures.characters import CHARACTER
@@ -99,6 +103,17 @@ def test_figures_are_closed_and_labelled_all_over_with_the_right_handedness(samp
             area_vectors(reference.vertices[labels], surface.faces) * reference.normals[labels[surface.faces[:, 0]]]
         )
         assert facing.sum() > 0.85 * np.abs(facing.sum(axis=1)).sum()
+
+
+def test_the_shipped_model_labels_new_figures(sampler):
+    model = as_model("quadruped" if np.ptp(sampler.reference.vertices, axis=0).argmax() == 2 else "character")
+    reference, drawn, errors = clean(model.reference), clean(sampler.reference), []
+    for number in (2, 4, 6):
+        figure, labels = sampler.sample(0, number)
+        shape = make_shape(figure, model.settings)
+        images = likeliest_positions(predictor(model, reference, "cpu")(shape), reference)[0]
+        errors.append(np.linalg.norm(images - drawn.vertices[drawn.from_file[labels[shape.surface.to_file]]], axis=1))
+    assert np.median(np.concatenate(errors)) < 0.03
 
 
 def test_the_seed_and_number_alone_decide(sampler):
