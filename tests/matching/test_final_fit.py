@@ -19,7 +19,7 @@ from meshcorr.geometry.remeshing import remesh
 from meshcorr.geometry.topology import without_unused
 from meshcorr.matching.fit.copies import copied_vertices
 from meshcorr.matching.fit.layers import COVERED, SMALL, layer_tags
-from tests.shapes import cylinder, gaps, joined, knobbly, moved, save, shuffled, sphere, undeformed
+from tests.shapes import cylinder, gaps, joined, knobbly, moved, part_of, save, shuffled, sphere, undeformed
 
 pytestmark = pytest.mark.filterwarnings("ignore::meshcorr.core.errors.MeshcorrWarning")
 BODIES = Path(__file__).parents[2] / "sample_data" / "bodies"
@@ -136,6 +136,14 @@ def test_shirt_goes_to_shirt_and_skin_to_skin_and_a_bare_body_gets_the_outer_lay
     is_under = layer_tags(clean(hero))[: len(body(0).vertices), COVERED] > 0
     (point_map,) = workflows.match(body(21), hero, refine="fit")
     assert is_under.sum() > 500 and is_shirt[point_map.vertices[is_under]].mean() > 0.9
+
+
+def test_a_lost_hand_is_marked_and_fingers_that_are_bent_otherwise_are_not():
+    across = workflows.reference().vertices[:, 0]
+    is_kept = across < 0.72 * across.max()
+    (result,) = workflows.register(part_of(body(3), is_kept)[0], template=body(4))
+    is_marked = result.attributes["matched"][:, 0] == 0
+    assert is_marked[~is_kept].mean() > 0.98 and is_marked[is_kept].sum() < 10
 
 
 def test_layers_of_nested_balls():

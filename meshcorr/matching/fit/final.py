@@ -23,7 +23,7 @@ from meshcorr.geometry.topology import sparse_rows
 from meshcorr.matching.fit.layers import layer_tags
 from meshcorr.matching.fit.pairing import Samples
 from meshcorr.matching.fit.registration import Registration
-from meshcorr.matching.fit.settling import TURN_COST, settle
+from meshcorr.matching.fit.settling import SETTLED_TURN_COST, settle
 from meshcorr.matching.fit.warp import DETAILED, JOINTED, RIGID, SAME_SHAPE, Guides, Material, Warp, guided, warp
 from meshcorr.refine.composition import InverseMap
 from meshcorr.refine.soft_points import confidence_at
@@ -44,19 +44,17 @@ class Side(NamedTuple):
     reference_on_it: Floats
     """(L, 3)"""
     pins: FacePoints
+    pinned: Floats
+    """(P, 3) in the frame of its surface: as given if that is close to it, as where a scan has worn a rim down."""
 
     @classmethod
     def of(cls, laid_out: TemplateMap, reference_on_it: Floats, pins: Floats) -> "Side":
         """With (P, 3) `pins` in the frame of the mesh's file."""
         surface, points = laid_out.surface, FacePoints(np.empty(0, np.int64), pins)
         if len(pins):
-            points, _ = ClosestPoints(surface.vertices, surface.faces).find(surface.from_file_frame(pins))
-        return cls(laid_out, reference_on_it, points)
-
-    @property
-    def pinned(self) -> Floats:
-        """(P, 3) in the frame of its surface."""
-        return self.pins.interpolate(self.laid_out.surface.faces, self.laid_out.surface.vertices)
+            points, gaps = ClosestPoints(surface.vertices, surface.faces).find(pins := surface.from_file_frame(pins))
+            pins = np.where(gaps[:, None] < _APART, pins, points.interpolate(surface.faces, surface.vertices))
+        return cls(laid_out, reference_on_it, points, pins)
 
 
 class Patch(NamedTuple):
@@ -110,9 +108,11 @@ class _Fit:
         self._tags = self._tags_for(self.is_jointed)
         self._onto = ContactSearch(self.source, self._tags[1])
         at_pins = sparse_rows(self.template.faces[template.pins.faces], template.pins.barycentric, len(self.warped))
-        settled = settle(self.template, self.warped, freedom, self._tags, self._onto, at_pins, self._pins)
+        settled = settle(
+            self.template, self.warped, freedom, self._tags, self._onto, at_pins, self._pins, self.is_jointed
+        )
         for (rows, weights, *_), _, _, is_present in details:
-            settled.is_present[rows[weights == 1]] = is_present[weights == 1]
+            settled.is_present[rows[weights == 1]] &= is_present[weights == 1]
         self._laid = replace(self.template, vertices=settled.vertices)
         self.registration = Registration(
             self.template, self.source, *settled, cache(self._on_template), self._on_source
@@ -133,7 +133,7 @@ class _Fit:
     def _on_template(self) -> tuple[FacePoints, Floats]:
         template, source = self._sides
         search = ClosestPoints(self._laid.vertices, self._laid.faces, self._tags[0])
-        points, gaps = search.find(self.source.vertices, self.source.normals, TURN_COST, self._tags[1])
+        points, gaps = search.find(self.source.vertices, self.source.normals, SETTLED_TURN_COST, self._tags[1])
         is_lost = (source.laid_out.points.faces == UNMATCHED) | (self._is_missing() & (gaps > _APART))
         faces, barycentric = np.where(is_lost, UNMATCHED, points.faces), points.barycentric
         pinned = source.pins.barycentric.max(axis=1) > 0.999
@@ -157,7 +157,7 @@ class _Fit:
         places, normals, tags = (
             points.interpolate(laid.faces, at) for at in (laid.vertices, laid.normals, self._tags[0])
         )
-        _, gaps, _, found = self._onto.find(places, normals, TURN_COST / 2, tags)
+        _, gaps, _, found = self._onto.find(places, normals, SETTLED_TURN_COST / 2, tags)
         is_present = points.interpolate(laid.faces, 1.0 * self.registration.is_present[:, None])[:, 0] > 0.4
         confidence = self._confidence(points, 0) * self._confidence(found, 1) * confidence_at(gaps, self.source)
         return found._replace(faces=np.where(is_present, found.faces, UNMATCHED)), confidence

@@ -26,7 +26,7 @@ from meshcorr.refine.soft_points import likeliest_positions
 
 _COARSER = 4  # times fewer vertices than a region asks for, that one mesh may have if the other makes up for it
 _IF_ASSEMBLED = 2  # what a vertex counts for on a figure of pieces: artists spend few on a finger, and shells fuse it
-_ON_IT = 1e-4  # a pin's gap
+_ON_IT = 0.005  # a pin's gap
 _LEAST_ORIENTATION = 0.5  # below, it is of another kind or side than the model's reference
 _CLEARLY_WORSE = 1.25  # times the gap, much of which may be hair that neither fit can close
 _OFF_THE_SKIN, _FACING_AWAY = 0.015, -0.2  # a gap on the cut-out, and a cosine
@@ -99,7 +99,7 @@ def _detail(wholes: Sequence[Whole], cuts: Sequence[CutOut], region: Region, war
         Patch(template.rows, template.weights, template.sound_rows, confidences[0]),
         Patch(source.rows, source.weights * (found != UNMATCHED), partners, confidences[1]),
         vertices,
-        fit.is_present[fit.template.from_file],
+        fit.is_present[fit.template.from_file] | bool(own.is_jointed),  # a hand has no inside that the whole overlooks
     )
 
 

@@ -19,7 +19,7 @@ from meshcorr.geometry.topology import counted_edges
 from meshcorr.matching.fit.layers import COVERED, SMALL
 from meshcorr.matching.fit.solver import Pulls, solve
 
-TURN_COST = 0.01
+SETTLED_TURN_COST = 0.01  # less than a coarse fit's, as gaps are smaller
 _STIFFNESSES = (0.01, 0.004)  # the lengths over which moves are averaged
 _STEPS = 12
 _REACH = 0.02
@@ -27,6 +27,7 @@ _SHADOW = 0.003
 _TOUCHING = 0.001
 _SNAPPED = 0.008
 _NEAR = 0.012
+_MOSTLY = 0.7
 _CARRIERS = 8
 _PIN_WEIGHT = 1.0
 _LEAST_COSINE = 0.2  # between a face's normals before and after
@@ -51,6 +52,7 @@ def settle(
     onto: ContactSearch,
     at_pins: csr_array,
     pins: Floats,
+    is_jointed: bool,
 ) -> Settled:
     """From the (V, 3) `warped` vertices of `rest`. (P, V) `at_pins` go to the (P, 3) `pins`.
 
@@ -72,12 +74,14 @@ def settle(
 
     def contacts(moves: Floats) -> tuple[Surface, Contacts]:
         now = replace(rest, vertices=warped + moves)
-        found = onto.find(now.vertices, now.normals, TURN_COST, tags[0])
+        found = onto.find(now.vertices, now.normals, SETTLED_TURN_COST, tags[0])
         return now, found._replace(is_over=found.is_over | (found.gaps < _TOUCHING))
 
     now, (nearest, gaps, is_over, points) = contacts(moves := np.zeros_like(warped))
     # A vertex is not the surface's counterpart if another part of the template is nearer to that.
-    shadows = gaps - ClosestPoints(warped, rest.faces, tags[0]).find(nearest, now.normals, TURN_COST, tags[0])[1]
+    shadows = (
+        gaps - ClosestPoints(warped, rest.faces, tags[0]).find(nearest, now.normals, SETTLED_TURN_COST, tags[0])[1]
+    )
     is_bare = (tags[0][:, COVERED] > 0) & ~tags[1][:, COVERED].any()
     presence = robust(shadows.clip(0) / _SHADOW) * ~is_bare
     # A lash or a button is drawn only to another of its kind, and never flat onto the skin.
@@ -87,7 +91,7 @@ def settle(
         pulled = Pulls.to_points(eye_array(count, format="csr"), nearest - warped, weights)
         inverse = 1 / (weights + stiffness**2 * degrees + at_pins.power(2).T @ pinned.weights)[:, None]
         moves = solve([pulled, pinned], stiffness**2 * laplacian, 0 * moves, moves, inverse.__mul__, _STEPS)
-        now, (nearest, gaps, is_over, _) = contacts(moves)
+        now, (nearest, gaps, is_over, points) = contacts(moves)
     is_held = average @ (average @ (presence * is_over * robust(gaps / _REACH))) > 0.3
     closeness = (2 * robust(gaps / _SNAPPED)).clip(0, 1)
     moves += (is_held * is_over * ~is_carried * closeness)[:, None] * (nearest - now.vertices)
@@ -98,11 +102,17 @@ def settle(
 
     is_near = is_over & ~is_bare & ((gaps < _NEAR) | (presence > 0.5) & (gaps < 2 * _REACH))
     is_found = shares(is_held & (gaps < _SHADOW) | ~is_carried & is_held) > np.where(is_carried, 0.6, 0.1)
+    is_present = is_found & (average @ (average @ is_near) > 0.5)
+    if is_jointed:  # a finger that is bent otherwise may be left beside its like, which is there all the same
+        is_outside = np.vecdot(now.vertices - nearest, onto.surface.face_vectors[points.faces]) > 0
+        is_beside = (gaps < np.where(is_outside, 2 * _REACH, _NEAR)) & ~onto.is_at_boundary(points) & ~is_bare
+        is_skin = shares(is_beside & (is_carried | is_held)) > _MOSTLY
+        is_present |= is_skin & (average @ (average @ is_beside) > 0.5)
     vertices = _in_shape(rest, _unfolded(rest.faces, warped, moves, average), edges, components, ~is_found)
     vertices = _without_spikes(rest.vertices, vertices, edges)
     if len(pins):  # the least move that meets them
         vertices += at_pins.T @ np.linalg.lstsq((at_pins @ at_pins.T).toarray(), pins - at_pins @ vertices, 1e-3)[0]
-    return Settled(vertices, is_found & (average @ (average @ is_near) > 0.5))
+    return Settled(vertices, is_present)
 
 
 def _in_shape(rest: Surface, vertices: Floats, edges: Ints, components: Ints, is_alone: Bools) -> Floats:

@@ -39,6 +39,7 @@ from meshcorr.synthesize.variants import MOST_UNCHANGED_VERTICES
 _SAME_POSITION = 1e-4  # of the square root of the area: what exporters lose by rounding
 _SECOND_TRY = (0.25, 0.975)  # agreements: below, it is another kind of shape, and above, there is nothing to gain
 _PERHAPS_INSIDE_OUT = 0.85  # an agreement
+_CLEARLY_MORE = 0.05  # agreement: a head with a mouth's inside has about the same either way
 _MOST_SHARE = 1.25  # labels that claim more are of another kind of shape, and not worth asking for again
 _SAME_SHARE = 0.25  # in its logarithm: what training allows for
 
@@ -196,7 +197,8 @@ class Predictor:
         # An open sheet has no inside to tell its front by, and its file may be wound either way.
         if takes_parts and first.agreement < _PERHAPS_INSIDE_OUT and guessed_share(surface) < 1:
             turned = self._on_proxy(mesh, _inside_out(at_guessed_scale(mesh)), pins)
-            predictions.append(self._to_scale(mesh, turned, pins))
+            if (turned := self._to_scale(mesh, turned, pins)).agreement > first.agreement + _CLEARLY_MORE:
+                predictions.append(turned)
         best = max(predictions, key=lambda prediction: prediction.agreement)
         # Unusual triangles can mislead the network over a whole limb, and others seldom do so in the same place.
         if _SECOND_TRY[0] < best.agreement < _SECOND_TRY[1] and self.model.priors.keeps_proportions:
