@@ -10,7 +10,7 @@ DIFFUSION_SIZES = {"diffusion": (96, 4, 128), "diffusion-large": (160, 8, 128), 
 ARCHITECTURES = (*DIFFUSION_SIZES, "monet", "gcnn", "acnn", "gcn", "dcnn", "chebnet", "depth-cnn", "voxel-cnn")
 SHIPPED_MODEL = "human"
 """The one that is meant when a model is needed and none is named."""
-AUTOMATIC_MODELS = ["human", "head", "hand"]
+AUTOMATIC_MODELS = [SHIPPED_MODEL, "quadruped", "character", "head", "hand"]
 """What `--method auto` chooses among, before it does without a model. Each is a file in `meshcorr/data`."""
 METHODS = ("auto", "model", "spectral")
 MIRRORS = ("no", "yes", "auto")

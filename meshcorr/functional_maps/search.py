@@ -30,7 +30,7 @@ class _Round(NamedTuple):
 EIGENFUNCTIONS = 128
 _FIRST_SIZE = 6
 _ROUNDS = (_Round(64, 320, (7, 9, 12, 16, 20)), _Round(12, 448, (24, 30, 38, 48)), _Round(4, 900, (62, 80, 100, 128)))
-_SEEDED_SIZES = (40, 50, 62, 80, 100, 128)
+_SEEDED_SIZES = (16, 20, 26, 33, 40, 50, 62, 80, 100, 128)
 _RIVAL = 1.3  # times the least cost: a dearer candidate is dropped
 _FIRST_ROUND_SAY = 0.5
 _SAME_MAP = 0.25
@@ -153,13 +153,16 @@ class Search:
         return extended(source, self._pin_distances[0]), extended(target, self._pin_distances[1])
 
 
-def refined_from(source: SearchShape, target: SearchShape, seeds: int) -> SoftMap:
-    """ZoomOut from one first map: to the nearest in the last `seeds` descriptors."""
+def refined_from(source: SearchShape, target: SearchShape, seeds: int, least_size: int) -> SoftMap:
+    """ZoomOut from one first map: to the nearest in the last `seeds` descriptors.
+
+    The fewer eigenfunctions it starts from, the more of that map it may overturn.
+    """
     own, other = (shape.sampler.draw(_ROUNDS[-1].samples) for shape in (source, target))
     costs = squared_distances(own.descriptors[:, -seeds:], other.descriptors[:, -seeds:])
     matches = Matches(other.functions[costs.argmin(axis=1)][None], own.functions[costs.argmin(axis=0)][None])
     limit = min(len(own.vertices), len(other.vertices)) // 2
-    first, *sizes = (max(min(size, limit), _FIRST_SIZE) for size in _SEEDED_SIZES)
+    first, *sizes = (max(min(size, limit), _FIRST_SIZE) for size in _SEEDED_SIZES if size >= least_size)
     maps, _ = zoom_out(own, other, functional_maps(own, other, matches, first), sizes)
     return _soft_map(source.sampler.everywhere(), other, maps)
 

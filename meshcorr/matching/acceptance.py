@@ -1,5 +1,6 @@
 """Whether a coarse map is good, doubtful, or not to be given out at all. No other file decides that."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ BY_MODEL = _Least(0.6, 0.6)
 AS_SMALL_PART = _Least(0.8, 0.95)  # both come easily to what is taken to be small
 AS_TEACHER = _Least(0, 0.7)  # of a match that self-labelling may learn from
 _SURE_TRUST = 0.9  # a mean probability of labels that no model gives to another kind of shape
-_LIKELY_TRUST = 0.65
+_LIKELY_TRUST, _LIKELY_PART = 0.65, 0.6
 _IF_SURE = _Least(0.3, 0)  # no fit follows shoulders or long hair, whose labels are right all the same
 _BY_BOUND_MODEL = _Least(0.85, 0.6)  # its own triangulation with a hole in it passes
 _SPECTRAL = _Least(0, 0.5)
@@ -47,14 +48,17 @@ def judged_quality(quality: FitQuality, model: Model) -> FitQuality:
     return quality if model.priors.keeps_proportions else quality._replace(likeness=1.0)
 
 
-def is_likely(model: Model, trust: float) -> bool:
-    """Whether `auto` should spend a fit on labels of this mean probability."""
-    return trust >= (model.priors.least_trust or _LIKELY_TRUST)
+def is_likely(model: Model, trusts: Sequence[float], are_parts: Sequence[bool]) -> bool:
+    """Whether `auto` should spend a fit on the meshes so far, whose labels have these mean probabilities."""
+    least = model.priors.least_trust or _LIKELY_TRUST
+    # A part's labels are less sure. If the model knows the whole that it is matched to, that makes up for it.
+    of_part = least if all(are_parts) else min(least, _LIKELY_PART)
+    return all(trust >= (of_part if is_part else least) for trust, is_part in zip(trusts, are_parts, strict=False))
 
 
-def sureness(model: Model, trust: float, are_whole: bool) -> float:
-    """Up to 1, where `auto` need ask no other model. The labels of parts are less sure, though the model is right."""
-    return min(1, trust / max(_SURE_TRUST, model.priors.rivalled_below if are_whole else 0))
+def sureness(model: Model, trusts: Sequence[float], are_parts: Sequence[bool]) -> float:
+    """Up to 1, where `auto` need ask no other model."""
+    return min(1, min(trusts) / max(_SURE_TRUST, 0 if any(are_parts) else model.priors.rivalled_below))
 
 
 def judge_labels(

@@ -56,21 +56,21 @@ class Matcher:
         """The spectrum only says whom to ask first. What counts is how sure a model is of its labels."""
         signatures = side_by_side(lambda mesh: first_spectrum(mesh).signature, meshes)
         first, *others = sorted(self._models, key=lambda method: unlikeness(method.model.priors, signatures))
-        trusts = {first: min(side_by_side(first.trust, meshes))}
-        are_whole = all(at_guessed_scale(mesh).is_whole for mesh in meshes)
-        if sureness(first.model, trusts[first], are_whole) == 1:
+        are_parts = [not at_guessed_scale(mesh).is_whole for mesh in meshes]
+        trusts: dict[ModelMethod, list[float]] = {method: [] for method in others}
+        trusts[first] = side_by_side(first.trust, meshes)
+        if sureness(first.model, trusts[first], are_parts) == 1:
             yield first
             del trusts[first]
-        trusts |= dict.fromkeys(others, 1.0)
         for mesh in meshes:  # a model that does not know the target is spared the source
-            others = [method for method in others if is_likely(method.model, trusts[method])]
+            others = [method for method in others if is_likely(method.model, trusts[method], are_parts)]
             for method, trust in zip(others, side_by_side(methodcaller("trust", mesh), others), strict=True):
-                trusts[method] = min(trusts[method], trust)
+                trusts[method].append(trust)
         # A part's first labels say little, as it may be inside out or far smaller than it seems.
         has_part = any(widest_opening(mesh.surface) > WIDE_OPENING for mesh in meshes)
         asked = [method for method in self._models if method in trusts]  # the list's order breaks ties
-        for method in sorted(asked, key=lambda method: -sureness(method.model, trusts[method], are_whole)):
-            if is_likely(method.model, trusts[method]) or (has_part and method.model.priors.small_parts):
+        for method in sorted(asked, key=lambda method: -sureness(method.model, trusts[method], are_parts)):
+            if is_likely(method.model, trusts[method], are_parts) or (has_part and method.model.priors.small_parts):
                 yield method
 
     def match_meshes(

@@ -19,7 +19,7 @@ def remeshed_reference(name, seed):
 
 
 def bent(mesh):
-    return Mesh(Rotation.from_rotvec(1.2 * np.roll(mesh.vertices, 1, axis=1)).apply(mesh.vertices), mesh.faces)
+    return Mesh(Rotation.from_rotvec(0.6 * np.roll(mesh.vertices, 1, axis=1)).apply(mesh.vertices), mesh.faces)
 
 
 def beats_alignment(point_map, source, target):

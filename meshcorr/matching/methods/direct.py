@@ -19,7 +19,9 @@ from meshcorr.preprocess.heat import comparable_descriptors
 from meshcorr.refine.fit import Fitter
 from meshcorr.refine.soft_points import likeliest_positions
 
-_LABEL_WEIGHT = 10.0  # of a place on the reference, beside the descriptors of the spectral route
+# The weight of a place on the reference beside the spectral route's descriptors, and the eigenfunctions to start from.
+_BY_LABELS, _BY_ISOMETRY = (10.0, 40), (3.0, 16)
+_ONE_BUILD = 0.15  # the mean difference of two signatures
 _NEIGHBORS = 4
 _LABEL_ERROR = 0.02
 
@@ -36,10 +38,14 @@ class Labelled(NamedTuple):
     """None for a part, whose eigenfunctions are not like the whole's."""
 
 
-def direct_map(source: Labelled, target: Labelled, pins: Pins | None) -> TemplateMap:
+def direct_map(source: Labelled, target: Labelled, pins: Pins | None, is_jointed: bool) -> TemplateMap:
     """Where the source's proxy lies on the target's."""
     if source.spectrum and target.spectrum:
-        soft = refined_from(_searchable(source, source.spectrum), _searchable(target, target.spectrum), 3)
+        # Between poses of one build, eigenfunctions can mend what the labels have wrong.
+        is_isometric = is_jointed and np.abs(source.spectrum.signature - target.spectrum.signature).mean() < _ONE_BUILD
+        weight, size = _BY_ISOMETRY if is_isometric else _BY_LABELS
+        shapes = _searchable(source, source.spectrum, weight), _searchable(target, target.spectrum, weight)
+        soft = refined_from(*shapes, 3, size)
         places, trust = likeliest_positions(soft, target.proxy)
     else:
         gaps, nearest = KDTree(target.places).query(source.places, _NEIGHBORS)
@@ -53,6 +59,6 @@ def direct_map(source: Labelled, target: Labelled, pins: Pins | None) -> Templat
     return TemplateMap(source.proxy, fit.points, np.ones(len(trust)), fit.vertices)
 
 
-def _searchable(labelled: Labelled, spectrum: Spectrum) -> SearchShape:
+def _searchable(labelled: Labelled, spectrum: Spectrum, weight: float) -> SearchShape:
     descriptors = comparable_descriptors(labelled.proxy, spectrum)
-    return SearchShape(labelled.proxy, spectrum, np.hstack([descriptors, _LABEL_WEIGHT * labelled.places]))
+    return SearchShape(labelled.proxy, spectrum, np.hstack([descriptors, weight * labelled.places]))

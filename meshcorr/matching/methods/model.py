@@ -105,7 +105,8 @@ class ModelMethod:
             itself = replace(itself, confidence=through.forward.confidence, verdict=through.forward.verdict)
             target.work[key] = TargetMap(itself, other.proxy, through.priors, through.device)
         onto, surface = target.work[key], found.forward.surface
-        on_proxy = direct_map(own, other, pins_on(own.proxy, surface, pins_onto(onto, pins, source, target)))
+        own_pins = pins_on(own.proxy, surface, pins_onto(onto, pins, source, target))
+        on_proxy = direct_map(own, other, own_pins, bool(self.model.priors.is_jointed))
         forward = lift(on_proxy, surface, other.proxy)
         faces = np.where(found.forward.points.faces == UNMATCHED, UNMATCHED, forward.points.faces)
         forward = replace(found.forward, points=forward.points._replace(faces=faces), fitted=forward.fitted)
