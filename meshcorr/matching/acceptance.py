@@ -57,8 +57,15 @@ def is_likely(model: Model, trusts: Sequence[float], are_parts: Sequence[bool]) 
 
 
 def sureness(model: Model, trusts: Sequence[float], are_parts: Sequence[bool]) -> float:
-    """Up to 1, where `auto` need ask no other model."""
+    """Up to 1, to rank the likely models by."""
     return min(1, min(trusts) / max(_SURE_TRUST, 0 if any(are_parts) else model.priors.rivalled_below))
+
+
+def is_unrivalled(model: Model, trusts: Sequence[float], are_parts: Sequence[bool]) -> bool:
+    """Whether `auto` need ask no other model. One that is sure of either mesh has told what kind of shape both are."""
+    if model.priors.rivalled_below and not any(are_parts):
+        return sureness(model, trusts, are_parts) == 1
+    return max(trusts) >= _SURE_TRUST and is_likely(model, trusts, are_parts)
 
 
 def judge_labels(

@@ -16,7 +16,7 @@ from meshcorr.core.threads import side_by_side
 from meshcorr.core.verdict import Report, once_each
 from meshcorr.formats.landmarks.pin_files import pins_for
 from meshcorr.geometry.extent import WIDE_OPENING, widest_opening
-from meshcorr.matching.acceptance import Rejection, is_likely, sureness
+from meshcorr.matching.acceptance import Rejection, is_likely, is_unrivalled, sureness
 from meshcorr.matching.correspondence import Correspondence
 from meshcorr.matching.fit.copies import copied_vertices, copy_map
 from meshcorr.matching.methods import Method, TargetMap
@@ -59,7 +59,7 @@ class Matcher:
         are_parts = [not at_guessed_scale(mesh).is_whole for mesh in meshes]
         trusts: dict[ModelMethod, list[float]] = {method: [] for method in others}
         trusts[first] = side_by_side(first.trust, meshes)
-        if sureness(first.model, trusts[first], are_parts) == 1:
+        if is_unrivalled(first.model, trusts[first], are_parts):
             yield first
             del trusts[first]
         for mesh in meshes:  # a model that does not know the target is spared the source
@@ -70,7 +70,8 @@ class Matcher:
         has_part = any(widest_opening(mesh.surface) > WIDE_OPENING for mesh in meshes)
         asked = [method for method in self._models if method in trusts]  # the list's order breaks ties
         for method in sorted(asked, key=lambda method: -sureness(method.model, trusts[method], are_parts)):
-            if is_likely(method.model, trusts[method], are_parts) or (has_part and method.model.priors.small_parts):
+            may_know_part = has_part and method.model.priors.small_parts and all(trusts[method])
+            if may_know_part or is_likely(method.model, trusts[method], are_parts):
                 yield method
 
     def match_meshes(

@@ -64,7 +64,9 @@ class ModelMethod:
         return "pmf" if not self.model.takes_any_triangulation or self.predictor.is_native(surface) else "fit"
 
     def trust(self, mesh: PreparedMesh) -> float:
-        """The mean probability of the labels at first sight, which costs no fit."""
+        """The mean probability of the labels at first sight, which costs no fit; 0 once they have been rejected."""
+        if isinstance(mesh.work.get(self._key), Rejection):
+            return 0.0
         if self.predictor.as_reference(mesh.surface):
             return 1.0
         return self.predictor.trust(self.predictor.first_sight(mesh))
