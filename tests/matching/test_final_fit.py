@@ -19,7 +19,20 @@ from meshcorr.geometry.remeshing import remesh
 from meshcorr.geometry.topology import without_unused
 from meshcorr.matching.fit.copies import copied_vertices
 from meshcorr.matching.fit.layers import COVERED, SMALL, layer_tags
-from tests.shapes import cylinder, gaps, joined, knobbly, moved, part_of, save, shuffled, sphere, undeformed
+from tests.shapes import (
+    blob,
+    cylinder,
+    gaps,
+    joined,
+    knobbly,
+    moved,
+    part_of,
+    save,
+    shuffled,
+    sphere,
+    twisted,
+    undeformed,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::meshcorr.core.errors.MeshcorrWarning")
 BODIES = Path(__file__).parents[2] / "sample_data" / "bodies"
@@ -32,9 +45,11 @@ def body(number):
 
 
 def grown(points):
-    """Another individual: longer, bent and turned."""
+    """Another individual: longer, bent, wavy and turned."""
     x, y, z = points.T
-    return Rotation.from_rotvec([1, 2, 0.5]).apply(np.stack([1.15 * x, y + 0.06 * x**2, 0.95 * z], axis=1))
+    return Rotation.from_rotvec([1, 2, 0.5]).apply(
+        np.stack([1.15 * x, y + 0.06 * x**2, 0.95 * z + 0.015 * np.sin(7 * x)], axis=1)
+    )
 
 
 @cache
@@ -63,6 +78,15 @@ def test_a_bone_is_registered_closely_and_without_folds_and_its_inside_goes_alon
     assert np.median(ClosestPoints(specimen().vertices, specimen().faces).find(result.vertices[:count])[1]) < 1e-6
     assert gaps(result.vertices[count:], true[count:]).max() < 0.02 * SIZE
     assert result.attributes["matched"][:, 0].tolist() == [1] * count + [0] * len(inner.vertices)
+
+
+def test_a_gently_bent_retopology_does_not_slide():
+    smooth = clean(blob(0, 3000))
+    vertices, faces, _ = remesh(smooth, 3500, np.random.default_rng(0))
+    straight, template = smooth.in_file(vertices), blob(0, 3000)
+    (point_map,) = workflows.match(moved(twisted(Mesh(straight, faces), 0.3)), template, method="spectral")
+    found = point_map.points.interpolate(template.faces, template.vertices)
+    assert gaps(found, straight).mean() < 0.001 * smooth.scale
 
 
 def test_landmarks_inside_are_carried_and_those_on_what_is_lacking_get_no_position():

@@ -23,12 +23,14 @@ from meshcorr.geometry.topology import sparse_rows
 from meshcorr.matching.fit.layers import layer_tags
 from meshcorr.matching.fit.pairing import Samples
 from meshcorr.matching.fit.registration import Registration
+from meshcorr.matching.fit.same_shape import CLOSE, smoothly_warped
 from meshcorr.matching.fit.settling import SETTLED_TURN_COST, settle
 from meshcorr.matching.fit.warp import DETAILED, JOINTED, RIGID, SAME_SHAPE, Guides, Material, Warp, guided, warp
 from meshcorr.refine.composition import InverseMap
 from meshcorr.refine.soft_points import confidence_at
 
 _NEARLY_AFFINE = 0.09  # what the best affine map may leave of the coarse map, but for its worst tenth
+_PERHAPS_SAME_SHAPE = 3 * SAME_SHAPE
 _LEFT_BEHIND = 0.01  # of the area
 _LABEL_WEIGHT = 0.15  # of a place on the reference among the tags, as labels are far less exact than positions
 _APART = 0.005
@@ -104,10 +106,14 @@ class _Fit:
         self._start, unexplained = _alignment(template.reference_on_it, source.reference_on_it, reference.vertex_areas)
         self.is_jointed, found = self._best_warp(unexplained, is_jointed)
         self.warped = found(self._embedded(self.is_jointed))
+        at_pins = sparse_rows(self.template.faces[template.pins.faces], template.pins.barycentric, len(self.warped))
+        if unexplained < _NEARLY_AFFINE and found.pairs.miss < _PERHAPS_SAME_SHAPE:
+            smooth = smoothly_warped(self.template, self.warped, self.source)
+            if smooth is not None and (np.linalg.norm(at_pins @ smooth - self._pins, axis=1) < CLOSE).all():
+                self.warped = smooth
         freedom = self._take(details := refine(self.warped))
         self._tags = self._tags_for(self.is_jointed)
         self._onto = ContactSearch(self.source, self._tags[1])
-        at_pins = sparse_rows(self.template.faces[template.pins.faces], template.pins.barycentric, len(self.warped))
         settled = settle(
             self.template, self.warped, freedom, self._tags, self._onto, at_pins, self._pins, self.is_jointed
         )
