@@ -6,7 +6,16 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from meshcorr.core.settings import DEVICES, MAP_FORMATS, METHODS, MIRRORS, REFINEMENTS, SHIPPED_MODEL, TRUTHS
+from meshcorr.core.settings import (
+    AUTOMATIC_MODELS,
+    DEVICES,
+    MAP_FORMATS,
+    METHODS,
+    MIRRORS,
+    REFINEMENTS,
+    SHIPPED_MODEL,
+    TRUTHS,
+)
 
 PATH = click.Path(readable=False, path_type=Path)
 """Unchecked: a missing or unreadable file is bad data, and the workflow names the cause."""
@@ -29,13 +38,14 @@ overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing 
 model = click.option(
     "--model",
     metavar="MODEL",
-    help=f"A shipped model's name, or a file from `meshcorr train`.  [default: {SHIPPED_MODEL}]",
+    help=f"One of {', '.join(AUTOMATIC_MODELS)}, or a file from `meshcorr train`. Without it, two meshes get the shipped "
+    f"model that explains both, and one alone gets {SHIPPED_MODEL}.",
 )
 method = click.option(
     "--method",
     type=click.Choice(METHODS),
     default="auto",
-    help=f"spectral needs no model; auto takes it where {SHIPPED_MODEL} cannot explain both meshes.",
+    help="spectral needs no model; auto takes it where no shipped model explains both meshes.",
 )
 landmarks = click.option(
     "--landmarks",
