@@ -38,8 +38,8 @@ overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing 
 model = click.option(
     "--model",
     metavar="MODEL",
-    help=f"One of {', '.join(AUTOMATIC_MODELS)}, or a file from `meshcorr train`. Without it, two meshes get the shipped "
-    f"model that explains both, and one alone gets {SHIPPED_MODEL}.",
+    help=f"One of {', '.join(AUTOMATIC_MODELS)}, or a file from `meshcorr train`. Without it, two meshes get the "
+    f"shipped model that explains both, and one alone gets {SHIPPED_MODEL}.",
 )
 method = click.option(
     "--method",
