@@ -172,12 +172,13 @@ def knobs(tmp_path_factory):
     return folder, points["other"]
 
 
-def test_a_template_is_scored_as_transfer_carries_it(knobs):
+def test_a_template_is_scored_as_transfer_carries_it(knobs, tmp_path):
     folder, true = knobs
     shapes, options = folder / "shapes", {"mirror": "yes", "method": "spectral"}
     (result,) = workflows.evaluate_landmarks(folder, "template", **options).results
     given = shapes / "template.ply", folder / "landmarks" / "template.csv"
-    (carried,) = workflows.transfer(shapes / "other.ply", *given, **options)
+    # As a batch too: a lone pair shares the threads between its meshes, and so rounds otherwise.
+    (carried,) = workflows.transfer(shapes / "other.ply", *given, out_dir=tmp_path, **options)
 
     np.testing.assert_allclose(result.errors[0], gaps(carried.positions, true), rtol=1e-6)
     assert result.overall.mean_error < 200  # an edge; landmarks are about 2000 apart
