@@ -34,6 +34,8 @@ _PERHAPS_SAME_SHAPE = 3 * SAME_SHAPE
 _LEFT_BEHIND = 0.01  # of the area
 _LABEL_WEIGHT = 0.15  # of a place on the reference among the tags, as labels are far less exact than positions
 _APART = 0.005
+PIN_GAP = 0.005
+"""How far off its surface a pin may be and still count as on it."""
 _PINHOLES = 0.1  # the length of all boundaries: less than that round a wrist
 _ALIKE = 0.06  # the distortion between two poses of one individual
 _FIRST_LEVEL = RIGID._replace(levels=RIGID.levels[:1], samples=2000)
@@ -55,7 +57,7 @@ class Side(NamedTuple):
         surface, points = laid_out.surface, FacePoints(np.empty(0, np.int64), pins)
         if len(pins):
             points, gaps = ClosestPoints(surface.vertices, surface.faces).find(pins := surface.from_file_frame(pins))
-            pins = np.where(gaps[:, None] < _APART, pins, points.interpolate(surface.faces, surface.vertices))
+            pins = np.where(gaps[:, None] < PIN_GAP, pins, points.interpolate(surface.faces, surface.vertices))
         return cls(laid_out, reference_on_it, points, pins)
 
 

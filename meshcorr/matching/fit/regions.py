@@ -18,7 +18,7 @@ from meshcorr.geometry.coherence import orientation
 from meshcorr.geometry.components import face_components
 from meshcorr.geometry.proxy import is_disconnected, make_proxy
 from meshcorr.matching.fit.cut_outs import CutOut, cut_out, reach_of
-from meshcorr.matching.fit.final import Detail, Patch, Side, final_fit, spread
+from meshcorr.matching.fit.final import PIN_GAP, Detail, Patch, Side, final_fit, spread
 from meshcorr.matching.fit.warp import SAME_SHAPE
 from meshcorr.matching.methods import TargetMap
 from meshcorr.matching.prepared import PreparedMesh
@@ -26,7 +26,6 @@ from meshcorr.refine.soft_points import likeliest_positions
 
 _COARSER = 4  # times fewer vertices than a region asks for, that one mesh may have if the other makes up for it
 _IF_ASSEMBLED = 2  # what a vertex counts for on a figure of pieces: artists spend few on a finger, and shells fuse it
-_ON_IT = 0.005  # a pin's gap
 _LEAST_ORIENTATION = 0.5  # below, it is of another kind or side than the model's reference
 _CLEARLY_WORSE = 1.25  # times the gap, much of which may be hair that neither fit can close
 _OFF_THE_SKIN, _FACING_AWAY = 0.015, -0.2  # a gap on the cut-out, and a cosine
@@ -137,7 +136,7 @@ def _pins_within(wholes: Sequence[Whole], cuts: Sequence[CutOut]) -> Bools | Non
     for end, (whole, cut) in enumerate(zip(wholes, cuts, strict=True) if is_on.size else ()):
         mesh = cut.mesh.mesh
         points, gaps = ClosestPoints(mesh.vertices, mesh.faces).find(cut.side * whole.pins)
-        is_on[end] = gaps < _ON_IT
+        is_on[end] = gaps < PIN_GAP
         is_in_core[end] = is_on[end] & (points.interpolate(mesh.faces, cut.weights[:, None])[:, 0] > 0.5)
     return None if (is_in_core.any(axis=0) & ~is_on.all(axis=0)).any() else is_on[0] & is_on[1]
 
